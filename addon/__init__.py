@@ -1,0 +1,1 @@
+"""All of Poise that touches Blender."""

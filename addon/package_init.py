@@ -1,0 +1,26 @@
+"""Poise: posing, inbetweening and physics for Blender.
+
+The zip and the wheel hold this file as `poise/__init__.py`, beside `addon/` and `model_server/`.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from .model_server.errors import PoiseError as PoiseError
+
+
+def __getattr__(name: str) -> Any:
+    """The public functions, found on first use so that `import poise` needs no bpy."""
+    if not name.startswith("_") and name not in ("addon", "model_server"):
+        api = import_module(".addon.api", __name__)
+        if name in api.__all__:
+            return getattr(api, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def register() -> None:
+    import_module(".addon.registration", __name__).register()
+
+
+def unregister() -> None:
+    import_module(".addon.registration", __name__).unregister()

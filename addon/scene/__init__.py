@@ -1,0 +1,1 @@
+"""Armatures to skeletons, actions to motion, and back."""

@@ -1,0 +1,1 @@
+"""The model layer: arrays in, arrays out. It never imports bpy."""

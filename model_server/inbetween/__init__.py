@@ -1,0 +1,1 @@
+"""The motion between key poses."""

@@ -1,0 +1,1 @@
+"""Skeletons, motion, and the maths that every tool shares."""

@@ -1,0 +1,1 @@
+"""Weight for keyed motion."""

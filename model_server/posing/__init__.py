@@ -1,0 +1,1 @@
+"""A whole pose from a few targets."""

@@ -1,0 +1,1 @@
+"""Roles, mapping and retargeting."""

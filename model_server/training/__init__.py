@@ -1,0 +1,1 @@
+"""Training in torch. The extension zip leaves this package out."""
