@@ -1,0 +1,112 @@
+"""The path of the centre of mass: the nearest to the original that gravity and the ground could produce.
+
+The unknown is the shift from the original path. Lengths are in leg lengths and times in `EASE`, and
+"force" is the ground's force on a unit mass: acceleration plus gravity.
+"""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from ..motion.motion import Motion
+from .banded import BEND, VALUE, Terms, minimise
+from .shot import EASE, Shot
+
+FRICTION = 1.0
+STRONGEST_PUSH = 3.3  # body weights
+FOOT_RADIUS = 0.035  # how far the support area reaches around a heel or a ball
+TORQUE_BLUR = 0.04  # seconds; limbs jitter, and torque is their second derivative
+SLACK = 0.1  # of the body's weight, for sideways forces
+DEEPEST_FOLD = 0.42  # the shortest distance from hip to ankle, as a share of the straight leg
+STRAIGHT = 0.99
+LIMB_LAG = 1.2  # the hips move this much for each unit that the centre does, since planted legs stay behind
+# Weights of what exceeds each limit, against 1 for the shift itself.
+PUSH_WEIGHT, EFFORT_WEIGHT, FRICTION_WEIGHT, BALANCE_WEIGHT, REACH_WEIGHT = 30.0, 5.0, 5.0, 6.0, 100.0
+
+
+def feasible_shift(shot: Shot, posed: Motion, *, balance: bool = True) -> Array:
+    """(frames, 3) shift of the original centre of mass, in scene units. Limits are linearised about `posed`."""
+    leg = shot.body.leg_length
+    shift = (shot.mass.centre(posed) - shot.centre) / leg
+    force = _force(shot, shot.centre / leg)
+    falling = _along(shot, rot.IDENTITY, force).times(shot.flight_weights)
+    directions = _directions(shot)
+    limits = [*_force_limits(shot, force, directions[:, :8]), *_reach_limits(shot, posed, shift)]
+    if balance:
+        limits.append(_balance_limits(shot, posed, shift, force, directions))
+    return minimise([falling, *shot.keep_close(np.zeros_like(shift))], limits) * leg
+
+
+def _weight(shot: Shot) -> float:
+    return shot.gravity * EASE**2 / shot.body.leg_length
+
+
+def _force(shot: Shot, path: Array) -> Array:
+    acceleration = np.pad(np.diff(path, 2, axis=0), ((1, 1), (0, 0)), mode="edge") * shot.pace**2
+    return acceleration + _weight(shot) * rot.UP
+
+
+def _along(shot: Shot, directions: Array, force: Array) -> Terms:
+    """The force on the shifted path along each direction, given the original `force`."""
+    return Terms.of(BEND * shot.pace**2, directions, rot.dot(directions, force[:, None])[..., 0])
+
+
+def _directions(shot: Shot) -> Array:
+    """(frames, 12, 3) level directions that outline the support: eight around the feet, four about their line."""
+    facing = rot.heading(shot.motion.rotations[:, shot.body.feet].sum(axis=1))
+    left, right = np.moveaxis(shot.supports.points[:, :2].mean(axis=2), 1, 0)
+    stance = np.arctan2((left - right)[:, 1], (left - right)[:, 0])
+    angles = np.c_[facing[:, None] + np.arange(8) * np.pi / 4, stance[:, None] + np.arange(4) * np.pi / 2]
+    return np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], axis=-1)
+
+
+def _force_limits(shot: Shot, force: Array, directions: Array) -> list[Terms]:
+    """The ground only pushes, no harder than legs can, and within the cone of friction."""
+    weight, up = _weight(shot), rot.UP[None]
+    pulls = _along(shot, -up, force)
+    strains = _along(shot, up, force - STRONGEST_PUSH * weight * rot.UP)
+    slips = _along(shot, directions - FRICTION * up, force + SLACK * weight * rot.UP)
+    weighted = ((pulls, PUSH_WEIGHT), (strains, EFFORT_WEIGHT), (slips, FRICTION_WEIGHT))
+    return [terms.times(importance * shot.standing) for terms, importance in weighted]
+
+
+def _balance_limits(shot: Shot, posed: Motion, shift: Array, force: Array, directions: Array) -> Terms:
+    """The centre of pressure stays within the support.
+
+    With the centre c at height h, force f and torque t, it lies at c + (up x t - h f) / f_z. Each limit is
+    multiplied through by f_z; that and h are taken from `posed`, which makes it linear.
+    """
+    leg, weight, supports = shot.body.leg_length, _weight(shot), shot.supports
+    centre = shot.centre / leg
+    points, bearing = supports.points.reshape(len(shift), -1, 3) / leg, supports.bearing.reshape(len(shift), -1)
+    beyond = directions @ rot.inverse(centre[:, None] - points)
+    # A support on a higher step can do more than its place on the plan shows.
+    raised = np.maximum(points[..., 2] - supports.ground[:, None] / leg, 0)
+    outside = np.where(
+        bearing[:, None],
+        beyond - FOOT_RADIUS - (raised - supports.heights.reshape(len(shift), -1).clip(0) / leg).clip(0)[:, None] / 2,
+        np.inf,
+    ).min(axis=2)
+    outside[~shot.standing] = 0
+    push = np.maximum(_force(shot, centre + shift)[:, 2:], 0)
+    height = (centre + shift)[:, 2:] - supports.ground[:, None] / leg
+    torque = np.pad(np.diff(shot.mass.spin(posed)[0], axis=0), ((1, 1), (0, 0)), mode="edge")
+    torque = gaussian_filter1d(torque, TORQUE_BLUR * posed.fps, axis=0, mode="nearest") * posed.fps * (EASE / leg) ** 2
+    tipping = rot.dot(directions, rot.cross(rot.UP, torque)[:, None])[..., 0] - SLACK * np.maximum(weight - push, 0)
+    leaning = Terms.of(VALUE, directions * push[..., None], outside * push + tipping)
+    return (leaning + _along(shot, directions, force).times(-height)).times(BALANCE_WEIGHT / weight * shot.standing)
+
+
+def _reach_limits(shot: Shot, posed: Motion, shift: Array) -> list[Terms]:
+    """A limb on the ground neither stretches nor folds flat, unless the original already does."""
+    upper, middle, end = ([getattr(limb, part) for limb in shot.limbs] for part in ("upper", "middle", "end"))
+    at = shot.motion.positions / shot.body.leg_length
+    full = (rot.length(at[:, upper] - at[:, middle]) + rot.length(at[:, middle] - at[:, end]))[..., 0]
+    original = rot.length(at[:, upper] - at[:, end])[..., 0]
+    spans = posed.positions[:, upper] / shot.body.leg_length - at[:, end]
+    slopes = LIMB_LAG * rot.unit(spans)
+    unshifted = rot.length(spans)[..., 0] - rot.dot(slopes, shift[:, None])[..., 0]
+    too_long = Terms.of(VALUE, slopes, unshifted - np.maximum(original, STRAIGHT * full))
+    too_short = Terms.of(VALUE, -slopes, np.minimum(original, DEEPEST_FOLD * full) - unshifted)
+    return [terms.times(REACH_WEIGHT * shot.supports.touching) for terms in (too_long, too_short)]

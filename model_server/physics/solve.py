@@ -1,0 +1,92 @@
+"""The physics pass: the nearest motion to the animator's that obeys gravity, momentum and balance."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import PoiseError
+from ..motion import rotations as rot
+from ..motion.contacts import runs
+from ..motion.motion import Motion
+from ..rigs.humanoid import Humanoid
+from .carry import carry
+from .flights import LARGEST_CHANGE, name_frames
+from .path import feasible_shift
+from .shot import Shot
+from .spin import steady_turns
+
+ROUNDS = 3
+LARGEST_SLIP = 0.15  # leg lengths
+
+
+def apply_physics(
+    body: Humanoid,
+    motion: Motion,
+    *,
+    floor: float,
+    gravity: float = 9.81,
+    pinned: Array | None = None,
+    strength: float = 1.0,
+) -> Motion:
+    """Mend evenly timed `motion`. `gravity` is in scene units/s^2 along -Z, and `floor` is a world height.
+
+    Frames that are true in `pinned` are held exactly. `strength` runs from 0, no change, to 1.
+    """
+    pinned = np.zeros(len(motion), dtype=bool) if pinned is None else np.asarray(pinned, dtype=bool)
+    _require_valid(motion, floor, gravity, pinned, strength)
+    if len(motion) < 3 or strength == 0 or pinned.all():
+        return motion
+    shot = Shot.of(body, motion, floor, gravity, pinned)
+    shift, turns = _corrections(shot)
+    share = np.where(pinned, 0.0, strength)
+    posed = carry(shot, shift * share[:, None], rot.slerp(rot.IDENTITY, turns, share))
+    _require_sound(shot, posed)
+    root, local = posed.root.copy(), posed.local.copy()
+    root[pinned], local[pinned] = motion.root[pinned], motion.local[pinned]
+    return replace(motion, root=root, local=local)
+
+
+def _corrections(shot: Shot) -> tuple[Array, Array]:
+    """Each frame's shift of the centre of mass, and turn about it. Bending the legs changes both, so they repeat."""
+    posed, turns = shot.motion, np.tile(rot.IDENTITY, (len(shot.motion), 1, 1))
+    if shot.flying.any():
+        # Balance depends on how hard the ground pushes, which the flights decide.
+        turns = steady_turns(shot, posed, turns)
+        posed = carry(shot, feasible_shift(shot, posed, balance=False), turns)
+    for remaining in reversed(range(ROUNDS)):
+        turns = steady_turns(shot, posed, turns)
+        shift = feasible_shift(shot, posed)
+        if remaining:
+            posed = carry(shot, shift, turns)
+    return shift, turns
+
+
+def _require_valid(motion: Motion, floor: float, gravity: float, pinned: Array, strength: float) -> None:
+    if not 0 < gravity < np.inf:
+        raise PoiseError("Physics needs gravity that points down. Set it in Scene Properties > Gravity.")
+    if not 0 <= strength <= 1:
+        raise PoiseError(f"The strength of physics is {strength}. Choose one from 0 to 1.")
+    if not np.isfinite(floor):
+        raise PoiseError("The floor's height is not a number. Check the armature's transform.")
+    if pinned.shape != (len(motion),):
+        raise PoiseError(f"Physics got {pinned.size} pins for {len(motion)} frames. Give one for each frame.")
+    if len(motion) < 2:
+        return
+    steps = np.diff(motion.times)
+    if not (steps.min() > 0 and np.ptp(steps) < 1e-3 * steps.min()):
+        raise PoiseError("Physics needs evenly spaced frames. Resample the motion first.")
+    finite = np.isfinite(motion.positions).all(axis=(1, 2)) & np.isfinite(motion.local).all(axis=(1, 2, 3))
+    if broken := runs(~finite):
+        raise PoiseError(f"The pose in {name_frames(motion, *broken[0])} is not a number. Mend or delete its keys.")
+
+
+def _require_sound(shot: Shot, posed: Motion) -> None:
+    ends = [limb.end for limb in shot.limbs]
+    moved = rot.length(posed.positions - shot.motion.positions)[..., 0] / shot.body.leg_length
+    slips = (moved[:, ends] * shot.supports.touching).max(axis=1)
+    if failed := runs(~((slips < LARGEST_SLIP) & (moved.max(axis=1) < 2 * LARGEST_CHANGE))):
+        raise PoiseError(
+            f"Physics found no motion close to {name_frames(shot.motion, *failed[0])} that keeps the feet on the "
+            "ground. Give the move more time, check the scene's gravity and units, or leave it out of the range."
+        )

@@ -1,0 +1,48 @@
+"""Turning the whole body about its centre of mass so that its angular momentum holds in flight."""
+
+import numpy as np
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from ..motion.motion import Motion
+from .banded import Terms, minimise
+from .shot import EASE, Shot
+
+STEPS = 6
+LARGEST_STEP, SETTLED = 0.5, 1e-3  # radians
+# The poses on the ground are the animator's: how much dearer a radian is there than a leg length of shift.
+GROUND_STIFFNESS = 3.0
+
+
+def steady_turns(shot: Shot, posed: Motion, turns: Array) -> Array:
+    """(frames, 3, 3) turns of the original that conserve momentum, improving on `turns`, which gave `posed`."""
+    if not shot.flight_weights.any():
+        return turns
+    momentum, inertia = shot.mass.spin(posed)
+    extra = np.broadcast_to(rot.IDENTITY, turns.shape)
+    for _ in range(STEPS):
+        torque = _torque(shot, *_turned(momentum, inertia, extra, posed.fps))
+        step = minimise([torque.times(shot.flight_weights), *shot.keep_close(rot.log(extra @ turns), GROUND_STIFFNESS)])
+        size = rot.length(step)
+        extra = rot.exp(step * LARGEST_STEP / max(size.max(), LARGEST_STEP)) @ extra
+        if size.max() < SETTLED:
+            break
+    return extra @ turns
+
+
+def _turned(momentum: Array, inertia: Array, turns: Array, fps: float) -> tuple[Array, Array]:
+    """Momentum and inertia between frames once each frame is turned: L' = Q L + Q I Q^T w, where Q turns at w."""
+    between = rot.log(turns[1:] @ rot.inverse(turns[:-1]))
+    halfway = rot.exp(between / 2) @ turns[:-1]
+    inertia = halfway @ inertia @ rot.inverse(halfway)
+    return rot.apply(halfway, momentum) + rot.apply(inertia, between * fps), inertia
+
+
+def _torque(shot: Shot, momentum: Array, inertia: Array) -> Terms:
+    """The change of momentum at each frame, linear in small turns a: dL = a x L + I da/dt."""
+    fps = shot.motion.fps
+    earlier, later = (sign * inertia * fps - rot.skew(momentum) / 2 for sign in (-1, 1))
+    slopes = np.concatenate([-earlier[:-1], earlier[1:] - later[:-1], later[1:]], axis=-1)
+    torque = Terms(np.pad(slopes, ((1, 1), (0, 0), (0, 0))), np.pad(np.diff(momentum, axis=0), ((1, 1), (0, 0))))
+    typical_inertia = np.einsum("nii->n", inertia).mean() / 3
+    return torque.times(fps * EASE**2 / typical_inertia)

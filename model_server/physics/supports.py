@@ -1,0 +1,131 @@
+"""What holds the body up in each frame, judged from the motion alone. These are thresholds, not a trained model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from ..motion.contacts import PLANTED_SPEED, TOUCH_HEIGHT, runs, sole_points
+from ..motion.motion import Motion
+from ..rigs.humanoid import Humanoid
+
+# In leg lengths and seconds.
+HAND_HEIGHT, JOINT_HEIGHT, TRUNK_HEIGHT = 0.13, 0.14, 0.25  # of a joint whose flesh lies on the floor
+BEARING_HEIGHT = 0.12  # a touching foot bears weight on whichever of heel and ball is this low
+BRIEF_STAND, LONG_STAND = 0.08, 0.4
+TREAD = 0.3  # how far a step is taken to reach around the foot that stands on it
+SEAT_REACH, SEAT_BEHIND, SEAT_SLOPE = 0.15, 0.15, 0.65
+
+
+@dataclass(frozen=True, eq=False)
+class Supports:
+    """Limbs are the left and right leg, then the left and right arm."""
+
+    points: Array  # (frames, limbs, 2, 3) where each limb can bear weight: heel and ball, or the wrist twice
+    heights: Array  # (frames, limbs, 2) of those points above what the limb would stand on
+    touching: Array  # (frames, limbs)
+    bearing: Array  # (frames, limbs, 2) the points that make up the support area
+    resting: Array  # (frames,) kneeling, sitting or lying
+    gripping: Array  # (frames,) a hand stays in place while the body moves, as on a bar or a wall
+
+    @property
+    def airborne(self) -> Array:
+        return ~(self.touching.any(axis=1) | self.resting | self.gripping)
+
+    @property
+    def ground(self) -> Array:
+        """(frames,) level of the lowest support, running straight from one to the next in the air."""
+        levels = np.where(self.touching, (self.points[..., 2] - self.heights)[..., 0], np.inf).min(axis=1)
+        known = np.flatnonzero(np.isfinite(levels))
+        if not len(known):
+            return (self.points[..., 2] - self.heights).min(axis=(1, 2))
+        return np.interp(np.arange(len(levels)), known, levels[known])
+
+
+def find_supports(body: Humanoid, motion: Motion, floor: float) -> Supports:
+    """Whatever is near the floor touches it, however it slides. Higher up, only what stays still is supported."""
+    leg = body.leg_length
+    soles, wrists = sole_points(body, motion), motion.positions[:, [arm.end for arm in body.arms]]
+    palms = wrists - (HAND_HEIGHT - TOUCH_HEIGHT) * leg * rot.UP
+    points = np.concatenate([soles, np.repeat(palms[:, :, None], 2, axis=2)], axis=1)
+    levels = np.full((len(motion), 4), floor)
+    for foot in range(2):
+        levels[:, foot] = _levels_under(soles[:, foot], motion, floor, leg)
+    heights = points[..., 2] - levels[..., None]
+    touching = heights.min(axis=2) < TOUCH_HEIGHT * leg
+    bearing = touching[..., None] & (heights < BEARING_HEIGHT * leg)
+    resting = _lying(body, motion, floor) | _seated(body, motion)
+    gripping = _gripping(wrists, motion, leg) & ~touching.any(axis=1)
+    return Supports(points, heights, touching, bearing, resting, gripping)
+
+
+def _speeds(points: Array, fps: float) -> Array:
+    """Of points (frames, ..., 3), evened out over a few frames so that jitter does not count."""
+    window = round(BRIEF_STAND * fps) | 1
+    return rot.length(uniform_filter1d(np.gradient(points, axis=0) * fps, window, axis=0, mode="nearest"))[..., 0]
+
+
+def _levels_under(sole: Array, motion: Motion, floor: float, leg: float) -> Array:
+    """(frames,) the floor, or the step or box that this foot is standing on."""
+    fps, lowest = motion.fps, sole[..., 2].min(axis=1)
+    levels = np.full(len(sole), floor)
+    below_hips = lowest < motion.root[:, 2] - SEAT_REACH * leg
+    for start, stop in runs((_speeds(sole, fps).min(axis=1) < PLANTED_SPEED * leg) & below_hips):
+        level, middle = float(np.median(lowest[start:stop])), (start + stop) // 2
+        if level < floor + TOUCH_HEIGHT * leg / 2 or not _is_stand(lowest / leg, start, stop, fps):
+            continue
+        near = rot.length(sole - sole[middle]).min(axis=(1, 2)) < TREAD * leg
+        on_it = near & (lowest > level - TOUCH_HEIGHT * leg / 2)
+        for first, last in runs(on_it):
+            if first <= middle < last:
+                levels[first:last] = level
+    return levels
+
+
+def _is_stand(heights: Array, start: int, stop: int, fps: float) -> bool:
+    """A foot also pauses at the top of a jump, but it gets there from below and leaves downward."""
+    if stop - start >= LONG_STAND * fps:
+        return True
+    around = max(1, round(2 * BRIEF_STAND * fps))
+    before, after = heights[max(start - around, 0) : start + 1], heights[stop - 1 : stop + around]
+    lifted = max(before.max(), after.max()) > heights[start:stop].max() + TOUCH_HEIGHT / 4
+    return bool(lifted and stop - start >= BRIEF_STAND * fps)
+
+
+def _lying(body: Humanoid, motion: Motion, floor: float) -> Array:
+    """(frames,) whether a knee, an elbow, the head or the trunk is on the floor."""
+    heights = (motion.positions[..., 2] - floor) / body.leg_length
+    limbs = (*body.legs, *body.arms)
+    trunk = [body.skeleton.index["head"], *(limb.upper for limb in limbs)]
+    # Stubby legs keep their knees near the floor even when they stand.
+    knee_height = body.skeleton.rest[body.legs[0].middle, 2] / body.leg_length
+    joints_down = heights[:, [limb.middle for limb in limbs]].min(axis=1) < min(JOINT_HEIGHT, knee_height / 3)
+    return joints_down | (heights[:, trunk].min(axis=1) < TRUNK_HEIGHT)
+
+
+def _seated(body: Humanoid, motion: Motion) -> Array:
+    """(frames,) whether the pelvis is at a place where it rests with level thighs, well behind the feet."""
+    at, leg = motion.positions, body.leg_length
+    hips, knees = at[:, [limb.upper for limb in body.legs]], at[:, [limb.middle for limb in body.legs]]
+    pelvis, thighs = hips.mean(axis=1), rot.unit(knees - hips)
+    ahead = rot.unit(thighs.sum(axis=1) * (1, 1, 0))
+    behind = rot.dot(at[:, body.feet].mean(axis=1) - pelvis, ahead)[:, 0] > SEAT_BEHIND * leg
+    level = thighs[..., 2].min(axis=1) > -SEAT_SLOPE
+    seated = np.zeros(len(motion), dtype=bool)
+    for start, stop in runs(behind & level & (_speeds(pelvis, motion.fps) < PLANTED_SPEED * leg / 2)):
+        if stop - start >= min(LONG_STAND * motion.fps, len(motion)):
+            seated |= rot.length(pelvis - pelvis[(start + stop) // 2])[:, 0] < SEAT_REACH * leg
+            seated[start:stop] = True
+    return seated
+
+
+def _gripping(wrists: Array, motion: Motion, leg: float) -> Array:
+    gripping = np.zeros(len(motion), dtype=bool)
+    body_speed = _speeds(motion.root, motion.fps)
+    for speed in _speeds(wrists, motion.fps).T:
+        for start, stop in runs(speed < PLANTED_SPEED * leg):
+            swings = body_speed[start:stop].mean() > 3 * PLANTED_SPEED * leg
+            gripping[start:stop] |= stop - start >= (2 * BRIEF_STAND if swings else LONG_STAND) * motion.fps
+    return gripping
