@@ -56,3 +56,7 @@ def tree(roles: Iterable[str]) -> dict[str, str | None]:
 def mirrored(role: str) -> str:
     stem, _, side = role.rpartition(".")
     return f"{stem}.{SIDES[side == 'L']}" if side in SIDES else role
+
+
+def is_role(name: str) -> bool:
+    return name == ROOT or name in tree([name])

@@ -1,0 +1,144 @@
+"""An armature's mapping from roles to bones: found, cached, corrected and stored."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import bpy
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
+from ...model_server.rigs import roles
+from ...model_server.rigs.automap import automap
+from ...model_server.rigs.bone_tree import BoneTree
+from ...model_server.rigs.mapping_file import StoredMap, read_stored, write_stored
+
+PROPERTY = "poise_mapping"
+
+
+@dataclass(frozen=True)
+class _Bones:
+    """An armature's data that compares by content, as a cache key. Only a cache miss touches `data`."""
+
+    fingerprint: str
+    data: bpy.types.Armature = field(compare=False)
+
+
+def mapping_of(armature: bpy.types.Object) -> dict[str, str]:
+    """Role -> bone name: the stored mapping, else a fresh one. It never writes to the scene."""
+    rig_map = current(armature).rig_map
+    rig_map.require_usable(armature.name)
+    return dict(rig_map.bones)
+
+
+def remember(armature: bpy.types.Object) -> None:
+    """Store the present mapping in the .blend, so that a later Poise keeps using the same bones."""
+    _store(armature, current(armature))
+
+
+def map_rig(armature: bpy.types.Object) -> dict[str, str]:
+    """Find which bone plays each role, store that in the .blend, and return role -> bone name."""
+    bones = mapping_of(armature)
+    remember(armature)
+    return bones
+
+
+def current(armature: bpy.types.Object) -> StoredMap:
+    """The mapping with its doubts and the user's choices, usable or not. Treat it as read-only."""
+    bones = _bones(armature)
+    return _resolve(bones, _stored_text(armature), f'The mapping stored on "{armature.name}"')
+
+
+def choose(armature: bpy.types.Object, choices: Mapping[str, str]) -> None:
+    """Give roles to bones, or to none with an empty name. A bone loses any other role."""
+    kept = {role: name for role, name in current(armature).chosen.items() if not name or name not in choices.values()}
+    _store(armature, _mapped(_bones(armature), kept | _checked(armature, choices)))
+
+
+def detect_again(armature: bpy.types.Object) -> None:
+    """Forget the stored mapping and the user's choices."""
+    _store(armature, _mapped(_bones(armature), {}))
+
+
+def read_bones(data: bpy.types.Armature) -> BoneTree:
+    names = tuple(data.bones.keys())
+    index = {name: place for place, name in enumerate(names)}
+    parents = tuple(index[bone.parent.name] if bone.parent else -1 for bone in data.bones)
+    heads, tails = (_vectors(data, name).astype(float) for name in ("head_local", "tail_local"))
+    return BoneTree(names, parents, heads, tails, _deform_flags(data))
+
+
+def _bones(armature: bpy.types.Object) -> _Bones:
+    if not isinstance(armature, bpy.types.Object) or armature.type != "ARMATURE":
+        name = getattr(armature, "name", armature)
+        raise PoiseError(f"{name!r} is not an armature object. Select the character's armature.")
+    data = armature.data
+    digest = hashlib.sha256("\0".join(data.bones.keys()).encode(errors="replace"))
+    # `head` is relative to the parent, so it also shows a change of parent.
+    for values in (_vectors(data, "head"), _vectors(data, "tail"), _deform_flags(data)):
+        digest.update(values.tobytes())
+    return _Bones(digest.hexdigest()[:16], data)
+
+
+def _vectors(data: bpy.types.Armature, attribute: str) -> Array:
+    values = np.empty(3 * len(data.bones), dtype=np.float32)
+    data.bones.foreach_get(attribute, values)
+    return values.reshape(-1, 3)
+
+
+def _deform_flags(data: bpy.types.Armature) -> Array:
+    flags = np.empty(len(data.bones), dtype=bool)
+    data.bones.foreach_get("use_deform", flags)
+    return flags
+
+
+@lru_cache(maxsize=64)
+def _resolve(bones: _Bones, text: str, source: str) -> StoredMap:
+    if not text:
+        return _mapped(bones, {})
+    stored = read_stored(text, source)
+    intact = all(name in bones.data.bones for name in stored.rig_map.bones.values())
+    if intact and stored.fingerprint == bones.fingerprint:
+        return stored
+    return _mapped(bones, _surviving_choices(stored, read_bones(bones.data)))
+
+
+def _mapped(bones: _Bones, chosen: dict[str, str]) -> StoredMap:
+    tree = read_bones(bones.data)
+    places = {name: _place(tree, tree.index[name]) for name in chosen.values() if name}
+    return StoredMap(automap(tree, chosen), bones.fingerprint, chosen, places)
+
+
+def _place(tree: BoneTree, bone: int) -> list[float]:
+    return [*tree.heads[bone].tolist(), *tree.tails[bone].tolist(), float(tree.deforms[bone])]
+
+
+def _surviving_choices(stored: StoredMap, tree: BoneTree) -> dict[str, str]:
+    """The user's choices after bones were edited. A renamed bone is known by where it lies."""
+    chosen = {}
+    for role, name in stored.chosen.items():
+        if not name or name in tree.index:
+            chosen[role] = name
+        elif same := [bone for bone in range(len(tree)) if _place(tree, bone) == stored.places.get(name)]:
+            chosen[role] = tree.names[same[0]]
+    return chosen
+
+
+def _checked(armature: bpy.types.Object, choices: Mapping[str, str]) -> dict[str, str]:
+    for role, name in choices.items():
+        if not roles.is_role(role):
+            raise PoiseError(f'"{role}" is not a role. The Rig panel lists them.')
+        if name and name not in armature.data.bones:
+            raise PoiseError(f'"{armature.name}" has no bone "{name}". Choose one of its bones for {role}.')
+    return dict(choices)
+
+
+def _stored_text(armature: bpy.types.Object) -> str:
+    return str(armature.get(PROPERTY) or armature.data.get(PROPERTY, ""))
+
+
+def _store(armature: bpy.types.Object, stored: StoredMap) -> None:
+    owner = armature if armature.data.library or armature.data.override_library else armature.data
+    owner[PROPERTY] = write_stored(stored)
