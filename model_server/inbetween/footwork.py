@@ -1,0 +1,91 @@
+"""Decides which foot is planted when.
+
+The network gives chances. Where several ways of stepping are alike, their average is a glide,
+so one must be chosen: the likeliest, or else a regular gait that covers the distance.
+"""
+
+import numpy as np
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from .features import ANKLES, CONTACT_BINS, END, START, Gaps
+
+# Which feet are planted in each state: flight, left, right, both.
+STATES = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=bool)
+SWITCH_COST = 0.03  # seconds of certainty that lifting or landing a foot must gain
+FLIGHT_DOUBT = 0.25
+# In leg lengths and seconds.
+NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.5, 0.12
+
+
+def plan_footwork(gaps: Gaps, chances: Array) -> Array:
+    """(gaps, 2, CONTACT_BINS) true where a foot is planted."""
+    plan = _likeliest(chances, gaps.durations)
+    ankles = gaps.keys[:, START : END + 1, ANKLES]
+    distances = rot.length(ankles[:, 1] - ankles[:, 0])[..., 0]
+    for gap in np.flatnonzero(_cannot_get_there(plan, distances, gaps.durations)):
+        plan[gap] = _regular_gait(ankles[gap], distances[gap], gaps.durations[gap], chances[gap])
+    return plan
+
+
+def _state_costs(chances: Array) -> Array:
+    """(..., bins, states). Feet take turns, so two even chances mean one foot or the other, not a hop."""
+    left, right = chances[..., 0, :], chances[..., 1, :]
+    both = np.maximum(left + right - 1, 0)
+    flight = np.maximum(1 - left - right - FLIGHT_DOUBT, 0)
+    return -np.log(np.stack([flight, left - both, right - both, both], axis=-1) + 0.02)
+
+
+def _likeliest(chances: Array, durations: Array) -> Array:
+    """Viterbi over the four states, for all gaps at once."""
+    costs = _state_costs(chances) * (durations / CONTACT_BINS)[:, None, None]
+    switching = SWITCH_COST * (STATES[:, None] != STATES).sum(axis=2)
+    total, came_from = costs[:, 0], []
+    for step in range(1, CONTACT_BINS):
+        options = total[:, None] + switching
+        came_from.append(options.argmin(axis=2))
+        total = options.min(axis=2) + costs[:, step]
+    path, every_gap = [total.argmin(axis=1)], np.arange(len(costs))
+    for choices in reversed(came_from):
+        path.append(choices[every_gap, path[-1]])
+    return STATES[np.array(path[::-1]).T].transpose(0, 2, 1)
+
+
+def _cannot_get_there(plan: Array, distances: Array, durations: Array) -> Array:
+    """Gaps in which a foot has too little time in the air, or too few steps, for its distance."""
+    swinging = ~plan
+    air_time = swinging.mean(axis=2) * durations[:, None]
+    fastest = FASTEST_SHUFFLE + 5 * distances.mean(axis=1, keepdims=True) / durations[:, None]
+    rushed = distances > NEEDS_A_STEP + air_time * fastest
+    swings = swinging[..., 0] + (swinging[..., 1:] & plan[..., :-1]).sum(axis=2)
+    walking = plan.any(axis=1).all(axis=1)
+    overreaching = distances > NEEDS_A_STEP + 2.3 * LONGEST_STEP * swings
+    return (rushed | (overreaching & walking[:, None])).any(axis=1)
+
+
+def _regular_gait(ankles: Array, distances: Array, duration: float, chances: Array) -> Array:
+    """Alternating steps, as few as reach; or no contact at all if there is no time to take them."""
+    moving = distances > NEEDS_A_STEP
+    travel = (ankles[1] - ankles[0]).mean(axis=0)
+    ahead = ankles @ rot.unit(travel)
+    leader = int(distances.argmax())
+    steps = 1
+    if moving.all():
+        lead = ahead[0, 0] - ahead[0, 1]
+        leader = (
+            int(lead > 0) if abs(lead) > NEEDS_A_STEP else int(chances[:, : CONTACT_BINS // 2].sum(axis=1).argmin())
+        )
+        steps = max(2, int(np.ceil((ahead[1].min() - ahead[0].max()) / LONGEST_STEP)) + 1)
+        last = (leader + steps - 1) % 2
+        steps += ahead[1, last] < ahead[1, 1 - last] - NEEDS_A_STEP  # the foot that lands last ends in front
+    if duration / steps < QUICKEST_STEP or 2 * steps > CONTACT_BINS:
+        return np.zeros((2, CONTACT_BINS), dtype=bool)
+    # A foot that a key shows in the air is already, or still, in its swing.
+    lifted = ankles[..., 2] > ankles[..., 2].min() + ON_FLOOR
+    last = (leader + steps - 1) % 2
+    margin = 0.08
+    phase = np.linspace(
+        0.2 if lifted[0, leader] else -margin, steps + (-0.2 if lifted[1, last] else margin), CONTACT_BINS
+    )
+    swinging = (phase > 0) & (phase < steps) & (np.abs(phase % 1 - 0.5) < 0.5 - margin)
+    return ~(swinging & ((leader + np.floor(phase)) % 2 == np.arange(2)[:, None]))

@@ -1,0 +1,64 @@
+"""The pose that the solver starts from and stays near: the network's, with the animator's kept in it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from ..motion.motion import Motion
+from ..motion.toes import toe_bends, toe_joints
+from ..rigs import standard
+from ..rigs.humanoid import Humanoid
+from .model import predict
+from .targets import Targets
+
+# How far the targets move, in leg lengths, before the present pose has mostly faded. A rest pose,
+# known by its straight torso, holds no choices of the animator's and fades sooner.
+FADE_DISTANCE, REST_FADE_DISTANCE = 0.7, 0.2
+STILL_FOOT = 0.1
+
+
+def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, keep_pose: bool) -> Motion:
+    """With `keep_pose`, the present pose plus the change that the network expects from moving the targets.
+
+    Unmoved targets therefore give back the present pose, and a small move makes a small change.
+    """
+    present = current.positions[0, targets.joints]
+    kept = _kept_share(body, current, targets.points - present) if keep_pose else 0.0
+    points = np.stack([targets.points, present] if kept else [targets.points])
+    guesses = predict(body, targets.joints, points, floor=floor, left=current.local[0, 0, :, 0], turns={})
+    local, (_, toes) = guesses.local.copy(), toe_joints(body)
+    if toes:
+        local[:, toes] = toe_bends(body, guesses, floor)
+    root, pose = guesses.root[:1], local[:1]
+    if kept:
+        pose = pose @ rot.exp(kept * rot.log(rot.inverse(local[1:]) @ current.local))
+        root = root + kept * (current.root - guesses.root[1:])
+    prior = replace(current, root=root, local=pose)
+    return _with_still_feet_kept(body, prior, current, targets, kept)
+
+
+def _kept_share(body: Humanoid, current: Motion, moves: Array) -> float:
+    torso = standard.conversion(body).sources[1:5]
+    at_rest = np.abs(current.local[0, torso] - rot.IDENTITY).max() < 1e-4
+    # Moving all targets together is no change of pose.
+    distance = rot.length(moves[:, None] - moves).max() / body.leg_length
+    share = float(np.exp(-((distance / (REST_FADE_DISTANCE if at_rest else FADE_DISTANCE)) ** 2)))
+    return share if share > 1e-3 else 0.0
+
+
+def _with_still_feet_kept(body: Humanoid, prior: Motion, current: Motion, targets: Targets, kept: float) -> Motion:
+    """A foot whose target stays where it is does not swivel on the floor."""
+    moved = rot.length(targets.points - current.positions[0, targets.joints])[:, 0] / body.leg_length
+    shares = np.where(targets.standing, 1.0, kept**0.25 * np.exp(-((moved / STILL_FOOT) ** 2)))
+    still = (shares > 1e-3) & (targets.joints[:, None] == body.feet).any(axis=1)
+    if not still.any():
+        return prior
+    feet, local = targets.joints[still], prior.local.copy()
+    world = rot.slerp(prior.rotations[0, feet], current.rotations[0, feet], shares[still])
+    local[0, feet] = rot.inverse(prior.rotations[0, body.skeleton.parent_index[feet]]) @ world
+    for toe in toe_joints(body)[1]:
+        share = shares[targets.joints == body.skeleton.parents[toe]].sum()
+        local[0, toe] = rot.slerp(local[0, toe], current.local[0, toe], share)
+    return replace(prior, local=local)

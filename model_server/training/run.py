@@ -1,0 +1,118 @@
+"""The training loop: seeded, and resumable to the same result."""
+
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from ..errors import PoiseError
+from ..network import save_network
+from .dataset import Dataset, load_dataset
+from .inbetween import InbetweenModel
+from .network import ResidualMlp
+from .posing import PosingModel
+
+CHECKPOINT_VERSION = 1
+MODELS: dict[str, type[PosingModel | InbetweenModel]] = {"posing": PosingModel, "inbetween": InbetweenModel}
+WARM_UP_STEPS, DECAY_SHARE, AVERAGE_EVERY = 200, 0.5, 10
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: int
+    width: int
+    blocks: int = 3
+    batch: int = 512
+    learning_rate: float = 1.5e-3
+    weight_decay: float = 0.05
+    seed: int = 0
+
+    def rate_at(self, step: int) -> float:
+        """Level until the last half, so that a run stopped before then can be given more steps."""
+        return self.learning_rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - step / self.steps) / DECAY_SHARE)
+
+
+class Run:
+    """One model's training, kept in `folder` as NAME.pt (to resume) and NAME.npz (to ship)."""
+
+    def __init__(self, name: str, recipe: Recipe, clips: Path, folder: Path) -> None:
+        self.name, self.recipe, self.folder = name, recipe, folder
+        self.data: Dataset = load_dataset(clips, "train", folder / "cache")
+        self.validation = load_dataset(clips, "val", folder / "cache")
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        torch.manual_seed(recipe.seed)
+        self.model: ResidualMlp = MODELS[name](self.data, recipe.width, recipe.blocks).to(self.device)
+        self.average = AveragedModel(self.model, multi_avg_fn=get_ema_multi_avg_fn(0.96))
+        self.optimiser = torch.optim.AdamW(
+            self.model.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
+        )
+        self.step = 0
+        self.checkpoint = folder / f"{name}.pt"
+        if self.checkpoint.exists():
+            self._resume()
+
+    def train(self, save_every: int, until: int | None = None) -> None:
+        last = self.recipe.steps if until is None else min(until, self.recipe.steps)
+        losses, started = [], time.monotonic()
+        while self.step < last:
+            losses.append(self._take_step())
+            if self.step % save_every == 0 or self.step == last:
+                scores = self._save()
+                pace = (time.monotonic() - started) / len(losses)
+                figures = "  ".join(f"{name} {value:.3f}" for name, value in scores.items())
+                progress = f"step {self.step}/{self.recipe.steps}, {(last - self.step) * pace / 60:.0f} min left"
+                print(f"{progress}  loss {np.mean(losses):.4f}  val: {figures}", flush=True)
+                losses, started = [], time.monotonic()
+
+    def _take_step(self) -> float:
+        random = np.random.default_rng([self.recipe.seed, self.step])
+        batch = self.model.draw_batch(self.data, random, self.recipe.batch)
+        loss = self.model.loss({name: value.to(self.device) for name, value in batch.items()})
+        if not loss.isfinite():
+            raise PoiseError(f"Training diverged at step {self.step}. Lower the learning rate; the checkpoint is kept.")
+        self.optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0, foreach=True)
+        self.optimiser.param_groups[0]["lr"] = self.recipe.rate_at(self.step)
+        self.optimiser.step()
+        self.step += 1
+        if self.step % AVERAGE_EVERY == 1:
+            self.average.update_parameters(self.model)
+        return loss.item()
+
+    def _save(self) -> dict[str, float]:
+        averaged = self.average.module
+        assert isinstance(averaged, ResidualMlp)
+        with torch.no_grad():
+            scores = averaged.scores(self.validation)
+        recipe = asdict(self.recipe)
+        card = {"model": self.name, "recipe": recipe, "step": self.step, "validation": scores}
+        arrays = {name: value.cpu().numpy() for name, value in averaged.state_dict().items()}
+        save_network(self.folder / f"{self.name}.npz", arrays, card)
+        state = {name: part.state_dict() for name, part in self._parts().items()}
+        partial = self.folder / f"{self.name}.pt.partial"
+        torch.save({"format": CHECKPOINT_VERSION, "recipe": recipe, "step": self.step, **state}, partial)
+        partial.replace(self.checkpoint)
+        return scores
+
+    def _resume(self) -> None:
+        way_out = "Choose another output folder to start afresh."
+        try:
+            state = torch.load(self.checkpoint, map_location=self.device, weights_only=True)
+        except Exception as error:  # torch raises many kinds for a damaged file
+            raise PoiseError(f"The checkpoint {self.checkpoint} is damaged. {way_out}") from error
+        if state["format"] > CHECKPOINT_VERSION:
+            raise PoiseError(f"The checkpoint {self.checkpoint} is from a newer Poise. {way_out}")
+        earlier = Recipe(**state["recipe"])
+        if replace(earlier, steps=self.recipe.steps, learning_rate=self.recipe.learning_rate) != self.recipe:
+            raise PoiseError(f"The checkpoint {self.checkpoint} follows another recipe, {earlier}. {way_out}")
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+        self.step = state["step"]
+        print(f"resuming {self.name} at step {self.step}", flush=True)
+
+    def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
+        return {"model": self.model, "average": self.average, "optimiser": self.optimiser}
