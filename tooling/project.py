@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 MANIFEST = ROOT / "blender_manifest.toml"
 DIST = ROOT / "dist"
-
-
-class BuildError(Exception):
-    """A step that cannot go on. The message names the way out."""
+_USER_CACHE = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME") or Path.home() / ".cache"
+CACHE = Path(os.environ.get("POISE_CACHE") or Path(_USER_CACHE, "poise")).resolve()
 
 
 def version() -> str:
@@ -32,8 +32,7 @@ def package_files() -> dict[str, Path]:
 
 
 def stage_package(folder: Path) -> None:
-    """Make `folder/poise` a fresh copy of the package, as the wheel would install it."""
-    shutil.rmtree(folder / "poise", ignore_errors=True)
+    """Copy the package to `folder/poise`, as the wheel would install it."""
     for name, source in package_files().items():
         target = folder / "poise" / name
         target.parent.mkdir(parents=True, exist_ok=True)
