@@ -1,0 +1,144 @@
+"""All that follows from how a rig is built, worked out once and kept until the rig changes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import bpy
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
+from ...model_server.motion import rotation_modes
+from ...model_server.motion import rotations as rot
+from ...model_server.rigs import roles
+from .channels import LOCATION, SCALE, Channel
+from .controls import OBJECT, Control, Controls, Follows, Slides, find_controls
+from .controls_rigify import convention_of
+from .joints import Joints
+from .layout import Layout
+from .mapping import mapping_of
+from .reader import column, is_live, read_pose
+
+KEPT_BUILDS = 32
+# How far the flesh reaches past the last joint, in leg lengths.
+BEYOND_JOINTS = 0.2
+SAME_SCALE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    layout: Layout
+    joints: Joints
+    controls: Controls
+    scale: Array  # (3,) from the rest pose to the world
+
+    @cached_property
+    def row_roles(self) -> dict[int, str]:
+        """The role that each row moves: its control's, else that of the joint that it hangs from."""
+        names = self.joints.body.skeleton.names
+        own = dict(zip(self.joints.bones.tolist(), names, strict=True))
+        own |= {row: control.role for row, control in self.controls.body.items()}
+        rows = range(len(self.layout.bones))
+        found = {row: next((own[up] for up in self.layout.lineage(row) if up in own), "hips") for row in rows}
+        return found | {len(rows): "hips"}
+
+    @cached_property
+    def channel_roles(self) -> dict[Channel, str]:
+        layout = self.layout
+        return {
+            channel: self.row_roles[row]
+            for channel, (row, place) in layout.cells.items()
+            if place < SCALE.start and layout.free[row, place]
+        }
+
+    @cached_property
+    def bone_roles(self) -> dict[str, str]:
+        """The names of the joints' bones and of their controls."""
+        rows = [*self.controls.body, *self.joints.bones.tolist()]
+        return {self.layout.bones[row].name: self.row_roles[row] for row in rows if row != OBJECT}
+
+    @cached_property
+    def levers(self) -> dict[Channel, float]:
+        """How far the body moves in the world for each unit of a channel."""
+        body, size = self.joints.body, float(np.abs(self.scale).max())
+        spans = np.linalg.norm(body.skeleton.rest[:, None] - body.skeleton.rest, axis=-1) * body.skeleton.ancestry
+        reach = spans.max(axis=0) + BEYOND_JOINTS * body.leg_length
+        levers = {}
+        for channel, role in self.channel_roles.items():
+            row, place = self.layout.cells[channel]
+            if place < LOCATION.stop:
+                levers[channel] = size if row < len(self.layout.bones) else max(size, 1.0)
+            else:
+                # A quaternion's components change by half the angle.
+                halved = self.layout.modes[row] in (rotation_modes.QUATERNION, rotation_modes.AXIS_ANGLE)
+                levers[channel] = float(reach[body.skeleton.index[role]]) * (2 if halved else 1)
+        return levers
+
+    @cached_property
+    def plain_order(self) -> tuple[Array, Array, Array] | None:
+        """The arguments of `Step.all_at_once`, if each joint's own bone is its control and turns freely."""
+        layout, controls, rows = self.layout, self.controls.body, self.joints.bones
+        own = set(controls) == set(rows.tolist()) and all(one.follows is Follows.JOINT for one in controls.values())
+        if not (own and layout.is_plain and layout.turns_freely[rows].all()):
+            return None
+        joint_of = {row: joint for joint, row in enumerate(rows.tolist())}
+        leaders = [next((joint_of[up] for up in layout.lineage(row)[1:] if up in joint_of), -1) for row in rows]
+        return rows, np.arange(len(rows)), np.array(leaders)
+
+
+_builds: dict[tuple[int, bool], tuple[object, Build]] = {}
+
+
+def build_of(armature: bpy.types.Object, *, fingers: bool) -> Build:
+    bones = mapping_of(armature)
+    posed = armature.pose.bones
+    # With `Layout.still_describes`, this shows any edit that matters.
+    rest = column(armature.data.bones, "matrix_local", 16).tobytes()
+    fingerprint = bones, rest, [len(bone.constraints) for bone in posed]
+    key = armature.session_uid, fingers
+    known, build = _builds.get(key, (None, None))
+    if build and known == fingerprint and build.layout.still_describes(armature):
+        scale = _scale(armature, build.layout, bones["hips"])
+        if np.abs(scale / build.scale - 1).max() < SAME_SCALE:
+            return build
+    if len(_builds) >= KEPT_BUILDS:
+        _builds.clear()
+    build = _build(armature, {role: name for role, name in bones.items() if fingers or role not in roles.FINGER_ROLES})
+    _builds[key] = fingerprint, build
+    return build
+
+
+def _build(armature: bpy.types.Object, bones: dict[str, str]) -> Build:
+    convention = convention_of(armature, bones)
+    bones = {role: name for role, name in bones.items() if role not in convention.skipped}
+    layout = Layout.around(armature, [*bones.values(), *convention.gauges.values(), *convention.controls])
+    scale = _scale(armature, layout, bones["hips"])
+
+    def sided(role: str) -> str:
+        """In a mirrored object, the bones of the left side are the character's right."""
+        return roles.mirrored(role) if scale[0] < 0 else role
+
+    gauges = {sided(role): name for role, name in convention.gauges.items()}
+    joints = Joints.measure(layout, {sided(role): name for role, name in bones.items()}, gauges, scale)
+    known = {
+        layout.index[name]: Control(
+            layout.index[name], sided(role), slides=Slides.ALWAYS if name == convention.carrier else Slides.NEVER
+        )
+        for name, role in convention.controls.items()
+    }
+    return Build(layout, joints, find_controls(layout, joints, bones.get(roles.ROOT), known), scale)
+
+
+def _scale(armature: bpy.types.Object, layout: Layout, hips: str) -> Array:
+    """The object's scale times the hips', since animators resize a character by either."""
+    if is_live(armature):
+        bpy.context.view_layer.update()
+        world, posed = armature.matrix_world.to_3x3(), armature.pose.bones[hips].matrix.determinant()
+    else:
+        snapshot = read_pose(armature, layout)
+        world, posed = snapshot.world[0, :3, :3], np.linalg.det(snapshot.pose[0, layout.index[hips]])
+    world = np.array(world)
+    scale = np.linalg.norm(world, axis=0) * np.cbrt(abs(posed))
+    if not (np.isfinite(scale).all() and scale.min() > rot.TINY):
+        raise PoiseError(f'"{armature.name}" is scaled to nothing at this frame. Give it and its hips a size.')
+    return scale * (np.sign(np.linalg.det(world)), 1, 1)

@@ -1,0 +1,84 @@
+"""The rigid moves that take the body from a snapshot to a wanted motion, for controls to follow."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.motion import rotations as rot
+from ...model_server.motion.motion import Motion
+from ...model_server.rigs.humanoid import Limb
+from .controls import Control, Follows
+from .joints import Joints
+from .reader import Snapshot
+
+# The sine of a bend, over four. A straighter limb takes its plane from its hinge.
+HINGE_VOTE = 0.005
+# Bent backward by less than this, in the same measure, a limb counts as straight.
+OVERSTRETCH = 0.065
+FULL_REACH = 0.995
+SAME_REACH = 1e-4
+
+
+class Move(NamedTuple):
+    """How a bone changes, in the armature's space."""
+
+    turn: Array  # (..., 3, 3)
+    shift: Array  # (..., 3) of its head
+
+    def carrying(self, arm: Array) -> "Move":
+        """The move of something that is fixed at `arm` from the head."""
+        return Move(self.turn, self.shift + rot.apply(self.turn, arm) - arm)
+
+
+class Goal:
+    def __init__(self, joints: Joints, snapshot: Snapshot, wanted: Motion) -> None:
+        self.joints, self.snapshot = joints, snapshot
+        self.from_world = np.linalg.inv(snapshot.world[:, :3, :3])
+        self.present = snapshot.heads[:, joints.bones], snapshot.turns[:, joints.gauges] @ joints.alignment
+        positions = (wanted.positions - snapshot.world[:, None, :3, 3]) @ rot.inverse(self.from_world)
+        self.wanted = positions, rot.inverse(snapshot.object_turn)[:, None] @ wanted.rotations
+        self.moves = Move(self.wanted[1] @ rot.inverse(self.present[1]), positions - self.present[0])
+
+    def for_joints(self, joints: Array | int, rows: Array | int) -> Move:
+        """The moves of the bones in `rows`, each fixed to its joint."""
+        arms = self.snapshot.heads[:, rows] - self.present[0][:, joints]
+        return Move(self.moves.turn[:, joints], self.moves.shift[:, joints]).carrying(arms)
+
+    def for_control(self, control: Control) -> Move:
+        joint = self.joints.body.skeleton.index[control.role]
+        if control.follows is Follows.JOINT:
+            return self.for_joints(joint, control.row)
+        if control.follows is Follows.PLANE:
+            return self._with_plane(self._limbs[joint], control.row)
+        if control.follows is Follows.REACH:
+            return self._with_end(self._limbs[joint], control.row)
+        shift = self.moves.shift[:, joint]
+        if control.follows is Follows.GROUND:
+            shift = rot.apply(self.from_world, rot.apply(self.snapshot.world[:, :3, :3], shift) * (1, 1, 0))
+        return Move(np.broadcast_to(rot.IDENTITY, (len(shift), 3, 3)), shift)
+
+    @cached_property
+    def _limbs(self) -> dict[int, Limb]:
+        body = self.joints.body
+        return {joint: limb for limb in (*body.arms, *body.legs) for joint in (limb.middle, limb.end)}
+
+    def _with_plane(self, limb: Limb, row: int) -> Move:
+        turn = _plane(limb, *self.wanted) @ rot.inverse(_plane(limb, *self.present))
+        arm = self.snapshot.heads[:, row] - self.present[0][:, limb.upper]
+        return Move(turn, self.moves.shift[:, limb.upper]).carrying(arm)
+
+    def _with_end(self, limb: Limb, row: int) -> Move:
+        return self.for_joints(limb.end, row)
+
+
+def _plane(limb: Limb, positions: Array, rotations: Array) -> Array:
+    """Axes along the limb and across its bend."""
+    first = positions[:, limb.middle] - positions[:, limb.upper]
+    second = positions[:, limb.end] - positions[:, limb.middle]
+    bend = rot.cross(first, second) / (rot.length(first) + rot.length(second)) ** 2
+    # A mirrored object reflects its rotations, and with them the sense of a hinge.
+    hinge = rotations[:, limb.upper] @ limb.hinge * np.linalg.det(rotations[:, limb.upper])[:, None]
+    counts = (rot.dot(bend, hinge) > 0) | (rot.length(bend) > OVERSTRETCH)
+    return rot.from_axes(first + second, counts * bend + HINGE_VOTE * hinge)

@@ -1,0 +1,243 @@
+"""How an armature is built, as plain data: the bones that move the body, their locks and constraints."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.motion import rotations as rot
+from ...model_server.motion.rotation_modes import AXIS_ANGLE, QUATERNION
+from . import channels
+from .channels import Channel
+
+PARENTING = ("ARMATURE", "CHILD_OF")
+
+
+class Link(NamedTuple):
+    """A constraint. An Armature constraint is one link for each target."""
+
+    owner: str
+    name: str
+    kind: str
+    slot: int  # which target of an Armature constraint
+    target: str  # a bone of this armature, or empty
+    outside: str  # the other object that it points at, or empty
+    local: bool  # it works on channels, not on places in the world
+    pole: str
+    chain: tuple[str, ...]  # the bones that IK turns, from the tip
+
+
+class Bone(NamedTuple):
+    name: str
+    parent: str
+    mode: str
+    unlocked: tuple[bool, ...]  # for the location and rotation columns
+    has_shape: bool
+    inherits_rotation: bool
+    inherits_scale: bool
+    local_location: bool
+    links: tuple[Link, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Bones are rows, parents first. Tables of channels have one more row, the last, for the object."""
+
+    bones: tuple[Bone, ...]
+    object_row: Bone
+    rest: Array  # (bones, 4, 4) in the armature's space
+    driven: frozenset[Channel]
+
+    @classmethod
+    def around(cls, armature: bpy.types.Object, names: Iterable[str]) -> "Layout":
+        """The named bones and every bone that they depend on."""
+        posed, found = armature.pose.bones, {}
+        drivers_read = _bones_read_by_drivers(armature)
+        chains = {bone.name: _chains(bone) for bone in posed}
+        waiting = list(names)
+        while waiting:
+            name = waiting.pop()
+            if name in posed and name not in found:
+                found[name] = bone = _describe(posed[name])
+                waiting += [bone.parent, *(other for link in bone.links for other in (link.target, link.pole))]
+                waiting += [read for path, read in drivers_read if path.startswith(channels.bone_path(name))]
+                # IK turns a chain from a constraint on its tip.
+                waiting += [tip for tip, chain in chains.items() if name in chain]
+        ordered = sorted(found, key=lambda name: (len(posed[name].parent_recursive), name))
+        rest = np.array([posed[name].bone.matrix_local for name in ordered])
+        return cls(tuple(found[name] for name in ordered), _describe_object(armature), rest, _driven(armature))
+
+    def still_describes(self, armature: bpy.types.Object) -> bool:
+        posed = armature.pose.bones
+        return (
+            all((found := posed.get(bone.name)) and _describe(found) == bone for bone in self.bones)
+            and _describe_object(armature) == self.object_row
+            and _driven(armature) == self.driven
+        )
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {bone.name: row for row, bone in enumerate(self.bones)}
+
+    @cached_property
+    def parents(self) -> Array:
+        """-1 for none."""
+        return np.array([self.index.get(bone.parent, -1) for bone in self.bones])
+
+    @cached_property
+    def links(self) -> dict[Link, int]:
+        return {link: place for place, link in enumerate(link for bone in self.bones for link in bone.links)}
+
+    @cached_property
+    def modes(self) -> list[str]:
+        return [bone.mode for bone in (*self.bones, self.object_row)]
+
+    @cached_property
+    def cells(self) -> dict[Channel, tuple[int, int]]:
+        """Each channel's row and column."""
+        prefixes = [*(channels.bone_path(bone.name) + "." for bone in self.bones), ""]
+        return {
+            channel: (row, column)
+            for row, (prefix, mode) in enumerate(zip(prefixes, self.modes, strict=True))
+            for channel, column in channels.columns_of(prefix, mode).items()
+        }
+
+    @cached_property
+    def users(self) -> dict[tuple[str, int, int], Array]:
+        """For each bone property, with its first and last column, the rows that use it."""
+        users: dict[tuple[str, int, int], list[int]] = {}
+        for row, bone in enumerate(self.bones):
+            for name, span in channels.properties(bone.mode):
+                users.setdefault((name, span.start, span.stop), []).append(row)
+        return {key: np.array(rows) for key, rows in users.items()}
+
+    @cached_property
+    def free(self) -> Array:
+        """(rows, COLUMNS): the channels that are neither locked nor driven. Scale is never written."""
+        free = np.array([(*bone.unlocked, False, False, False) for bone in (*self.bones, self.object_row)])
+        for channel in self.driven & self.cells.keys():
+            free[self.cells[channel]] = False
+        return free
+
+    @cached_property
+    def can_slide(self) -> Array:
+        return self.free[:, channels.LOCATION].any(axis=1)
+
+    @cached_property
+    def can_turn(self) -> Array:
+        return self.free[:, channels.ROTATION].any(axis=1)
+
+    @cached_property
+    def turns_freely(self) -> Array:
+        counts = [4 if mode in (QUATERNION, AXIS_ANGLE) else 3 for mode in self.modes]
+        return self.free[:, channels.ROTATION].sum(axis=1) == counts
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether forward kinematics alone gives the pose."""
+        inherit = all((bone.inherits_rotation and bone.inherits_scale) or not bone.parent for bone in self.bones)
+        return inherit and not self.links and not self.driven & self.cells.keys()
+
+    @cached_property
+    def offsets(self) -> Array:
+        """(bones, 4, 4) rest matrices relative to the parent."""
+        return np.linalg.inv(with_identity(self.rest)[self.parents]) @ self.rest
+
+    @cached_property
+    def offset_turns(self) -> Array:
+        return orientations(self.offsets)
+
+    @cached_property
+    def location_axes(self) -> Array:
+        """(bones, 3, 3) the directions of the location channels, in the parent's axes."""
+        is_local = np.array([bone.local_location for bone in self.bones])
+        return np.where(is_local[:, None, None], self.offsets[:, :3, :3], rot.IDENTITY)
+
+    def lineage(self, row: int) -> list[int]:
+        """The bone, its parent, and so on."""
+        return [] if row < 0 else [row, *self.lineage(self.parents[row])]
+
+
+def orientations(matrices: Array) -> Array:
+    """Rotations that keep the matrices' Y axis, which is the direction of a bone."""
+    y = rot.unit(matrices[..., :3, 1])
+    x = rot.unit(rot.cross(y, matrices[..., :3, 2]))
+    return np.stack([x, y, rot.cross(x, y)], axis=-1)
+
+
+def with_identity(matrices: Array) -> Array:
+    """(..., n + 1, k, k), so that parent -1 finds the identity."""
+    size = matrices.shape[-1]
+    return np.concatenate([matrices, np.broadcast_to(np.eye(size), (*matrices.shape[:-3], 1, size, size))], axis=-3)
+
+
+def _describe(posed: bpy.types.PoseBone) -> Bone:
+    bone, parent, mode = posed.bone, posed.parent, posed.rotation_mode
+    return Bone(
+        posed.name,
+        parent.name if parent else "",
+        mode,
+        _unlocked(posed, mode, can_slide=not (parent and bone.use_connect)),
+        posed.custom_shape is not None,
+        bone.use_inherit_rotation,
+        bone.inherit_scale == "FULL",
+        bone.use_local_location,
+        tuple(link for constraint in posed.constraints for link in _links(posed, constraint)),
+    )
+
+
+def _describe_object(armature: bpy.types.Object) -> Bone:
+    mode = armature.rotation_mode
+    return Bone("", "", mode, _unlocked(armature, mode, can_slide=True), False, True, True, False, ())
+
+
+def _unlocked(owner: Any, mode: str, *, can_slide: bool) -> tuple[bool, ...]:
+    x, y, z = owner.lock_location[:] if can_slide else (True, True, True)
+    i, j, k = owner.lock_rotation[:]
+    if mode not in (QUATERNION, AXIS_ANGLE):
+        return not x, not y, not z, not i, not j, not k, False
+    # While an axis can turn, the first value has to follow it.
+    return not x, not y, not z, not (i and j and k), not i, not j, not k
+
+
+def _links(posed: bpy.types.PoseBone, constraint: Any) -> Iterator[Link]:
+    armature, kind = posed.id_data, constraint.type
+    local = constraint.owner_space == "LOCAL"
+    is_ik = kind in ("IK", "SPLINE_IK")
+    pole = constraint.pole_subtarget if kind == "IK" and constraint.pole_target == armature else ""
+    chain = _chain(posed, constraint) if is_ik else ()
+    for slot, holder in enumerate(constraint.targets if kind == "ARMATURE" else [constraint]):
+        other = getattr(holder, "target", None)
+        target = getattr(holder, "subtarget", "") if other == armature else ""
+        outside = other.name if other and other != armature else ""
+        yield Link(posed.name, constraint.name, kind, slot, target, outside, local, pole, chain)
+
+
+def _chain(posed: bpy.types.PoseBone, constraint: Any) -> tuple[str, ...]:
+    line = [posed, *posed.parent_recursive][0 if getattr(constraint, "use_tail", True) else 1 :]
+    return tuple(bone.name for bone in line[: constraint.chain_count or None])
+
+
+def _chains(posed: bpy.types.PoseBone) -> set[str]:
+    return {name for one in posed.constraints if one.type in ("IK", "SPLINE_IK") for name in _chain(posed, one)}
+
+
+def _driven(armature: bpy.types.Object) -> frozenset[Channel]:
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    return frozenset((curve.data_path, curve.array_index) for curve in drivers if not curve.mute)
+
+
+def _bones_read_by_drivers(armature: bpy.types.Object) -> list[tuple[str, str]]:
+    """(driven data path, bone whose transform the driver reads)."""
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    return [
+        (curve.data_path, target.bone_target)
+        for curve in drivers
+        for variable in curve.driver.variables
+        for target in variable.targets
+        if target.id == armature and target.bone_target
+    ]

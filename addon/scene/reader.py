@@ -1,0 +1,138 @@
+"""What Blender evaluates for an armature: matrices, channel values and constraint influences."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model_server.arrays import Array
+from . import channels
+from .channels import Channel, Channels
+from .layout import Layout, Link, orientations
+from .stage import staged
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """An armature over some frames, in the rows of its `Layout`."""
+
+    frames: Array
+    world: Array  # (frames, 4, 4) the object's matrix
+    pose: Array  # (frames, bones, 4, 4) in the armature's space
+    values: Array  # (frames, bones + 1, COLUMNS) after the NLA and drivers
+    influences: Array  # (frames, links)
+    settings: Channels  # other animated properties, such as IK/FK switches
+
+    @cached_property
+    def turns(self) -> Array:
+        """(frames, bones, 3, 3) `pose` without scale or shear."""
+        return orientations(self.pose)
+
+    @cached_property
+    def object_turn(self) -> Array:
+        """(frames, 3, 3) `world` without scale or shear. It reflects if the object is mirrored."""
+        left, _, right = np.linalg.svd(self.world[:, :3, :3])
+        return left @ right
+
+    @property
+    def heads(self) -> Array:
+        return self.pose[..., :3, 3]
+
+
+def is_live(armature: bpy.types.Object) -> bool:
+    """Whether the user's view layer keeps this armature's pose up to date."""
+    return armature.visible_get() or (armature.hide_get() and not armature.hide_viewport)
+
+
+def read_pose(armature: bpy.types.Object, layout: Layout) -> Snapshot:
+    """The pose as it stands, with edits that are not keyed."""
+    frames = np.array([bpy.context.scene.frame_current_final])
+    if not is_live(armature):
+        return read_frames(armature, layout, frames)
+    bpy.context.view_layer.update()
+    return record([armature], layout, frames)
+
+
+def read_frames(armature: bpy.types.Object, layout: Layout, frames: Array) -> Snapshot:
+    settings = [channel for channel in animated_channels(armature) if _is_setting(armature, layout, channel)]
+    with staged(armature) as stage:
+        return record(stage.play(frames), layout, frames, settings)
+
+
+def record(
+    states: Iterable[bpy.types.Object], layout: Layout, frames: Array, settings: Sequence[Channel] = ()
+) -> Snapshot:
+    """`states` gives the evaluated armature for each of `frames`."""
+    count, rows = len(frames), len(layout.bones)
+    world, pose = np.empty((count, 4, 4)), np.empty((count, rows, 4, 4))
+    values = np.zeros((count, rows + 1, channels.COLUMNS))
+    influences, others = np.empty((count, len(layout.links))), np.empty((count, len(settings)))
+    for frame, state in enumerate(states):
+        posed = state.pose.bones
+        if frame == 0:
+            places = {name: place for place, name in enumerate(posed.keys())}
+            chosen = np.array([places[name] for name in layout.index])
+        world[frame] = state.matrix_world
+        pose[frame] = column(posed, "matrix", 16)[chosen].reshape(-1, 4, 4).swapaxes(1, 2)
+        for (name, start, stop), users in layout.users.items():
+            values[frame, users, start:stop] = column(posed, name, stop - start)[chosen[users]]
+        for name, span in channels.properties(layout.object_row.mode):
+            values[frame, -1, span] = getattr(state, name)[:]
+        influences[frame] = [_influence(posed, link) for link in layout.links]
+        others[frame] = [_value(state, channel) for channel in settings]
+    return Snapshot(frames, world, pose, values, influences, dict(zip(settings, others.T, strict=True)))
+
+
+def animated_channels(armature: bpy.types.Object) -> set[Channel]:
+    """Every channel with a curve in the active action or in an NLA strip."""
+    animation = armature.animation_data
+    if animation is None:
+        return set()
+    holders = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)]
+    found = set()
+    while holders:
+        holder = holders.pop()
+        holders += getattr(holder, "strips", ())  # of a meta strip
+        found |= {(curve.data_path, curve.array_index) for curve in curves_of(holder)}
+    return found
+
+
+def curves_of(holder: Any) -> list[bpy.types.FCurve]:
+    """The curves that animation data or an NLA strip plays."""
+    if holder is None or holder.action is None or holder.action_slot is None:
+        return []
+    bags = [strip.channelbag(holder.action_slot) for layer in holder.action.layers for strip in layer.strips]
+    return [curve for bag in bags if bag for curve in bag.fcurves]
+
+
+def column(posed: Any, name: str, width: int) -> Array:
+    values = np.empty(len(posed) * width, dtype=np.float32)
+    posed.foreach_get(name, values)
+    return values.reshape(-1, width)
+
+
+def _influence(posed: Any, link: Link) -> float:
+    constraint = posed[link.owner].constraints[link.name]
+    if constraint.mute or not constraint.is_valid:
+        return 0.0
+    return constraint.influence * (constraint.targets[link.slot].weight if link.kind == "ARMATURE" else 1.0)
+
+
+def _is_setting(armature: bpy.types.Object, layout: Layout, channel: Channel) -> bool:
+    """Whether a channel is a number outside the table that could still move the body."""
+    owner, _, name = channel[0].rpartition(".")
+    if layout.is_plain or channel in layout.cells or (owner and name in channels.TRANSFORMS):
+        return False
+    try:
+        _value(armature, channel)
+    except (ValueError, TypeError, IndexError):  # a stale curve, or a menu
+        return False
+    return True
+
+
+def _value(state: bpy.types.Object, channel: Channel) -> float:
+    value = state.path_resolve(channel[0])
+    return float(value[channel[1]] if hasattr(value, "__len__") else value)
