@@ -9,8 +9,10 @@ from ..motion import rotations as rot
 from ..motion.limb_ik import reach
 from ..motion.motion import Motion
 from .shot import Shot
+from .spin import turned_about
 
-RELEASE = 0.15  # seconds in which a limb that leaves the ground begins to travel with the body
+# Seconds in which a limb that has left the ground comes to travel with the body, and a stretched one to bend again.
+RELEASE, RECOIL = 0.15, 0.3
 STEP_HEIGHT = 0.4  # leg lengths; a foot that swings lower than this keeps much of its path
 KEPT_CLEARANCE = 0.3  # the share of its height above the ground that a lowered foot keeps
 PASSES = 4
@@ -20,48 +22,64 @@ SETTLED = 3e-4  # leg lengths
 def carry(shot: Shot, shift: Array, turns: Array) -> Motion:
     """The original with its centre of mass moved by `shift` (frames, 3), and turned about it by `turns`."""
     motion, wanted = shot.motion, shot.centre + shift
-    local = motion.local.copy()
-    local[:, 0] = turns @ local[:, 0]
-    root = wanted + rot.apply(turns, motion.root - shot.centre)
-    anchors = _anchors(shot)
+    turned = turned_about(replace(motion, root=motion.root + shift), wanted, turns)
+    anchors, trailing = _anchors(shot, RELEASE), _anchors(shot, RECOIL)
+    ends = [limb.end for limb in shot.limbs]
+    facing = rot.slerp(turned.rotations[:, ends], motion.rotations[:, ends], anchors)
+    footholds = shot.footholds(shift)
+    lowest = np.where(shot.supports.touching, footholds[..., 2], _lowest_ends(shot, facing))
     for _ in range(PASSES):
-        posed = _replant(shot, replace(motion, root=root, local=local), anchors)
+        targets = _targets(shot, turned, footholds, anchors[..., None], trailing[..., None])
+        targets[..., 2] = np.maximum(targets[..., 2], lowest)
+        posed = _placed(shot, turned, targets, facing)
         miss = wanted - shot.mass.centre(posed)
         if np.abs(miss).max() < SETTLED * shot.body.leg_length:
             break
         # Anchored legs follow only halfway, so the hips must go further.
-        root = root + miss * (1 + 0.1 * anchors[:, :2].sum(axis=1, keepdims=True))
+        turned = replace(turned, root=turned.root + miss * (1 + 0.1 * anchors[:, :2].sum(axis=1, keepdims=True)))
     return posed
 
 
-def _anchors(shot: Shot) -> Array:
+def _anchors(shot: Shot, seconds: float) -> Array:
     """(frames, limbs) from 1 where a limb's end keeps its place in the world to 0 where it goes with the body."""
     supports = shot.supports
-    anchors = np.stack([_fade(shot.seconds_from(touching) / RELEASE) for touching in supports.touching.T], axis=1)
+    anchors = np.stack([_fade(shot.seconds_from(touching) / seconds) for touching in supports.touching.T], axis=1)
     lift = (supports.points[:, :2, :, 2].min(axis=2) - supports.ground[:, None]) / shot.body.leg_length
-    stepping = _fade(lift / STEP_HEIGHT) * (1 - _fade(shot.seconds_from(shot.flying) / RELEASE))[:, None]
+    stepping = _fade(lift / STEP_HEIGHT) * (1 - _fade(shot.seconds_from(shot.flying) / seconds))[:, None]
     anchors[:, :2] = 1 - (1 - anchors[:, :2]) * (1 - stepping)
     return anchors
+
+
+def _targets(shot: Shot, moved: Motion, footholds: Array, anchors: Array, trailing: Array) -> Array:
+    """(frames, limbs, 3) between where `moved` has each limb's end and its foothold.
+
+    Direction and length blend apart, so that a leg left behind by a take-off eases out of straight.
+    """
+    upper, ends = [limb.upper for limb in shot.limbs], [limb.end for limb in shot.limbs]
+    sockets = moved.positions[:, upper]
+    carried, anchored = moved.positions[:, ends] - sockets, footholds - sockets
+    longer = np.minimum(rot.length(anchored), shot.limb_lengths[..., None]) - rot.length(carried)
+    length = rot.length(carried) + longer * np.where(longer > 0, trailing, anchors)
+    return sockets + length * rot.unit(carried + anchors * (anchored - carried))
+
+
+def _lowest_ends(shot: Shot, facing: Array) -> Array:
+    """(frames, limbs) how low each ankle and wrist may go, when it has the world rotation `facing`."""
+    original, supports, ends = shot.motion, shot.supports, [limb.end for limb in shot.limbs]
+    turned = facing @ rot.inverse(original.rotations[:, ends])
+    undersides = rot.apply(turned[:, :, None], supports.points - original.positions[:, ends, None])[..., 2].min(axis=2)
+    level = supports.points[..., 2].min(axis=2)
+    return level - (1 - KEPT_CLEARANCE) * np.maximum(level - supports.ground[:, None], 0) - undersides
+
+
+def _placed(shot: Shot, moved: Motion, targets: Array, facing: Array) -> Motion:
+    bent = reach(moved, shot.limbs, targets, soft=True)
+    local = bent.local.copy()
+    parents = bent.rotations[:, [limb.middle for limb in shot.limbs]]
+    local[:, [limb.end for limb in shot.limbs]] = rot.inverse(parents) @ facing
+    return replace(bent, local=local)
 
 
 def _fade(progress: Array) -> Array:
     """From 1 at 0 to 0 at 1, easing at both ends."""
     return (1 + np.cos(np.pi * np.clip(progress, 0, 1))) / 2
-
-
-def _replant(shot: Shot, moved: Motion, anchors: Array) -> Motion:
-    """Bend the limbs of `moved` so that their ends return toward the original's, and stay above the ground."""
-    original, supports = shot.motion, shot.supports
-    ends = [limb.end for limb in shot.limbs]
-    places = original.positions[:, ends]
-    targets = moved.positions[:, ends] + anchors[..., None] * (places - moved.positions[:, ends])
-    facing = rot.slerp(moved.rotations[:, ends], original.rotations[:, ends], anchors)
-    turned = facing @ rot.inverse(original.rotations[:, ends])
-    undersides = (targets[:, :, None] + rot.apply(turned[:, :, None], supports.points - places[:, :, None]))[..., 2]
-    lowest = supports.points[..., 2].min(axis=2)
-    allowed = lowest - (1 - KEPT_CLEARANCE) * np.maximum(lowest - supports.ground[:, None], 0)
-    targets[..., 2] += np.maximum(allowed - undersides.min(axis=2), 0)
-    bent = reach(moved, shot.limbs, targets, soft=True)
-    local = bent.local.copy()
-    local[:, ends] = rot.inverse(bent.rotations[:, [limb.middle for limb in shot.limbs]]) @ facing
-    return replace(bent, local=local)

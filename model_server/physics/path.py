@@ -9,12 +9,18 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from ..motion.contacts import runs
 from ..motion.motion import Motion
 from .banded import BEND, VALUE, Terms, minimise
 from .shot import EASE, Shot
 
 FRICTION = 1.0
-STRONGEST_PUSH = 3.3  # body weights
+# Leg lengths/s^2. A giant, or a rig in centimetres, that is keyed at a person's pace could not take a step
+# under true gravity, so the ground never asks more of a body than it would of a very tall person.
+LEAST_GRAVITY = 9.0
+STRONGEST_PUSH = 2.9  # body weights
+EFFORT = 0.35  # seconds that a take-off or a landing lasts
+LULL = 0.65  # the share of the peaks on either side to which its force may drop
 FOOT_RADIUS = 0.035  # how far the support area reaches around a heel or a ball
 TORQUE_BLUR = 0.04  # seconds; limbs jitter, and torque is their second derivative
 SLACK = 0.1  # of the body's weight, for sideways forces
@@ -25,21 +31,27 @@ LIMB_LAG = 1.2  # the hips move this much for each unit that the centre does, si
 PUSH_WEIGHT, EFFORT_WEIGHT, FRICTION_WEIGHT, BALANCE_WEIGHT, REACH_WEIGHT = 30.0, 5.0, 5.0, 6.0, 100.0
 
 
-def feasible_shift(shot: Shot, posed: Motion, *, balance: bool = True) -> Array:
-    """(frames, 3) shift of the original centre of mass, in scene units. Limits are linearised about `posed`."""
+def feasible_shift(shot: Shot, posed: Motion, *, roughly: bool = False) -> Array:
+    """(frames, 3) shift of the original centre of mass, in scene units. Limits are linearised about `posed`.
+
+    `roughly` leaves out those that need `posed` to have about the right forces already.
+    """
     leg = shot.body.leg_length
     shift = (shot.mass.centre(posed) - shot.centre) / leg
     force = _force(shot, shot.centre / leg)
-    falling = _along(shot, rot.IDENTITY, force).times(shot.flight_weights)
+    gravity = shot.gravity / leg * EASE**2
+    falling = _along(shot, rot.IDENTITY, force + (gravity - _weight(shot)) * rot.UP).times(shot.flight_weights)
     directions = _directions(shot)
-    limits = [*_force_limits(shot, force, directions[:, :8]), *_reach_limits(shot, posed, shift)]
-    if balance:
+    least = np.zeros(len(shift)) if roughly else _least_push(shot, _force(shot, shot.centre / leg + shift)[:, 2])
+    limits = [*_force_limits(shot, force, least, directions[:, :8]), *_reach_limits(shot, posed, shift)]
+    if not roughly:
         limits.append(_balance_limits(shot, posed, shift, force, directions))
     return minimise([falling, *shot.keep_close(np.zeros_like(shift))], limits) * leg
 
 
 def _weight(shot: Shot) -> float:
-    return shot.gravity * EASE**2 / shot.body.leg_length
+    """Gravity as the limits on the ground take it."""
+    return max(shot.gravity / shot.body.leg_length, LEAST_GRAVITY) * EASE**2
 
 
 def _force(shot: Shot, path: Array) -> Array:
@@ -61,10 +73,25 @@ def _directions(shot: Shot) -> Array:
     return np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], axis=-1)
 
 
-def _force_limits(shot: Shot, force: Array, directions: Array) -> list[Terms]:
+def _least_push(shot: Shot, push: Array) -> Array:
+    """(frames,) a floor under the upward force, so that a take-off or a landing is one effort and not two.
+
+    Keys that ease into the take-off pose leave a lull before the last shove, which shows as a hitch.
+    """
+    least, window = np.zeros_like(push), round(EFFORT * shot.motion.fps)
+    for start, stop in runs(~shot.flying):
+        landing, take_off = start > 0, stop < len(push)
+        frames = min(window, (stop - start) // max(1, landing + take_off))
+        for effort in [slice(start, start + frames)] * landing + [slice(stop - frames, stop)] * take_off:
+            before, after = np.maximum.accumulate(push[effort]), np.maximum.accumulate(push[effort][::-1])[::-1]
+            least[effort] = LULL * np.clip(np.minimum(before, after), 0, STRONGEST_PUSH * _weight(shot))
+    return least
+
+
+def _force_limits(shot: Shot, force: Array, least: Array, directions: Array) -> list[Terms]:
     """The ground only pushes, no harder than legs can, and within the cone of friction."""
     weight, up = _weight(shot), rot.UP[None]
-    pulls = _along(shot, -up, force)
+    pulls = _along(shot, -up, force - least[:, None] * rot.UP)
     strains = _along(shot, up, force - STRONGEST_PUSH * weight * rot.UP)
     slips = _along(shot, directions - FRICTION * up, force + SLACK * weight * rot.UP)
     weighted = ((pulls, PUSH_WEIGHT), (strains, EFFORT_WEIGHT), (slips, FRICTION_WEIGHT))
@@ -79,30 +106,29 @@ def _balance_limits(shot: Shot, posed: Motion, shift: Array, force: Array, direc
     """
     leg, weight, supports = shot.body.leg_length, _weight(shot), shot.supports
     centre = shot.centre / leg
-    points, bearing = supports.points.reshape(len(shift), -1, 3) / leg, supports.bearing.reshape(len(shift), -1)
-    beyond = directions @ rot.inverse(centre[:, None] - points)
-    # A support on a higher step can do more than its place on the plan shows.
-    raised = np.maximum(points[..., 2] - supports.ground[:, None] / leg, 0)
-    outside = np.where(
-        bearing[:, None],
-        beyond - FOOT_RADIUS - (raised - supports.heights.reshape(len(shift), -1).clip(0) / leg).clip(0)[:, None] / 2,
-        np.inf,
-    ).min(axis=2)
-    outside[~shot.standing] = 0
     push = np.maximum(_force(shot, centre + shift)[:, 2:], 0)
     height = (centre + shift)[:, 2:] - supports.ground[:, None] / leg
     torque = np.pad(np.diff(shot.mass.spin(posed)[0], axis=0), ((1, 1), (0, 0)), mode="edge")
     torque = gaussian_filter1d(torque, TORQUE_BLUR * posed.fps, axis=0, mode="nearest") * posed.fps * (EASE / leg) ** 2
     tipping = rot.dot(directions, rot.cross(rot.UP, torque)[:, None])[..., 0] - SLACK * np.maximum(weight - push, 0)
-    leaning = Terms.of(VALUE, directions * push[..., None], outside * push + tipping)
+    leaning = Terms.of(VALUE, directions * push[..., None], _outside_support(shot, directions) * push + tipping)
     return (leaning + _along(shot, directions, force).times(-height)).times(BALANCE_WEIGHT / weight * shot.standing)
+
+
+def _outside_support(shot: Shot, directions: Array) -> Array:
+    """(frames, directions) how far the original centre of mass lies beyond the support; negative inside."""
+    supports, leg = shot.supports, shot.body.leg_length
+    beyond = np.einsum("tdi,tlpi->tlpd", directions, shot.centre[:, None, None] - supports.points) / leg
+    # A foot on a higher step can do more than its place on the plan shows.
+    radius = FOOT_RADIUS + (supports.levels - supports.ground[:, None]) / leg / 2
+    outside = np.where(supports.bearing[..., None], beyond - radius[..., None, None], np.inf).min(axis=(1, 2))
+    return np.where(shot.standing[:, None], outside, 0)
 
 
 def _reach_limits(shot: Shot, posed: Motion, shift: Array) -> list[Terms]:
     """A limb on the ground neither stretches nor folds flat, unless the original already does."""
-    upper, middle, end = ([getattr(limb, part) for limb in shot.limbs] for part in ("upper", "middle", "end"))
-    at = shot.motion.positions / shot.body.leg_length
-    full = (rot.length(at[:, upper] - at[:, middle]) + rot.length(at[:, middle] - at[:, end]))[..., 0]
+    upper, end = [limb.upper for limb in shot.limbs], [limb.end for limb in shot.limbs]
+    at, full = shot.motion.positions / shot.body.leg_length, shot.limb_lengths / shot.body.leg_length
     original = rot.length(at[:, upper] - at[:, end])[..., 0]
     spans = posed.positions[:, upper] / shot.body.leg_length - at[:, end]
     slopes = LIMB_LAG * rot.unit(spans)

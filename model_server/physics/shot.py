@@ -19,8 +19,9 @@ from .supports import Supports, find_supports
 # Seconds over which a correction comes and goes. It is also the solvers' unit of time.
 EASE = 0.1
 # Weights of residuals, against 1 for a correction's size on the ground.
-IN_THE_AIR, AT_THE_ENDS, AT_REST, PINNED = 0.1, 3.0, 30.0, 1e6
-FREE_FLIGHT, PINNED_FLIGHT = 100.0, 1.0
+IN_THE_AIR, AT_THE_ENDS, AT_REST, PINNED = 0.1, 5.0, 30.0, 1e6
+FREE_FLIGHT, PINNED_FLIGHT = 100.0, 2.0
+LONGEST_HOVER, DOWN = 0.3, 0.005  # seconds, leg lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +33,24 @@ class Shot:
     supports: Supports
     flying: Array  # (frames,)
     pinned: Array  # (frames,)
+    ends: Array  # (frames,) the first and last pose, which other shots may have to match
 
     @classmethod
     def of(cls, body: Humanoid, motion: Motion, floor: float, gravity: float, pinned: Array) -> "Shot":
         mass, supports = MassModel.of(body), find_supports(body, motion, floor)
         flying = find_flights(motion, mass.centre(motion), supports, gravity, body.leg_length)
-        return cls(body, motion, gravity, mass, supports, flying, pinned)
+        ends = np.isin(np.arange(len(motion)), (0, len(motion) - 1))
+        return cls(body, motion, gravity, mass, supports, flying, pinned, ends)
 
     @property
     def limbs(self) -> tuple[Limb, ...]:
         return (*self.body.legs, *self.body.arms)
+
+    @cached_property
+    def limb_lengths(self) -> Array:
+        """(frames, limbs) when straight. Bones may stretch."""
+        at = self.motion.positions[:, [(limb.upper, limb.middle, limb.end) for limb in self.limbs]]
+        return rot.length(np.diff(at, axis=2)).sum(axis=(2, 3))
 
     @cached_property
     def centre(self) -> Array:
@@ -66,6 +75,29 @@ class Shot:
         weights[[0, -1]] = 0  # an acceleration needs a frame on each side
         return weights
 
+    @cached_property
+    def hover(self) -> Array:
+        """(frames, limbs, 3) from a foot that eases off or onto the ground beside a flight, to where it stood."""
+        supports = self.supports
+        hover = np.zeros((*supports.touching.shape, 3))
+        beside_flight = self.seconds_from(self.flying) < LONGEST_HOVER
+        for foot in range(2):
+            points, heights = supports.points[:, foot], supports.heights[:, foot]
+            for start, stop in runs(supports.touching[:, foot] & beside_flight):
+                lowest = heights[start:stop].min(axis=1)
+                down = np.flatnonzero(lowest < max(lowest.min(), 0) + DOWN * self.body.leg_length)
+                for frame in (*range(down[0]), *range(down[-1] + 1, stop - start)):
+                    plant = np.clip(frame, down[0], down[-1])
+                    point = heights[start + plant].argmin()
+                    hover[start + frame, foot] = points[start + plant, point] - points[start + frame, point]
+                    hover[start + frame, foot, 2] = lowest[plant] - lowest[frame]
+        return hover
+
+    def footholds(self, shift: Array) -> Array:
+        """(frames, limbs, 3) where ankles and wrists belong. A hovering foot comes down as far as the body does."""
+        share = np.clip(-shift[:, None, 2:] / np.maximum(rot.length(self.hover), rot.TINY), 0, 1)
+        return self.motion.positions[:, [limb.end for limb in self.limbs]] + share * self.hover
+
     def seconds_from(self, frames: Array) -> Array:
         """(frames,) time to the nearest true frame."""
         return distance_transform_edt(~frames) / self.motion.fps if frames.any() else np.full(len(frames), np.inf)
@@ -73,7 +105,7 @@ class Shot:
     def keep_close(self, correction: Array, stiffness: float = 1.0) -> list[Terms]:
         """Terms that keep `correction` (frames, 3), plus the unknown, small and free of wobble."""
         weights = np.where(self.flying, IN_THE_AIR, stiffness)
-        weights[[0, -1]] *= AT_THE_ENDS
+        weights[self.ends] = AT_THE_ENDS * stiffness
         weights[~self.standing & ~self.flying] = AT_REST
         weights[self.pinned] = PINNED
         smoothness = np.where(self.flying, IN_THE_AIR, 1.0)

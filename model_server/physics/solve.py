@@ -11,13 +11,14 @@ from ..motion.contacts import runs
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
 from .carry import carry
+from .cycles import Cycle
 from .flights import LARGEST_CHANGE, name_frames
 from .path import feasible_shift
 from .shot import Shot
-from .spin import steady_turns
+from .spin import steadied, steady_turns
 
-ROUNDS = 3
-LARGEST_SLIP = 0.15  # leg lengths
+ROUNDS = 4
+SETTLED, LARGEST_SLIP = 0.003, 0.25  # leg lengths
 
 
 def apply_physics(
@@ -38,28 +39,32 @@ def apply_physics(
     if len(motion) < 3 or strength == 0 or pinned.all():
         return motion
     shot = Shot.of(body, motion, floor, gravity, pinned)
-    shift, turns = _corrections(shot)
-    share = np.where(pinned, 0.0, strength)
-    posed = carry(shot, shift * share[:, None], rot.slerp(rot.IDENTITY, turns, share))
+    if cycle := Cycle.find(motion, body.leg_length):
+        longer, pins, seams = cycle.unrolled(pinned)
+        posed = cycle.rolled(_mended(replace(Shot.of(body, longer, floor, gravity, pins), ends=seams), strength))
+    else:
+        posed = _mended(shot, strength)
     _require_sound(shot, posed)
     root, local = posed.root.copy(), posed.local.copy()
     root[pinned], local[pinned] = motion.root[pinned], motion.local[pinned]
     return replace(motion, root=root, local=local)
 
 
-def _corrections(shot: Shot) -> tuple[Array, Array]:
-    """Each frame's shift of the centre of mass, and turn about it. Bending the legs changes both, so they repeat."""
+def _mended(shot: Shot, strength: float) -> Motion:
+    """Shift the centre of mass and turn the body about it. Bending the legs to suit upsets both, so they repeat."""
     posed, turns = shot.motion, np.tile(rot.IDENTITY, (len(shot.motion), 1, 1))
-    if shot.flying.any():
-        # Balance depends on how hard the ground pushes, which the flights decide.
+    shift = np.zeros_like(shot.centre)
+    for attempt in range(ROUNDS):
+        # Balance depends on how hard the ground pushes, which the flights must decide first.
+        roughly = attempt == 0 and bool(shot.flying.any())
         turns = steady_turns(shot, posed, turns)
-        posed = carry(shot, feasible_shift(shot, posed, balance=False), turns)
-    for remaining in reversed(range(ROUNDS)):
-        turns = steady_turns(shot, posed, turns)
-        shift = feasible_shift(shot, posed)
-        if remaining:
-            posed = carry(shot, shift, turns)
-    return shift, turns
+        previous, shift = shift, feasible_shift(shot, posed, roughly=roughly)
+        posed = carry(shot, shift, turns)
+        if not roughly and np.abs(shift - previous).max() < SETTLED * shot.body.leg_length:
+            break
+    if strength < 1:
+        return carry(shot, shift * strength, rot.slerp(rot.IDENTITY, turns, strength))
+    return steadied(shot, posed)
 
 
 def _require_valid(motion: Motion, floor: float, gravity: float, pinned: Array, strength: float) -> None:

@@ -1,5 +1,7 @@
 """Turning the whole body about its centre of mass so that its angular momentum holds in flight."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Array
@@ -28,6 +30,20 @@ def steady_turns(shot: Shot, posed: Motion, turns: Array) -> Array:
         if size.max() < SETTLED:
             break
     return extra @ turns
+
+
+def steadied(shot: Shot, posed: Motion) -> Motion:
+    """`posed` with what torque is left taken out by turning it rigidly in the air, which upsets nothing else."""
+    unturned = np.tile(rot.IDENTITY, (len(posed), 1, 1))
+    turns = steady_turns(replace(shot, pinned=shot.pinned | ~shot.flying), posed, unturned)
+    return turned_about(posed, shot.mass.centre(posed), turns)
+
+
+def turned_about(motion: Motion, pivots: Array, turns: Array) -> Motion:
+    """The whole body turned by `turns` (frames, 3, 3) about `pivots` (frames, 3)."""
+    local = motion.local.copy()
+    local[:, 0] = turns @ local[:, 0]
+    return replace(motion, root=pivots + rot.apply(turns, motion.root - pivots), local=local)
 
 
 def _turned(momentum: Array, inertia: Array, turns: Array, fps: float) -> tuple[Array, Array]:

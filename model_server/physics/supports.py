@@ -1,6 +1,7 @@
 """What holds the body up in each frame, judged from the motion alone. These are thresholds, not a trained model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -16,6 +17,7 @@ HAND_HEIGHT, JOINT_HEIGHT, TRUNK_HEIGHT = 0.13, 0.14, 0.25  # of a joint whose f
 BEARING_HEIGHT = 0.12  # a touching foot bears weight on whichever of heel and ball is this low
 BRIEF_STAND, LONG_STAND = 0.08, 0.4
 TREAD = 0.3  # how far a step is taken to reach around the foot that stands on it
+HIGHEST_STEP, FLAT_SLOPE = 0.75, 0.2
 SEAT_REACH, SEAT_BEHIND, SEAT_SLOPE = 0.15, 0.15, 0.65
 
 
@@ -34,13 +36,18 @@ class Supports:
     def airborne(self) -> Array:
         return ~(self.touching.any(axis=1) | self.resting | self.gripping)
 
-    @property
+    @cached_property
+    def levels(self) -> Array:
+        """(frames, limbs) of what each limb would stand on."""
+        return (self.points[..., 2] - self.heights)[..., 0]
+
+    @cached_property
     def ground(self) -> Array:
         """(frames,) level of the lowest support, running straight from one to the next in the air."""
-        levels = np.where(self.touching, (self.points[..., 2] - self.heights)[..., 0], np.inf).min(axis=1)
+        levels = np.where(self.touching, self.levels, np.inf).min(axis=1)
         known = np.flatnonzero(np.isfinite(levels))
         if not len(known):
-            return (self.points[..., 2] - self.heights).min(axis=(1, 2))
+            return self.levels.min(axis=1)
         return np.interp(np.arange(len(levels)), known, levels[known])
 
 
@@ -52,7 +59,7 @@ def find_supports(body: Humanoid, motion: Motion, floor: float) -> Supports:
     points = np.concatenate([soles, np.repeat(palms[:, :, None], 2, axis=2)], axis=1)
     levels = np.full((len(motion), 4), floor)
     for foot in range(2):
-        levels[:, foot] = _levels_under(soles[:, foot], motion, floor, leg)
+        levels[:, foot] = _levels_under(soles[:, foot], soles[:, 1 - foot], motion, floor, leg)
     heights = points[..., 2] - levels[..., None]
     touching = heights.min(axis=2) < TOUCH_HEIGHT * leg
     bearing = touching[..., None] & (heights < BEARING_HEIGHT * leg)
@@ -67,7 +74,7 @@ def _speeds(points: Array, fps: float) -> Array:
     return rot.length(uniform_filter1d(np.gradient(points, axis=0) * fps, window, axis=0, mode="nearest"))[..., 0]
 
 
-def _levels_under(sole: Array, motion: Motion, floor: float, leg: float) -> Array:
+def _levels_under(sole: Array, other: Array, motion: Motion, floor: float, leg: float) -> Array:
     """(frames,) the floor, or the step or box that this foot is standing on."""
     fps, lowest = motion.fps, sole[..., 2].min(axis=1)
     levels = np.full(len(sole), floor)
@@ -75,6 +82,9 @@ def _levels_under(sole: Array, motion: Motion, floor: float, leg: float) -> Arra
     for start, stop in runs((_speeds(sole, fps).min(axis=1) < PLANTED_SPEED * leg) & below_hips):
         level, middle = float(np.median(lowest[start:stop])), (start + stop) // 2
         if level < floor + TOUCH_HEIGHT * leg / 2 or not _is_stand(lowest / leg, start, stop, fps):
+            continue
+        takes_weight = (other[start:stop, :, 2].min(axis=1) > floor + TOUCH_HEIGHT * leg).any()
+        if not takes_weight and not _could_rest_on_step(sole[middle] / leg, other[middle] / leg):
             continue
         near = rot.length(sole - sole[middle]).min(axis=(1, 2)) < TREAD * leg
         on_it = near & (lowest > level - TOUCH_HEIGHT * leg / 2)
@@ -92,6 +102,13 @@ def _is_stand(heights: Array, start: int, stop: int, fps: float) -> bool:
     before, after = heights[max(start - around, 0) : start + 1], heights[stop - 1 : stop + around]
     lifted = max(before.max(), after.max()) > heights[start:stop].max() + TOUCH_HEIGHT / 4
     return bool(lifted and stop - start >= BRIEF_STAND * fps)
+
+
+def _could_rest_on_step(sole: Array, other: Array) -> bool:
+    """While the other foot stands, one that is put up on a step is flat, away from it and not too high."""
+    apart = (sole - other).mean(axis=0)
+    flat = abs(rot.unit(sole[1] - sole[0])[2]) < FLAT_SLOPE
+    return bool(flat and np.hypot(*apart[:2]) > TREAD and apart[2] < HIGHEST_STEP)
 
 
 def _lying(body: Humanoid, motion: Motion, floor: float) -> Array:
