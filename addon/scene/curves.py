@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 import bpy
 import numpy as np
@@ -10,7 +9,8 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ...model_server.motion.curve_fit import fit_curves
-from .keys import ADDED, SAME_FRAME, Channel, frames_of, generated_keys, is_among, nearest
+from .channels import Channel
+from .keys import ADDED, SAME_FRAME, frames_of, generated_keys, is_among, nearest
 from .slot import Slot, describe
 from .splice import cut, drifted, freeze, splice
 
@@ -63,7 +63,7 @@ def write_new_action(
     fit = fit_curves(frames, values, limits)
     # One key still says where a constant channel stands, whatever was played before.
     fit.keyed[np.ptp(values, axis=1) <= 0.1 * limits, 1:] = False
-    action: Any = bpy.data.actions.new(name)
+    action = bpy.data.actions.new(name)
     slot = Slot(armature, action, action.slots.new("OBJECT", armature.name))
     for channel, at, row, slopes in zip(channels, fit.keyed, values, fit.slopes, strict=True):
         keys = generated_keys(frames[at], row[at])
@@ -78,7 +78,7 @@ def key_pose(armature: bpy.types.Object, frame: float, channels: Values) -> None
     values = _stacked(channels)[:, 0]
     slot = Slot.ensure(armature)
     frame = slot.from_scene(frame)
-    preferences: Any = bpy.context.preferences.edit
+    preferences = bpy.context.preferences.edit
     for channel, value in zip(channels, values.tolist(), strict=True):
         if slot.is_locked(channel):
             continue
@@ -92,6 +92,15 @@ def key_pose(armature: bpy.types.Object, frame: float, channels: Values) -> None
             key.handle_left_type = key.handle_right_type = preferences.keyframe_new_handle_type
             curve.update()
     slot.tag()
+
+
+def has_key(armature: bpy.types.Object, frame: float) -> bool:
+    """Whether the slot that the armature plays has any key at a frame of the scene."""
+    data = armature.animation_data
+    if not (data and data.action and data.action_slot):
+        return False
+    slot = Slot(armature, data.action, data.action_slot)
+    return any(is_among(np.array(slot.from_scene(frame)), frames_of(slot.read(channel))) for channel in slot.curves)
 
 
 def _stacked(channels: Values) -> Array:

@@ -5,8 +5,6 @@ import numpy as np
 
 from ...model_server.arrays import Array
 
-Channel = tuple[str, int]  # data path from the object, and array index
-
 # Blender's enum values.
 KEYFRAME, GENERATED = 0, 5
 CONSTANT, LINEAR, BEZIER = 0, 1, 2

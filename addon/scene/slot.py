@@ -9,38 +9,12 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from .keys import HANDLES, NO_KEYS, Channel, read_keys, refresh, write_keys
+from .channels import Channel
+from .keys import HANDLES, NO_KEYS, SAME_FRAME, read_keys, refresh, write_keys
+from .requirements import intended_slot, why_no_keys, why_read_only
 
 # Modifiers that decorate a curve. Tools work beneath them, so they are not applied twice.
 LAYERED_MODIFIERS = ("NOISE", "STEPPED")
-
-
-def why_read_only(armature: bpy.types.Object) -> str | None:
-    """Why keys written to the armature would not be kept, if so."""
-    if not armature.is_editable:
-        return f'"{armature.name}" is linked from another file. Make a library override of it.'
-    action = armature.animation_data.action if armature.animation_data else None
-    if action and (action.library or action.override_library):
-        return f'The action "{action.name}" is linked from another file. Make it local, or assign a copy.'
-    return None
-
-
-def why_no_keys(armature: bpy.types.Object) -> str | None:
-    """Why the armature has no slot of keys to work on, if so."""
-    data = armature.animation_data
-    if data and data.action:
-        if data.action_slot or _obvious_slot(data):
-            return None
-        return f'"{armature.name}" uses no slot of the action "{data.action.name}". Choose one in the Action Editor.'
-    if data and any(track.strips for track in data.nla_tracks):
-        return f'"{armature.name}" is animated only by NLA strips. Select one and press Tab in the NLA editor.'
-    return f'"{armature.name}" has no keys. Key at least two poses first.'
-
-
-def _obvious_slot(data: Any) -> Any:
-    """The one slot that an action which was assigned without a slot can have been meant for."""
-    free = [slot for slot in data.action_suitable_slots if not slot.users()]
-    return free[0] if len(free) == 1 else None
 
 
 def _bone_name(path: str) -> str | None:
@@ -79,10 +53,10 @@ class Slot:
         """The slot that the armature plays. An action's only free slot is bound, unless the work fails."""
         if reason := why_read_only(armature) or why_no_keys(armature):
             raise PoiseError(reason)
-        data: Any = armature.animation_data
+        data = armature.animation_data
         unbound = data.action_slot is None
         if unbound:
-            data.action_slot = _obvious_slot(data)
+            data.action_slot = intended_slot(data)
         try:
             yield cls(armature, data.action, data.action_slot)
         except BaseException:
@@ -95,12 +69,19 @@ class Slot:
         """The slot that the armature plays, made if there is none."""
         if reason := why_read_only(armature):
             raise PoiseError(reason)
-        data: Any = armature.animation_data_create()
+        data = armature.animation_data_create()
         if data.action is None:
             data.action = bpy.data.actions.new(f"{armature.name}Action")
         if data.action_slot is None:
-            data.action_slot = _obvious_slot(data) or data.action.slots.new("OBJECT", armature.name)
+            data.action_slot = intended_slot(data) or data.action.slots.new("OBJECT", armature.name)
         return cls(armature, data.action, data.action_slot)
+
+    @property
+    def is_reversed(self) -> bool:
+        return self._scale < 0
+
+    def plays(self, frames: Array) -> Array:
+        return (frames >= self.playable[0] - SAME_FRAME) & (frames <= self.playable[1] + SAME_FRAME)
 
     def to_scene(self, frames: Any) -> Any:
         return frames * self._scale + self._offset
@@ -142,13 +123,13 @@ class Slot:
 
     def value(self, channel: Channel) -> float:
         """The property as it stands, which is all there is to a channel without a curve."""
-        value: Any = self.armature.path_resolve(channel[0])
+        value = self.armature.path_resolve(channel[0])
         return float(value[channel[1]] if hasattr(value, "__len__") else value)
 
     def set_value(self, channel: Channel, value: float) -> None:
         """Set a component of a transform, unless its bone has gone."""
         if self.is_live(channel):
-            vector: Any = self.armature.path_resolve(channel[0])
+            vector = self.armature.path_resolve(channel[0])
             vector[channel[1]] = value
 
     def is_live(self, channel: Channel) -> bool:

@@ -1,0 +1,23 @@
+"""The one place where Poise registers with Blender. These modules load no scipy and no model."""
+
+import bpy
+
+from .ui import character, panels, pass_operators, pose_operator, settings
+
+MODULES = (settings, character, pose_operator, pass_operators, panels)
+
+
+def register() -> None:
+    for module in MODULES:
+        for cls in module.CLASSES:
+            bpy.utils.register_class(cls)
+        if hasattr(module, "register"):
+            module.register()
+
+
+def unregister() -> None:
+    for module in reversed(MODULES):
+        if hasattr(module, "unregister"):
+            module.unregister()
+        for cls in reversed(module.CLASSES):
+            bpy.utils.unregister_class(cls)

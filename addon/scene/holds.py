@@ -1,0 +1,137 @@
+"""Keeping the whole pose that the animator saw when they edited part of it.
+
+An edit puts one key into the source. Around it, the other channels showed what passes had made, and
+would fall back to plain interpolation in a replay. So their values are held, beside the source.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...model_server.arrays import Array
+from .channels import Channel
+from .curves import Tolerances
+from .edits import Edits, find_edits, gained_keys, selected_like
+from .keys import distinct, frames_of, is_among, nearest
+from .record import Pass
+from .workspace import Workspace
+
+NO_CHANGE = 2e-7
+
+
+def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
+    """Take in the animator's edits, and show their curves alone. Edits under the `moving` passes are pinned."""
+    record, tracks = work.record, work.record.tracks
+    old_poses = work.key_poses()
+    edits = find_edits(tracks, work.found)
+    posed = distinct(np.concatenate([np.zeros(0), *edits.posed.values()]))
+    if len(old_poses):  # a pose outside the old ones was not made from what Poise showed
+        posed = posed[_covered(posed, record.passes) & (posed >= old_poses[0]) & (posed <= old_poses[-1])]
+    seen = {channel: work.slot.evaluate(channel, posed) for channel in work.body} if len(posed) else {}
+
+    for channel, track in tracks.items():
+        if channel in edits.sources:
+            _take_source(work, channel, edits, old_poses)
+        else:
+            track.source = selected_like(track, work.found[channel])
+            work.show_source(channel)
+    _follow_poses(work, edits)
+    for channel, values in seen.items():
+        held = tracks[channel].held
+        tracks[channel].held = {frame: held[frame] for frame in held if not is_among(np.array(frame), posed)}
+        tracks[channel].held |= zip(posed.tolist(), values.tolist(), strict=True)
+    record.pinned = distinct(np.r_[record.pinned, posed[_covered(posed, moving)]]).tolist()
+    work.slot.tag()
+
+
+def apply_holds(
+    work: Workspace, frames: Array, anchors: Array, done: Array, tolerances: Tolerances, spread: float
+) -> None:
+    """Bend the curves over `frames` through their held values, but for those on the `done` frames.
+
+    The held frames are among `anchors`, and the other anchors do not move unless they are within
+    `spread` frames of a held one. That keeps one held pose from being a spike in dense keys.
+    """
+    bent = {}
+    for channel in work.body:
+        held = work.record.tracks[channel].held
+        if not held or not work.slot.is_writable(channel):
+            continue
+        at, values = np.array(sorted(held.items())).T
+        due = is_among(at, anchors) & ~is_among(at, done)
+        at, values = at[due], values[due]
+        change = values - work.slot.evaluate(channel, at)
+        if (np.abs(change) > NO_CHANGE * np.maximum(np.abs(values), 1)).any():
+            steps = np.union1d(anchors[~is_among(anchors, at, spread)], frames[[0, -1]])
+            steps = np.union1d(steps[~is_among(steps, at)], at)
+            changes = np.zeros(len(steps))
+            changes[nearest(steps, at)] = change
+            bent[channel] = work.slot.evaluate(channel, frames) + _eased(frames, steps, changes)
+    work.write(frames, bent, tolerances, is_among(frames, anchors), keep_added=True)
+
+
+def _take_source(work: Workspace, channel: Channel, edits: Edits, old_poses: Array) -> None:
+    track, source = work.record.tracks[channel], edits.sources[channel]
+    if not len(work.found[channel]):  # the animator deleted the curve
+        track.held.clear()
+        if len(track.source):
+            track.rest = work.slot.value(channel) if work.slot.is_live(channel) else 0.0
+        else:
+            work.slot.set_value(channel, track.rest)
+    elif not len(source) and len(track.source):
+        track.rest = float(track.source["co"][0, 1])
+    elif track.written is not track.source and gained_keys(track.source, edits.posed[channel]):
+        # A new key would also change this channel in the poses where it has none.
+        frames = distinct(np.r_[old_poses, _ends(work.record.passes)])
+        frames = frames[~is_among(frames, frames_of(track.source)) & _covered(frames, work.record.passes)]
+        if len(frames):
+            work.show_source(channel)
+            track.held = (
+                dict(zip(frames.tolist(), work.slot.evaluate(channel, frames).tolist(), strict=True)) | track.held
+            )
+    track.source = source
+    work.show_source(channel, settle=True)
+
+
+def _follow_poses(work: Workspace, edits: Edits) -> None:
+    """Move holds and pins with a pose that was slid in time, and drop those whose pose has gone."""
+    record = work.record
+    if not work.body or not edits.sources:
+        return
+    poses = work.key_poses()
+    alive = distinct(np.r_[poses, _ends(record.passes)])
+    slid = np.concatenate(list(edits.slid.values()))
+    stayed = [
+        frames_of(track.source)[~is_among(frames_of(track.source), np.sort(edits.slid.get(channel, slid[:0])[:, 1]))]
+        for channel, track in record.tracks.items()
+    ]
+    slid = np.unique(slid[~is_among(slid[:, 0], distinct(np.concatenate(stayed)))], axis=0)
+
+    def follow(frames: list[float], overwritten: Array) -> dict[float, float]:
+        old = np.array(frames)
+        moves = is_among(old, slid[:, 0])
+        new = old.copy()
+        new[moves] = slid[nearest(slid[:, 0], old[moves]), 1]
+        kept = is_among(new, alive) & (moves | ~is_among(new, np.sort(overwritten)))
+        return dict(zip(old[kept].tolist(), new[kept].tolist(), strict=True))
+
+    for channel, track in record.tracks.items():
+        if track.held:
+            places = follow(list(track.held), edits.slid.get(channel, slid[:0])[:, 1])
+            track.held = {new: track.held[old] for old, new in places.items()}
+    record.pinned = [frame for frame in follow(record.pinned, slid[:, 1]).values() if is_among(np.array(frame), poses)]
+
+
+def _covered(frames: Array, passes: Sequence[Pass]) -> Array:
+    return np.any([np.zeros(len(frames), dtype=bool), *(item.covers(frames) for item in passes)], axis=0)
+
+
+def _ends(passes: Sequence[Pass]) -> list[float]:
+    return [frame for item in passes for frame in (item.start, item.end)]
+
+
+def _eased(frames: Array, steps: Array, values: Array) -> Array:
+    """`values` at `steps`, with an ease in and out between them."""
+    place = np.interp(frames, steps, np.arange(len(steps)))
+    share = place % 1
+    return np.interp(place - share + share * share * (3 - 2 * share), np.arange(len(steps)), values)

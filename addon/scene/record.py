@@ -1,0 +1,134 @@
+"""What Poise remembers about an action slot, kept in a custom property of the action.
+
+Slots cannot hold properties, so the action has one entry for each, under the slot's handle, which
+survives renaming and copying. An entry holds JSON, and the keys as raw `KEY` records.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
+from .channels import Channel
+from .keys import KEY, SAME_FRAME
+
+PROPERTY = "poise"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One run of a tool, over frames of the action."""
+
+    tool: str
+    start: float
+    end: float
+    settings: dict[str, Any]
+
+    def covers(self, frames: Any) -> Any:
+        return (frames >= self.start - SAME_FRAME) & (frames <= self.end + SAME_FRAME)
+
+
+@dataclass
+class Track:
+    """One channel."""
+
+    source: Array  # the animator's keys
+    written: Array  # the keys as Poise left them; the very same array if it changed nothing
+    rest: float  # the property's value, if the source has no keys
+    # frame -> the value that the animator saw there when they edited the pose; replays pass through it
+    held: dict[float, float] = field(default_factory=dict)
+
+
+@dataclass
+class Record:
+    passes: list[Pass] = field(default_factory=list)
+    tracks: dict[Channel, Track] = field(default_factory=dict)
+    pinned: list[float] = field(default_factory=list)  # frames edited since a pass moved them
+
+
+def exists(action: Any, handle: int) -> bool:
+    return _entry(action, handle) is not None
+
+
+def load_outline(action: Any, handle: int) -> Record:
+    """The record without its tracks, which is quick enough for a panel to draw."""
+    entry = _entry(action, handle)
+    if entry is None:
+        return Record()
+    with _refusing_damage(action):
+        if entry["version"] > VERSION:
+            raise PoiseError(f'"{action.name}" was worked on by a newer Poise. Update the add-on to go on with it.')
+        outline = json.loads(entry["outline"])
+        passes = [
+            Pass(str(item["tool"]), float(item["start"]), float(item["end"]), dict(item["settings"]))
+            for item in outline["passes"]
+        ]
+        return Record(passes, {}, [float(frame) for frame in outline["pinned"]])
+
+
+def load(action: Any, handle: int) -> Record:
+    record, entry = load_outline(action, handle), _entry(action, handle)
+    if entry is None:
+        return record
+    with _refusing_damage(action):
+        data = entry["keys"]
+        if entry["checksum"] != _checksum(entry["outline"], entry["tracks"], data):
+            raise ValueError("wrong checksum")
+        keys, used = np.frombuffer(data, KEY), 0
+        for path, index, sources, writtens, rest, held in json.loads(entry["tracks"]):
+            source = keys[used : used + sources]
+            written = source if writtens is None else keys[used + sources : used + sources + writtens]
+            used += sources + (writtens or 0)
+            record.tracks[path, index] = Track(source, written, rest, dict(held))
+    return record
+
+
+def save(action: Any, handle: int, record: Record) -> None:
+    rows, parts = [], []
+    for (path, index), track in record.tracks.items():
+        changed = track.written is not track.source
+        count = len(track.written) if changed else None
+        rows.append([path, index, len(track.source), count, track.rest, list(track.held.items())])
+        parts += [track.source, track.written] if changed else [track.source]
+    outline = json.dumps({"passes": [asdict(item) for item in record.passes], "pinned": record.pinned})
+    tracks, data = json.dumps(rows), b"".join(part.tobytes() for part in parts)
+    if not hasattr(action.get(PROPERTY), "keys"):
+        action[PROPERTY] = {}
+    entry = {"version": VERSION, "outline": outline, "tracks": tracks, "keys": data}
+    action[PROPERTY][str(handle)] = entry | {"checksum": _checksum(outline, tracks, data)}
+    for gone in set(action[PROPERTY].keys()) - {str(slot.handle) for slot in action.slots}:
+        del action[PROPERTY][gone]
+
+
+def erase(action: Any, handle: int) -> None:
+    if exists(action, handle):
+        del action[PROPERTY][str(handle)]
+        if not action[PROPERTY].keys():
+            del action[PROPERTY]
+
+
+def _entry(action: Any, handle: int) -> Any:
+    entries = action.get(PROPERTY)
+    return entries.get(str(handle)) if hasattr(entries, "keys") else None
+
+
+def _checksum(outline: str, tracks: str, data: bytes) -> str:
+    return f"{zlib.crc32(data, zlib.crc32((outline + tracks).encode())):08x}"
+
+
+@contextmanager
+def _refusing_damage(action: Any) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise PoiseError(
+            f'The record of passes in "{action.name}" is damaged. '
+            "Press Keep Result in the Passes panel to go on from the curves as they are."
+        ) from error

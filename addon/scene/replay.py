@@ -1,0 +1,175 @@
+"""Running passes. Every run starts from the animator's own curves, which is why nothing compounds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
+from .channels import Channel
+from .curves import Tolerances, Values
+from .holds import apply_holds, return_to_source
+from .keys import SAME_FRAME, distinct, frames_of, is_among
+from .mapping import remember
+from .passes import with_pass
+from .record import Pass
+from .rig import Rig
+from .slot import Slot, describe
+from .tools import TOOLS, NothingToDo, Shot
+from .workspace import Workspace
+
+# How far one fitted channel may move the body, in leg lengths, unless a pass has its own tolerance.
+TOLERANCE = 0.0015
+MAX_FRAMES = 25_000
+HOLD_SPREAD = 0.25  # seconds
+KEY_CLEARANCE = 0.05  # a whole frame that is closer than this to a key gets no key of its own
+
+
+@dataclass(frozen=True)
+class Outcome:
+    generated: int  # how many of the slot's keys are Poise's now
+    notes: tuple[str, ...]  # what was left undone, and why
+
+
+def run_pass(armature: bpy.types.Object, tool: str, start: float, end: float, settings: dict[str, Any]) -> Outcome:
+    """Add a pass over these frames of the scene, or run it again, along with the slot's other passes."""
+    rig = Rig.of(armature)
+    with Slot.editing(armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
+        return_to_source(work, _moving(work))
+        first, last = sorted((slot.from_scene(start), slot.from_scene(end)))
+        asked = Pass(tool, first, last, settings)
+        _span(work, asked)  # refuse it by its own range, which may widen below
+        work.record.passes, asked = with_pass(work.record.passes, asked, _moves_keys)
+        outcome = _replay(work, rig, asked)
+    remember(armature)
+    return outcome
+
+
+def update(armature: bpy.types.Object) -> Outcome:
+    rig = Rig.of(armature)
+    with Slot.editing(armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
+        _require_passes(work, "update")
+        return_to_source(work, _moving(work))
+        return _replay(work, rig, None)
+
+
+def revert(armature: bpy.types.Object) -> None:
+    with Slot.editing(armature) as slot, Workspace.open(slot) as work:
+        _require_passes(work, "revert")
+        return_to_source(work, [])
+        work.record.passes = []
+
+
+def _require_passes(work: Workspace, verb: str) -> None:
+    if not work.record.passes:
+        raise PoiseError(f'"{work.slot.action.name}" has no passes to {verb}. Run Inbetween or Physics first.')
+
+
+def _moves_keys(item: Pass) -> bool:
+    if item.tool not in TOOLS:
+        raise PoiseError(f'This Poise has no "{item.tool}" pass to replay. Update the add-on, or press Revert.')
+    return TOOLS[item.tool].moves_keys
+
+
+def _moving(work: Workspace) -> list[Pass]:
+    return [item for item in work.record.passes if _moves_keys(item)]
+
+
+def _replay(work: Workspace, rig: Rig, asked: Pass | None) -> Outcome:
+    notes, reached = [], np.zeros(0)
+    for item in work.record.passes:
+        try:
+            frames = _frames(work, item)
+            notes += _run(work, rig, item, frames, reached)
+            reached = np.union1d(reached, frames)
+        except NothingToDo as reason:
+            if item is asked:
+                raise
+            notes.append(f"{item.tool.title()} was skipped: {reason}")
+    return Outcome(work.count_added(), tuple(dict.fromkeys(notes)))
+
+
+def _span(work: Workspace, item: Pass) -> tuple[float, float]:
+    """The part of a pass's range that lies between the first and last key pose, in frames of the action."""
+    poses, slot = work.key_poses(), work.slot
+    if len(poses) < 2:
+        found = "only one key pose" if len(poses) else "no keys on the body's bones"
+        raise NothingToDo(f'"{slot.armature.name}" has {found}. Key at least two poses on different frames.')
+    start, end = max(item.start, poses[0], slot.playable[0]), min(item.end, poses[-1], slot.playable[1])
+    if end - start <= SAME_FRAME:
+        asked, keyed = (np.sort(slot.to_scene(np.array(pair))) for pair in ((item.start, item.end), poses[[0, -1]]))
+        raise NothingToDo(
+            f"The range {asked[0]:g} to {asked[1]:g} holds no motion: the key poses run from {keyed[0]:g} to "
+            f"{keyed[1]:g}. Choose a range among them."
+        )
+    if (length := abs(slot.to_scene(end) - slot.to_scene(start))) > MAX_FRAMES:
+        raise PoiseError(f"The range has {length:,.0f} frames, and the limit is {MAX_FRAMES:,}. Work on it in parts.")
+    return start, end
+
+
+def _frames(work: Workspace, item: Pass) -> Array:
+    """The frames of the action to sample: the scene's whole frames, and those of the keys that will stay."""
+    start, end = _span(work, item)
+    keys = work.key_frames()
+    keys = keys[(keys >= start - SAME_FRAME) & (keys <= end + SAME_FRAME)]
+    ends = np.array([start, end])
+    keys = distinct(np.r_[keys, ends[~is_among(ends, keys)]])
+    first, last = np.sort(work.slot.to_scene(ends))
+    whole = work.slot.from_scene(np.arange(np.ceil(first), last))
+    return np.sort(np.r_[keys, whole[~is_among(whole, keys, KEY_CLEARANCE)]])
+
+
+def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> list[str]:
+    """Run one pass over `frames`. Earlier ones have dealt with the held poses on the `reached` frames."""
+    slot, tool, poses = work.slot, TOOLS[item.tool], work.key_poses()
+    tolerances = rig.tolerances(item.settings.get("tolerance") or TOLERANCE * rig.body.leg_length)
+    is_pose, pinned = is_among(frames, poses), np.array(work.record.pinned)
+    is_pose[[0, -1]] = True
+    render = bpy.context.scene.render
+    spread = HOLD_SPREAD * render.fps / render.fps_base if tool.moves_keys else SAME_FRAME
+    apply_holds(work, frames, frames[is_pose], reached, tolerances, spread)
+
+    in_scene = [np.sort(slot.to_scene(times)) for times in (frames, poses[slot.plays(poses)], pinned)]
+    wanted, present = tool.run(Shot(rig, *in_scene, item.settings))
+    fixed = is_among(frames, pinned) if tool.moves_keys else is_pose.copy()
+    fixed[[0, -1]] = True
+    changed = _changed(wanted, present, slice(None, None, -1 if slot.is_reversed else 1), fixed, tolerances)
+    blocked = [channel for channel in changed if not _can_write(work, channel, frames)]
+    note = _blocked_note(blocked)
+    if blocked and len(blocked) == len(changed):
+        raise PoiseError(f"{note[0]} That leaves nothing to key.")
+    writable = {channel: values for channel, values in changed.items() if channel not in blocked}
+    forced = is_pose | item.settings.get("every_frame", False)
+    work.write(frames, writable, tolerances, forced, keep_added=tool.moves_keys)
+    return note
+
+
+def _changed(wanted: Values, present: Values, order: slice, fixed: Array, tolerances: Tolerances) -> Values:
+    """The channels that do not play as wanted already, in the action's order, and exact on the fixed frames."""
+    changed = {}
+    for channel, row in wanted.items():
+        now = present[channel][order]
+        values = np.where(fixed, now, row[order])
+        if not np.abs(values - now).max() <= tolerances[channel]:
+            changed[channel] = values
+    return changed
+
+
+def _can_write(work: Workspace, channel: Channel, frames: Array) -> bool:
+    if work.slot.is_cyclic(channel):  # a key beyond its ends would change its period
+        times = frames_of(work.curves[channel])
+        if not (len(times) and times[0] <= frames[0] + SAME_FRAME and times[-1] >= frames[-1] - SAME_FRAME):
+            return False
+    return work.slot.is_writable(channel)
+
+
+def _blocked_note(blocked: list[Channel]) -> list[str]:
+    if not blocked:
+        return []
+    others = f" and {len(blocked) - 1} more" if len(blocked) > 1 else ""
+    return [
+        f"Poise cannot key {describe(blocked[0])}{others}: locked, muted, or ruled by a curve modifier. "
+        "Change that in the Graph Editor."
+    ]

@@ -1,0 +1,145 @@
+"""A slot while passes are replayed on it: all of the work is kept, or none."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
+from . import record as records
+from .channels import Channel
+from .curves import Tolerances, Values, write_range
+from .edits import find_renames, is_same
+from .keys import ADDED, NO_KEYS, distinct, frames_of, generated_keys
+from .record import Track
+from .slot import Slot, describe, owner_of
+
+_POSE_SIZES = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
+
+
+class Workspace:
+    """A slot, its record, and the keys that each tracked channel has at this stage of the replay."""
+
+    def __init__(self, slot: Slot, body_channels: Iterable[Channel]) -> None:
+        self.slot, self.record = slot, records.load(slot.action, slot.handle)
+        body = list(body_channels)
+        self.found = {channel: slot.read(channel) for channel in (*self.record.tracks, *body)}
+        self._follow_renames()
+        for channel in body:
+            self._track(channel)
+        self.body = [channel for channel in body if not slot.is_muted(channel)]
+        self.curves = {channel: self.found[channel] for channel in self.record.tracks}
+        self._had_curve, self._dirty = set(slot.curves), set[Channel]()
+
+    @classmethod
+    @contextmanager
+    def open(cls, slot: Slot, body_channels: Iterable[Channel] = ()) -> Iterator["Workspace"]:
+        """Saves the record if the block succeeds, and puts every curve back if it does not."""
+        work, pose = cls(slot, body_channels), _pose_of(slot.armature)
+        try:
+            with slot.without_layered_modifiers():
+                yield work
+            work._commit()
+        except BaseException:
+            work._roll_back(pose)
+            raise
+
+    def key_poses(self) -> Array:
+        """The frames at which the animator has keyed any part of the body."""
+        sources = (self.record.tracks[channel].source for channel in self.body)
+        return distinct(np.concatenate([np.zeros(0), *map(frames_of, sources)]))
+
+    def key_frames(self) -> Array:
+        """The frames at which the body has any key now."""
+        return distinct(np.concatenate([np.zeros(0), *(frames_of(self.curves[channel]) for channel in self.body)]))
+
+    def count_added(self) -> int:
+        return sum(int((keys["origin"] == ADDED).sum()) for keys in self.curves.values())
+
+    def show_source(self, channel: Channel, *, settle: bool = False) -> None:
+        """Put the animator's keys on a curve in place of whatever it has."""
+        track, shown = self.record.tracks[channel], self.curves[channel]
+        if is_same(shown, track.source):
+            track.source = self.curves[channel] = _numbered(shown)
+            return
+        if self.slot.is_locked(channel):
+            raise PoiseError(f"The curve {describe(channel)} holds keys from Poise but is locked. Unlock it first.")
+        self._dirty.add(channel)
+        # A curve that Poise made is only flattened for now, so that a failure need not rebuild it.
+        keys = track.source.copy() if len(track.source) else generated_keys(np.zeros(1), np.array([track.rest]))
+        self.slot.write(channel, keys, settle=settle)
+        track.source = self.curves[channel] = keys if len(track.source) else NO_KEYS
+
+    def write(self, frames: Array, channels: Values, tolerances: Tolerances, forced: Array, keep_added: bool) -> None:
+        self._dirty.update(channels)
+        self.curves |= write_range(self.slot, self.curves, frames, channels, tolerances, forced, keep_added=keep_added)
+
+    def _track(self, channel: Channel) -> None:
+        keys = self.found[channel]
+        track = self.record.tracks.setdefault(channel, Track(keys, keys, 0.0))
+        if not len(keys) and not len(track.written):
+            track.rest = self.slot.value(channel)
+
+    def _follow_renames(self) -> None:
+        tracks = self.record.tracks
+        changed = {
+            owner_of(path)
+            for (path, index), track in tracks.items()
+            if not is_same(track.written, self.found[path, index])
+        }
+        if not changed:
+            return
+        if changed - {owner_of(path) for path, _ in self.slot.curves}:
+            self.found = {channel: self.slot.read(channel) for channel in self.slot.curves} | self.found
+        renames = find_renames(tracks, self.found)
+        staying = {channel: track for channel, track in tracks.items() if owner_of(channel[0]) not in renames}
+        self.record.tracks = staying | {
+            (renames[owner] + path[len(owner) :], index): track
+            for (path, index), track in tracks.items()
+            if (owner := owner_of(path)) in renames
+        }
+        self.found |= {channel: NO_KEYS for channel in self.record.tracks if channel not in self.found}
+
+    def _commit(self) -> None:
+        for channel, track in self.record.tracks.items():
+            track.written = self.curves[channel]
+            if channel in self._dirty and not len(track.written):
+                self.slot.remove(channel)
+                self.slot.set_value(channel, track.rest)
+        if self.record.passes:
+            records.save(self.slot.action, self.slot.handle, self.record)
+        else:
+            records.erase(self.slot.action, self.slot.handle)
+        self.slot.tag()
+
+    def _roll_back(self, pose: dict[str, Array]) -> None:
+        for channel in self._dirty:
+            if channel in self._had_curve:
+                self.slot.write(channel, self.found[channel])
+            else:
+                self.slot.remove(channel)
+                self.slot.set_value(channel, self.record.tracks[channel].rest)
+        # Evaluating the curves wipes edits that were not keyed yet, so do that now and then put them back.
+        self.slot.tag()
+        view_layer = bpy.context.view_layer
+        view_layer.update()
+        armature = self.slot.armature
+        for name, values in pose.items():
+            armature.pose.bones.foreach_set(name, values)
+        armature.update_tag()
+
+
+def _pose_of(armature: Any) -> dict[str, Array]:
+    pose = {name: np.empty(len(armature.pose.bones) * size, np.float32) for name, size in _POSE_SIZES.items()}
+    for name, values in pose.items():
+        armature.pose.bones.foreach_get(name, values)
+    return pose
+
+
+def _numbered(keys: Array) -> Array:
+    keys = keys.copy()
+    keys["origin"] = np.arange(len(keys))
+    return keys

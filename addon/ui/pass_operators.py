@@ -1,0 +1,115 @@
+"""Operators that run, replay and undo passes."""
+
+from typing import Any
+
+from ..scene import record
+from ..scene.requirements import intended_slot, why_no_keys, why_read_only
+from .settings import OPTIONS, operator_option
+from .tool_operator import ToolOperator
+
+
+class _KeysOperator(ToolOperator):
+    @classmethod
+    def why_disabled(cls, armature: Any) -> str | None:
+        return why_read_only(armature) or why_no_keys(armature)
+
+    def options_from(self, scene: Any) -> dict[str, Any]:
+        """This operator's options. Those that the caller left out are set from the sidebar, for the redo panel."""
+        properties = self.properties
+        defaults = {name: getattr(scene.poise, name) for name in OPTIONS if hasattr(properties, name)}
+        if not scene.poise.use_range:
+            defaults |= {"start": scene.frame_start, "end": scene.frame_end}
+        for name, value in defaults.items():
+            if not properties.is_property_set(name):
+                setattr(properties, name, value)
+        return {name: getattr(properties, name) for name in defaults}
+
+    def tell(self, outcome: Any) -> None:
+        if outcome.notes:
+            self.report({"WARNING"}, " ".join(outcome.notes))
+        else:
+            self.report({"INFO"}, f"{self.bl_label} done: the action has {outcome.generated:,} generated keys")
+
+
+class _RecordOperator(_KeysOperator):
+    @classmethod
+    def why_disabled(cls, armature: Any) -> str | None:
+        if reason := super().why_disabled(armature):
+            return reason
+        data = armature.animation_data
+        if not record.exists(data.action, intended_slot(data).handle):
+            return "This action has no passes yet. Run Inbetween or Physics first."
+        return None
+
+
+class POISE_OT_inbetween(_KeysOperator):
+    """Fill the gaps between your key poses with motion. Your keys keep their values"""
+
+    bl_idname = "poise.inbetween"
+    bl_label = "Inbetween"
+
+    start: operator_option("start")
+    end: operator_option("end")
+    tolerance: operator_option("tolerance")
+    every_frame: operator_option("every_frame")
+    root_motion: operator_option("root_motion")
+
+    def work(self, context: Any, armature: Any) -> None:
+        from ..api import inbetween
+
+        options = self.options_from(context.scene)
+        self.tell(inbetween(armature, **options | {"tolerance": options["tolerance"] or None}))
+
+
+class POISE_OT_physics(_KeysOperator):
+    """Make the motion obey gravity, momentum and balance. Your keys may move; Revert puts them back"""
+
+    bl_idname = "poise.physics"
+    bl_label = "Apply Physics"
+
+    start: operator_option("start")
+    end: operator_option("end")
+    strength: operator_option("strength")
+
+    def work(self, context: Any, armature: Any) -> None:
+        from ..api import physics
+
+        self.tell(physics(armature, **self.options_from(context.scene)))
+
+
+class POISE_OT_update(_RecordOperator):
+    """Run the passes again from your keys, holding the poses that you have edited since"""
+
+    bl_idname = "poise.update"
+    bl_label = "Update Passes"
+
+    def work(self, context: Any, armature: Any) -> None:
+        from ..api import update
+
+        self.tell(update(armature))
+
+
+class POISE_OT_revert(_RecordOperator):
+    """Remove the generated keys and restore your curves, with the edits that you have made since"""
+
+    bl_idname = "poise.revert"
+    bl_label = "Revert Passes"
+
+    def work(self, context: Any, armature: Any) -> None:
+        from ..api import revert
+
+        revert(armature)
+
+
+class POISE_OT_keep_result(_RecordOperator):
+    """Forget the passes and the copy of your curves. Every key stays as it is and counts as yours"""
+
+    bl_idname = "poise.keep_result"
+    bl_label = "Keep Result"
+
+    def work(self, context: Any, armature: Any) -> None:
+        data = armature.animation_data
+        record.erase(data.action, intended_slot(data).handle)
+
+
+CLASSES = (POISE_OT_inbetween, POISE_OT_physics, POISE_OT_update, POISE_OT_revert, POISE_OT_keep_result)

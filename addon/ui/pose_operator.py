@@ -1,0 +1,113 @@
+"""The AutoPose operator: targets from the selected bones and the 3D cursor, adjustable in the redo panel."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, FloatVectorProperty
+
+from ...model_server.errors import PoiseError
+from .tool_operator import ToolOperator
+
+# Always offered in the redo panel, and whether each is held when it is not selected.
+MAIN_JOINTS = {"head": False, "hand.L": False, "hand.R": False, "hips": False, "foot.L": True, "foot.R": True}
+
+
+class PoiseTarget(bpy.types.PropertyGroup):
+    """Its name is a role or a bone's name."""
+
+    use: BoolProperty(name="Hold", description="Hold this joint at the position beside it", default=True)
+    location: FloatVectorProperty(
+        name="Target", description="Where the joint goes, in the world", subtype="TRANSLATION", step=1, precision=2
+    )
+
+
+class POISE_OT_auto_pose(ToolOperator):
+    """Hold the feet and the selected bones' joints where they are, and pose the rest of the body"""
+
+    bl_idname = "poise.auto_pose"
+    bl_label = "AutoPose"
+
+    targets: CollectionProperty(
+        type=PoiseTarget, name="Targets", description="Joints and their positions", options={"SKIP_SAVE"}
+    )
+    to_cursor: BoolProperty(
+        name="To Cursor", description="Send the active bone's joint to the 3D cursor", options={"SKIP_SAVE"}
+    )
+    repredict: BoolProperty(
+        name="Re-predict",
+        description="Pose the body afresh from the held joints, instead of keeping as much of the pose as they allow",
+        options={"SKIP_SAVE"},
+    )
+    key: BoolProperty(
+        name="Insert Keys", description="Key the pose on this frame. Auto-keying switches it on", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        if properties.to_cursor:
+            return "Send the active bone's joint to the 3D cursor. The body follows; feet and selected joints stay"
+        return str(cls.__doc__)
+
+    def work(self, context: Any, armature: Any) -> None:
+        from ..api import auto_pose
+
+        properties = self.properties
+        if not self.targets:
+            self._targets_from_selection(context, armature)
+            if not properties.is_property_set("repredict"):  # with every joint in place, keeping the pose does nothing
+                self.repredict = not self.to_cursor
+        if not properties.is_property_set("key"):
+            self.key = _is_auto_keying(context.scene, armature)
+        targets = {target.name: target.location[:] for target in self.targets if target.use}
+        if targets:
+            auto_pose(armature, targets, key=self.key, keep_pose=not self.repredict)
+        else:  # a refusal would close the redo panel, and with it the way to hold another joint
+            self.report({"WARNING"}, "No joint is held. Tick at least one")
+
+    def draw(self, _context: Any) -> None:
+        layout = self.layout
+        column = layout.column(align=True)
+        for target in self.targets:
+            row = column.split(factor=0.3, align=True)
+            row.prop(target, "use", text=target.name, translate=False)
+            place = row.row(align=True)
+            place.active = target.use
+            place.prop(target, "location", text="")
+        row = layout.row()
+        row.prop(self, "repredict")
+        row.prop(self, "key")
+
+    def _targets_from_selection(self, context: Any, armature: Any) -> None:
+        from ..scene.rig import Rig
+
+        rig = Rig.of(armature)
+        places = dict(zip(rig.body.skeleton.names, rig.read(None).motion.positions[0], strict=True))
+        selected = [_role(rig, bone) for bone in context.selected_pose_bones or () if bone.id_data == armature]
+        held = {role: True for role in selected if role in places}
+        if self.to_cursor:
+            active = _role(rig, context.active_pose_bone) if context.active_pose_bone else None
+            if active not in places:
+                raise PoiseError("No joint of the body is active. In Pose Mode, click a hand, a foot or another bone.")
+            places[active], held[active] = context.scene.cursor.location, True
+        for role, use in (MAIN_JOINTS | held).items():
+            target = self.targets.add()
+            target.name, target.use, target.location = role, use, places[role][:]
+
+
+def _role(rig: Any, bone: Any) -> str | None:
+    """None for fingers, props and other bones that AutoPose leaves alone."""
+    try:
+        return str(rig.role_of(bone.name))
+    except PoiseError:
+        return None
+
+
+def _is_auto_keying(scene: Any, armature: Any) -> bool:
+    from ..scene.curves import has_key
+
+    tools = scene.tool_settings
+    replaces_only = tools.auto_keying_mode == "REPLACE_KEYS"
+    return bool(tools.use_keyframe_insert_auto and (not replaces_only or has_key(armature, scene.frame_current_final)))
+
+
+CLASSES = (PoiseTarget, POISE_OT_auto_pose)

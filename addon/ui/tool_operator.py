@@ -1,0 +1,48 @@
+"""What the operators of all tools share: the armature, disabled buttons that say why, and refusals as reports."""
+
+from typing import Any, ClassVar
+
+import bpy
+
+from ...model_server.errors import PoiseError
+from ..scene.requirements import why_not_posable
+from .settings import why_unreadable
+
+
+def armature_of(context: Any) -> Any:
+    """The active armature, or the one that deforms the active mesh, or None."""
+    active = context.active_object
+    return active if active is None or active.type == "ARMATURE" else active.find_armature()
+
+
+class ToolOperator(bpy.types.Operator):
+    """Subclasses import the API inside `work`, so that enabling the add-on stays light."""
+
+    bl_options: ClassVar = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def why_disabled(cls, armature: Any) -> str | None:
+        return None
+
+    def work(self, context: Any, armature: Any) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        armature = armature_of(context)
+        reason: str | None = "Select a character's armature, or add the Poise character."
+        if armature is not None:
+            reason = why_unreadable(context.scene) or why_not_posable(armature) or cls.why_disabled(armature)
+        if reason:
+            cls.poll_message_set(reason.removesuffix("."))
+        return reason is None
+
+    def execute(self, context: Any) -> set[Any]:
+        try:
+            self.work(context, armature_of(context))
+        except PoiseError as refusal:
+            self.report({"ERROR"}, str(refusal))
+            return {"CANCELLED"}
+        for area in context.screen.areas if context.screen else ():
+            area.tag_redraw()  # the editors are not told about keys that were written in bulk
+        return {"FINISHED"}
