@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..errors import PoiseError
 from ..motion import rotations as rot
 from ..motion.motion import Motion
-from ..network import shipped_network
+from ..network import Network, shipped_network
 from ..rigs.humanoid import Humanoid
 from . import features
 from .context import gaps_between
@@ -17,6 +17,7 @@ from .decode import decode
 from .foot_lock import SAMPLES, SHARES, ankle_corrections
 from .footwork import plan_footwork
 from .model import predict
+from .strides import with_strides
 
 DENSE = 0.055  # seconds; keys closer than this are motion already
 SAME_POSE = 0.004  # leg lengths, or radians
@@ -31,14 +32,16 @@ def fill_gaps(body: Humanoid, keys: Motion, times: Array, *, floor: float) -> Mo
     if not (np.isfinite(keys.positions).all() and np.isfinite(keys.local).all()):
         raise PoiseError("A key pose holds a value that is not a finite number. Correct it in the Graph Editor.")
     key_poses = features.encode_poses(body, keys, floor)
-    curves, plan, firm = _predicted_curves(key_poses, keys.times)
+    network = shipped_network("inbetween")
+    guide_poses, guide_times = with_strides(network.arrays, key_poses, keys.times)
+    curves, plan, firm = _predicted_curves(network, guide_poses, guide_times)
     corrections = np.zeros((len(plan), SAMPLES, 2, 3))
     for batch in _batches(np.flatnonzero(~firm)):
         corrections[batch] = ankle_corrections(body, curves[batch], plan[batch])
 
     poses = np.empty((len(times), features.VECTORS, 3))
-    gap_of_time = np.clip(np.searchsorted(keys.times, times, side="right") - 1, 0, len(keys) - 2)
-    shares = np.clip((times - keys.times[gap_of_time]) / curves.durations[gap_of_time], 0, 1)
+    gap_of_time = np.clip(np.searchsorted(guide_times, times, side="right") - 1, 0, len(plan) - 1)
+    shares = np.clip((times - guide_times[gap_of_time]) / curves.durations[gap_of_time], 0, 1)
     for batch in _batches(np.arange(len(times))):
         poses[batch] = curves[gap_of_time[batch]].at(shares[batch, None])[:, 0]
     sample = np.minimum((shares * (SAMPLES - 1)).astype(int), SAMPLES - 2)
@@ -49,9 +52,9 @@ def fill_gaps(body: Humanoid, keys: Motion, times: Array, *, floor: float) -> Mo
     return _through_keys(decode(body, poses, times, keys, key_poses, floor), keys)
 
 
-def _predicted_curves(poses: Array, times: Array) -> tuple[GapCurves, Array, Array]:
+def _predicted_curves(network: Network, poses: Array, times: Array) -> tuple[GapCurves, Array, Array]:
     """The curves, the footwork, and which gaps are firm: dense motion and holds, which get no network."""
-    network, durations = shipped_network("inbetween"), np.diff(times)
+    durations = np.diff(times)
     firm = (durations < DENSE) | (rot.length(np.diff(poses, axis=0)).max(axis=(1, 2)) < SAME_POSE)
     terms = np.zeros((len(durations), features.TERMS, features.VECTORS, 3), dtype=np.float32)
     plan = np.ones((len(durations), 2, features.CONTACT_BINS), dtype=bool)

@@ -16,6 +16,7 @@ SWITCH_COST = 0.03  # seconds of certainty that lifting or landing a foot must g
 FLIGHT_DOUBT = 0.25
 # In leg lengths and seconds.
 NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.5, 0.12
+WIDEST_STANCE = 1.4
 
 
 def plan_footwork(gaps: Gaps, chances: Array) -> Array:
@@ -23,7 +24,7 @@ def plan_footwork(gaps: Gaps, chances: Array) -> Array:
     plan = _likeliest(chances, gaps.durations)
     ankles = gaps.keys[:, START : END + 1, ANKLES]
     distances = rot.length(ankles[:, 1] - ankles[:, 0])[..., 0]
-    for gap in np.flatnonzero(_cannot_get_there(plan, distances, gaps.durations)):
+    for gap in np.flatnonzero(_cannot_get_there(plan, ankles, distances, gaps.durations)):
         plan[gap] = _regular_gait(ankles[gap], distances[gap], gaps.durations[gap], chances[gap])
     return plan
 
@@ -51,16 +52,17 @@ def _likeliest(chances: Array, durations: Array) -> Array:
     return STATES[np.array(path[::-1]).T].transpose(0, 2, 1)
 
 
-def _cannot_get_there(plan: Array, distances: Array, durations: Array) -> Array:
-    """Gaps in which a foot has too little time in the air, or too few steps, for its distance."""
+def _cannot_get_there(plan: Array, ankles: Array, distances: Array, durations: Array) -> Array:
+    """Gaps in which a foot has too little time in the air for its distance, or is left too far behind."""
     swinging = ~plan
     air_time = swinging.mean(axis=2) * durations[:, None]
     fastest = FASTEST_SHUFFLE + 5 * distances.mean(axis=1, keepdims=True) / durations[:, None]
     rushed = distances > NEEDS_A_STEP + air_time * fastest
-    swings = swinging[..., 0] + (swinging[..., 1:] & plan[..., :-1]).sum(axis=2)
-    walking = plan.any(axis=1).all(axis=1)
-    overreaching = distances > NEEDS_A_STEP + 2.3 * LONGEST_STEP * swings
-    return (rushed | (overreaching & walking[:, None])).any(axis=1)
+    progress = np.cumsum(swinging + 1e-3, axis=2) / (swinging + 1e-3).sum(axis=2, keepdims=True)
+    feet = ankles[:, 0, :, None] + progress[..., None] * (ankles[:, 1] - ankles[:, 0])[:, :, None]
+    apart = rot.length((feet[:, 0] - feet[:, 1])[..., :2])[..., 0]
+    widest = np.maximum(WIDEST_STANCE, 1.2 * apart[:, [0, -1]].max(axis=1))
+    return rushed.any(axis=1) | (apart.max(axis=1) > widest)
 
 
 def _regular_gait(ankles: Array, distances: Array, duration: float, chances: Array) -> Array:

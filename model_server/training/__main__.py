@@ -10,7 +10,7 @@ import torch
 from ..errors import PoiseError
 from .run import Recipe, Run
 
-SHIPPED = {"posing": Recipe(steps=24000, width=448), "inbetween": Recipe(steps=24000, width=512)}
+SHIPPED = {"posing": Recipe(steps=14000, width=448), "inbetween": Recipe(steps=28000, width=512)}
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from ..inbetween.features import ANKLES, CONTACT_BINS, END, PELVIS, START, VECTO
 from ..rigs import standard
 from .dataset import Dataset
 from .network import Batch, ResidualMlp, as_batch, distance
+from .strides import stride_tables
 
 FRAMES_PER_GAP = 8
 CONTACTS_GIVEN = 0.25
@@ -23,6 +24,9 @@ class InbetweenModel(ResidualMlp):
     def __init__(self, data: Dataset, width: int, blocks: int) -> None:
         super().__init__(data, sum(features.OUTPUT_SIZES), width, blocks)
         self.shapes = nn.Parameter(torch.randn(features.RANK, VECTORS * 3) * features.RANK**-0.5)
+
+    def tables(self, data: Dataset) -> dict[str, Array]:
+        return stride_tables(data)
 
     def draw_batch(self, data: Dataset, random: np.random.Generator, count: int) -> Batch:
         centres = data.draw_frames(random, count)

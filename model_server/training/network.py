@@ -51,6 +51,10 @@ class ResidualMlp(nn.Module, ABC):
     def forward(self, inputs: Tensor) -> Tensor:
         return self.last(_normalised(self.blocks(self.first((inputs - self.mean) / self.deviation))))
 
+    def tables(self, data: Dataset) -> dict[str, Array]:
+        """Statistics of the training data that ship beside the weights."""
+        return {}
+
     @abstractmethod
     def draw_batch(self, data: Dataset, random: np.random.Generator, count: int) -> Batch:
         """Augmented training examples. "inputs" is what the network sees."""

@@ -49,6 +49,7 @@ class Run:
         self.optimiser = torch.optim.AdamW(
             self.model.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
         )
+        self.tables = self.model.tables(self.data)
         self.step = 0
         self.checkpoint = folder / f"{name}.pt"
         if self.checkpoint.exists():
@@ -91,7 +92,7 @@ class Run:
         recipe = asdict(self.recipe)
         card = {"model": self.name, "recipe": recipe, "step": self.step, "validation": scores}
         arrays = {name: value.cpu().numpy() for name, value in averaged.state_dict().items()}
-        save_network(self.folder / f"{self.name}.npz", arrays, card)
+        save_network(self.folder / f"{self.name}.npz", arrays | self.tables, card)
         state = {name: part.state_dict() for name, part in self._parts().items()}
         partial = self.folder / f"{self.name}.pt.partial"
         torch.save({"format": CHECKPOINT_VERSION, "recipe": recipe, "step": self.step, **state}, partial)
