@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -13,9 +15,17 @@ from ...model_server.errors import PoiseError
 from ...model_server.rigs import roles
 from ...model_server.rigs.automap import automap
 from ...model_server.rigs.bone_tree import BoneTree
-from ...model_server.rigs.mapping_file import StoredMap, read_stored, write_stored
+from ...model_server.rigs.mapping_file import (
+    StoredMap,
+    fit_preset,
+    read_preset,
+    read_stored,
+    write_preset,
+    write_stored,
+)
+from ...model_server.text_files import read_text
 
-PROPERTY = "poise_mapping"
+PROPERTY, SHELF = "poise_mapping", "poise_linked_mappings"
 
 
 @dataclass(frozen=True)
@@ -34,8 +44,12 @@ def mapping_of(armature: bpy.types.Object) -> dict[str, str]:
 
 
 def remember(armature: bpy.types.Object) -> None:
-    """Store the present mapping in the .blend, so that a later Poise keeps using the same bones."""
-    _store(armature, current(armature))
+    """Store the present mapping in the .blend, so that a later Poise keeps using the same bones.
+
+    A linked rig's mapping stays its library's until the user corrects it here.
+    """
+    if not _is_linked(armature):
+        _store(armature, current(armature))
 
 
 def map_rig(armature: bpy.types.Object) -> dict[str, str]:
@@ -55,6 +69,27 @@ def choose(armature: bpy.types.Object, choices: Mapping[str, str]) -> None:
     """Give roles to bones, or to none with an empty name. A bone loses any other role."""
     kept = {role: name for role, name in current(armature).chosen.items() if not name or name not in choices.values()}
     _store(armature, _mapped(_bones(armature), kept | _checked(armature, choices)))
+
+
+def save_preset(armature: bpy.types.Object, path: Path) -> None:
+    stored = current(armature)
+    left_out = {role: "" for role, name in stored.chosen.items() if not name}
+    try:
+        path.write_text(write_preset(stored.rig_map.bones | left_out), encoding="utf-8")
+    except OSError as error:
+        raise PoiseError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+
+
+def load_preset(armature: bpy.types.Object, path: Path) -> list[str]:
+    """Make the preset's bones the user's choices. Returns the optional roles whose bones this rig lacks."""
+    bones = _bones(armature)
+    preset = read_preset(read_text(path), f'"{path.name}"')
+    chosen = fit_preset(preset, bones.data.bones.keys())
+    lacking = [role for role in preset if role not in chosen]
+    if needed := [f'{role} ("{preset[role]}")' for role in lacking if role in roles.REQUIRED]:
+        raise PoiseError(f'"{path.name}" is for another rig: "{armature.name}" has no bone for {", ".join(needed)}.')
+    _store(armature, _mapped(bones, chosen))
+    return lacking
 
 
 def detect_again(armature: bpy.types.Object) -> None:
@@ -135,10 +170,34 @@ def _checked(armature: bpy.types.Object, choices: Mapping[str, str]) -> dict[str
     return dict(choices)
 
 
+def _is_linked(armature: bpy.types.Object) -> bool:
+    return bool(armature.data.library or armature.data.override_library)
+
+
+def _shelf_key(armature: bpy.types.Object) -> str:
+    """Property names are short, and names of linked data may not be."""
+    return hashlib.sha256(armature.data.name_full.encode(errors="replace")).hexdigest()[:32]
+
+
+def _shelves(armature: bpy.types.Object) -> list[Any]:
+    """Blender drops properties that are added to linked or overridden data, so a scene keeps those mappings."""
+    key = _shelf_key(armature)
+    return [scene[SHELF] for scene in bpy.data.scenes if not scene.library and key in scene.get(SHELF, ())]
+
+
 def _stored_text(armature: bpy.types.Object) -> str:
-    return str(armature.get(PROPERTY) or armature.data.get(PROPERTY, ""))
+    if _is_linked(armature) and (shelves := _shelves(armature)):
+        return str(shelves[0][_shelf_key(armature)])
+    return str(armature.data.get(PROPERTY, ""))
 
 
 def _store(armature: bpy.types.Object, stored: StoredMap) -> None:
-    owner = armature if armature.data.library or armature.data.override_library else armature.data
-    owner[PROPERTY] = write_stored(stored)
+    text = write_stored(stored)
+    if not _is_linked(armature):
+        armature.data[PROPERTY] = text
+        return
+    scene: Any = bpy.context.scene
+    if SHELF not in scene:
+        scene[SHELF] = {}
+    for shelf in (scene[SHELF], *_shelves(armature)):
+        shelf[_shelf_key(armature)] = text

@@ -49,7 +49,8 @@ def automap(bones: BoneTree, chosen: Mapping[str, str] | None = None) -> RigMap:
     fault = ""
     if all(role in found for role in LIMB_ROLES):
         figure = Figure(tree, found)
-        found, fault = found | _find_rest(figure, fixed, doubts), _fault(figure)
+        found = found | _find_rest(figure, fixed, doubts)
+        fault = _fault(figure, None if "hips" in fixed else found.get("hips"))
     else:
         found |= {part: named[0] for part in ("hips", "head") if (named := tree.named(part))}
     # A bone plays one role: the one that the user gave it, else the first found.
@@ -70,7 +71,7 @@ def _find_limbs(tree: BoneTree, fixed: dict[str, int]) -> tuple[dict[str, int], 
     doubts = {}
     if legs and arms:
         found = known
-    elif limbs := search_limbs(tree, legs, arms):
+    elif limbs := search_limbs(tree, legs, arms, fixed_limbs):
         found = _by_role(limbs)
         doubts = {role: "Another bone fits about as well." for role, bone in found.items() if bone in limbs.rivalled}
     else:
@@ -134,7 +135,7 @@ def _find_rest(figure: Figure, fixed: dict[str, int], doubts: dict[str, str]) ->
     return {role: bone for role, bone in found.items() if bone is not None}
 
 
-def _fault(figure: Figure) -> str:
+def _fault(figure: Figure, guessed_hips: int | None) -> str:
     tree, limbs = figure.tree, figure.limbs
     for side in roles.SIDES:
         for upper, lower in (ARM_PARTS[:2], ARM_PARTS[1:], LEG_PARTS[:2], LEG_PARTS[1:]):
@@ -146,4 +147,6 @@ def _fault(figure: Figure) -> str:
                 )
     if figure.on_all_fours():
         return "it rests on four legs, and Poise animates humanoids. Choose a two-legged character."
+    if guessed_hips is not None and np.linalg.norm(figure.places[guessed_hips]) > 1:
+        return "no bone lies between its thighs. If it is a humanoid, assign hips in the Rig panel."
     return ""

@@ -32,7 +32,7 @@ WORDS = {
     "root": ("root", "traj", "trajectory", "rootmotion", "master", "reference", "global", "全ての親"),
 }
 _KNOWN = {word for words in WORDS.values() for word in words}
-_SIDES = {"l": "L", "left": "L", "lf": "L", "lft": "L", "左": "L", "r": "R", "right": "R", "rt": "R", "rgt": "R", "右": "R"}  # fmt: skip
+_SIDES = dict.fromkeys(("l", "left", "lf", "lft", "左"), "L") | dict.fromkeys(("r", "right", "rt", "rgt", "右"), "R")
 _NOISE = {
     *("def", "org", "bip", "j", "c", "m", "x", "b", "f", "cc", "jnt", "joint", "bone", "bind", "bn", "sk", "skin"),
     *("mixamorig", "valve", "biped", "stretch", "bend", "proximal", "intermediate", "distal"),

@@ -16,6 +16,9 @@ FORWARD = np.array([0.0, -1.0, 0.0])
 LEFT = np.array([1.0, 0.0, 0.0])
 # An average adult's foot, in leg lengths, for rigs that do not tell.
 ANKLE_HEIGHT, BALL_AHEAD, HEEL_BEHIND = 0.095, 0.16, 0.05
+MOST_STOOP = np.radians(25)
+# A rest pose's elbow or knee starts to show where its hinge is, and then leaves no doubt.
+TELLING_BENDS = np.radians([10, 20])
 
 
 @dataclass(frozen=True)
@@ -87,8 +90,11 @@ class RestPose:
     floor: float  # level of its soles along `up`
 
 
-def straighten(positions: Mapping[str, Array], up: Array = rot.UP) -> RestPose:
-    """The humanoid whose joints rest at `positions` (role -> point), in any facing and arm pose."""
+def straighten(positions: Mapping[str, Array], up: Array | None = None) -> RestPose:
+    """The humanoid whose joints rest at `positions` (role -> point), in any facing and limb pose.
+
+    Without `up`, the body's own shape gives it.
+    """
     if missing := [role for role in roles.REQUIRED if role not in positions]:
         raise PoiseError(f"The rig has no bone for {', '.join(missing)}. Assign them in the Rig panel.")
     tree = roles.tree(positions)
@@ -96,7 +102,7 @@ def straighten(positions: Mapping[str, Array], up: Array = rot.UP) -> RestPose:
     parents = tuple(-1 if parent is None else names.index(parent) for parent in tree.values())
     points = np.array([positions[name] for name in names], dtype=float)
     across = sum(points[names.index(f"{part}.L")] - points[names.index(f"{part}.R")] for part in ("thigh", "upper_arm"))
-    facing = rot.from_axes(up, np.asarray(across))[:, [1, 2, 0]]
+    facing = rot.from_axes(_upright(positions) if up is None else up, np.asarray(across))[:, [1, 2, 0]]
     points = points @ facing
     bones = points - points[np.maximum(parents, 0)]
     _require_limb_lengths(names, bones, float(np.ptp(points, axis=0).max()))
@@ -111,6 +117,13 @@ def straighten(positions: Mapping[str, Array], up: Array = rot.UP) -> RestPose:
     return RestPose(Humanoid(Skeleton(names, parents, offsets)), facing @ rot.inverse(turns), facing[:, 2], floor)
 
 
+def _upright(positions: Mapping[str, Array]) -> Array:
+    """The axis that the body stands along, or its own line from feet to head if it rests tilted."""
+    line = rot.unit(np.asarray(positions["head"]) - np.add(positions["foot.L"], positions["foot.R"]) / 2)
+    axis = np.abs(line).argmax()
+    return np.sign(line[axis]) * rot.IDENTITY[axis] if abs(line[axis]) > np.cos(MOST_STOOP) else line
+
+
 def _require_limb_lengths(names: tuple[str, ...], bones: Array, size: float) -> None:
     for side in roles.SIDES:
         for upper, lower in (roles.ARM[1:3], roles.ARM[2:4], roles.LEG[:2], roles.LEG[1:3]):
@@ -123,10 +136,11 @@ def _require_limb_lengths(names: tuple[str, ...], bones: Array, size: float) -> 
 
 def _turns_to_t_pose(names: tuple[str, ...], parents: tuple[int, ...], bones: Array) -> Array:
     """World rotations that lay the arms along X and the legs along Z, and leave the feet flat."""
-    aims = {}
+    aims, flexes = {}, {}
     for side, outward in zip(roles.SIDES, (LEFT, -LEFT), strict=True):
         aims[f"upper_arm.{side}"], aims[f"forearm.{side}"] = (f"forearm.{side}", outward), (f"hand.{side}", outward)
         aims[f"thigh.{side}"], aims[f"shin.{side}"] = (f"shin.{side}", -rot.UP), (f"foot.{side}", -rot.UP)
+        flexes[f"upper_arm.{side}"], flexes[f"thigh.{side}"] = (f"hand.{side}", FORWARD), (f"foot.{side}", -FORWARD)
     turns = np.tile(rot.IDENTITY, (len(names), 1, 1))
     for joint, name in enumerate(names):
         if joint and not name.startswith("foot"):
@@ -134,7 +148,19 @@ def _turns_to_t_pose(names: tuple[str, ...], parents: tuple[int, ...], bones: Ar
         if name in aims:
             child, direction = aims[name]
             turns[joint] = rot.between(turns[joint] @ bones[names.index(child)], direction) @ turns[joint]
+        if name in flexes:
+            end, toward = flexes[name]
+            turns[joint] = _roll_to_hinge(direction, turns[joint] @ bones[names.index(end)], toward) @ turns[joint]
     return turns
+
+
+def _roll_to_hinge(upper: Array, lower: Array, toward: Array) -> Array:
+    """The turn about the unit vector `upper` after which a clearly bent `lower` bone flexes `toward`."""
+    roll = np.arctan2(rot.cross(lower, toward) @ upper, lower @ toward)
+    bend = np.arccos(np.clip(rot.unit(lower) @ upper, -1, 1))
+    # A limb that rests bent the other way, like a bird's leg, is not rolled round.
+    trust = np.interp(bend, TELLING_BENDS, [0, 1]) * np.interp(abs(roll), np.radians([100, 130]), [1, 0])
+    return rot.exp(upper * roll * trust)
 
 
 def _sole_level(body: Humanoid, points: Array) -> float:

@@ -7,7 +7,7 @@ as ratios and directions only against each other, so size, facing and up axis do
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import TypeVar
@@ -57,11 +57,15 @@ class Limbs:
     rivalled: frozenset[int] = frozenset()  # bones that an almost equally good answer does without
 
 
-def search_limbs(tree: BoneTree, legs: Pair | None = None, arms: Pair | None = None) -> Limbs | None:
-    """The likeliest limbs, given those that are known, or None if nothing is shaped like a humanoid."""
+def search_limbs(tree: BoneTree, legs: Pair | None, arms: Pair | None, chosen: Mapping[str, int]) -> Limbs | None:
+    """The likeliest limbs, or None if nothing is shaped like a humanoid.
+
+    `legs` or `arms` may be known already, and `chosen` (role -> bone) draws the search to the user's bones.
+    """
     chains = dict(_chains(tree))
-    leg_pairs = [legs] if legs else _pairs(tree, chains, LEG_PARTS)
-    arm_pairs = [arms] if arms else _pairs(tree, chains, ARM_PARTS)
+    favoured = {(bone, role.partition(".")[0]) for role, bone in chosen.items()}
+    leg_pairs = [legs] if legs else _pairs(tree, chains, LEG_PARTS, favoured)
+    arm_pairs = [arms] if arms else _pairs(tree, chains, ARM_PARTS, favoured)
     bodies = [_same_sides(tree, *pairs) for pairs in product(leg_pairs, arm_pairs) if _apart(tree, *pairs)]
     if not bodies:
         return None
@@ -94,7 +98,7 @@ def _straight_pieces(tree: BoneTree, lower: int) -> Iterator[tuple[int, float]]:
         travelled += tree.distance(upper, previous)
         previous, chord = upper, tree.distance(upper, lower)
         if chord > SHORTEST_LIMB / 3 * tree.size and travelled < 1.08 * chord:
-            yield upper, 0.08 * skipped + 15 * (travelled / chord - 1) + 0.5 * (not tree.deforms[upper])
+            yield upper, 0.08 * skipped + 20 * (travelled / chord - 1) + 0.5 * (not tree.deforms[upper])
 
 
 def _detached_end(tree: BoneTree, upper: int, middle: int) -> int | None:
@@ -112,9 +116,11 @@ def _detached_end(tree: BoneTree, upper: int, middle: int) -> int | None:
     return None
 
 
-def _pairs(tree: BoneTree, chains: dict[Chain, float], parts: tuple[str, ...]) -> list[Pair]:
+def _pairs(
+    tree: BoneTree, chains: dict[Chain, float], parts: tuple[str, ...], favoured: set[tuple[int, str]]
+) -> list[Pair]:
     costs = {
-        chain: cost + _limb_cost(tree, chain, parts)
+        chain: cost + _limb_cost(tree, chain, parts) - 6 * len(favoured.intersection(zip(chain, parts, strict=True)))
         for chain, cost in chains.items()
         if all(tree.labels[bone].allows(part) for bone, part in zip(chain, parts, strict=True))
     }
@@ -128,7 +134,7 @@ def _pairs(tree: BoneTree, chains: dict[Chain, float], parts: tuple[str, ...]) -
             cost = (costs[first] + costs[second]) / 2 + 4 * unequal
             cost += 0.5 * abs(len(tree.lineage[first[0]]) - len(tree.lineage[second[0]]))
             if first[2] != second[2] and tree.distance(first[0], second[0]) > 0.02 * tree.size:
-                pairs.append(Pair(first, second, cost + _lopsidedness(tree, first, second)))
+                pairs.append(Pair(first, second, cost + _spacing_cost(tree, first, second)))
     pairs.sort(key=lambda pair: pair.cost)
     return _first_of_each(pairs, lambda pair: _branches(tree, pair), PAIRS_PER_BRANCH)[:PAIRS_KEPT]
 
@@ -144,12 +150,14 @@ def _branches(tree: BoneTree, pair: Pair) -> frozenset[int]:
     return frozenset([*tree.between(other, top), top][0] for top, other in (tops, tops[::-1]))
 
 
-def _lopsidedness(tree: BoneTree, first: Chain, second: Chain) -> float:
-    """Mirrored limbs start equally far from the bone that they share."""
+def _spacing_cost(tree: BoneTree, first: Chain, second: Chain) -> float:
+    """Mirrored limbs start near each other, unlike fingers, and equally far from the bone that they share."""
+    apart = tree.distance(first[0], second[0])
+    cost = max(0.0, apart / (tree.distance(*first[:2]) + tree.distance(*first[1:])) - 2)
     fork = tree.common_ancestor(first[0], second[0])
     if fork is None:
-        return 0.5
-    return 4 * abs(tree.distance(fork, first[0]) - tree.distance(fork, second[0])) / tree.distance(first[0], second[0])
+        return cost + 0.5
+    return cost + 4 * abs(tree.distance(fork, first[0]) - tree.distance(fork, second[0])) / apart
 
 
 def _limb_cost(tree: BoneTree, chain: Chain, parts: tuple[str, ...]) -> float:
@@ -160,11 +168,16 @@ def _limb_cost(tree: BoneTree, chain: Chain, parts: tuple[str, ...]) -> float:
     beyond = tree.heads[tree.carries[chain[2]]] - end
     overhang = float(rot.length(beyond).max()) / (first + second)
     bend = 1 - float(rot.unit(middle - upper) @ rot.unit(end - middle))
-    cost = 3 * np.log(second / first / 0.95) ** 2 + bend - np.log((first + second) / tree.size)
-    cost += min(2.0, 3 * max(0.0, overhang - 0.45)) + 0.5 * (not tree.deforms[chain[2]])
+    cost = 3 * np.log(second / first / 0.95) ** 2 + bend - 0.6 * np.log((first + second) / tree.size)
+    digits = _digits(tree, chain[2]) if parts == ARM_PARTS else 0
+    cost += min(2.0, 3 * max(0.0, overhang - 0.45 - 0.1 * digits)) + 0.5 * (not tree.deforms[chain[2]])
+    # Riggers split both halves of a limb for twisting, or the lower half; seldom the upper half alone.
+    upper_splits, lower_splits = len(tree.between(*chain[:2])), len(tree.between(*chain[1:]))
+    cost += 0.8 * (upper_splits > lower_splits) + 0.25 * (upper_splits < lower_splits)
+    cost += 0.3 * sum(len(tree.children[bone]) > 1 for bone in tree.between(chain[0], chain[2]) if bone != chain[1])
     cost -= 0.5 * sum(tree.labels[bone].means(part) for bone, part in zip(chain, parts, strict=True))
     if parts == ARM_PARTS:
-        return float(cost - 0.4 * min(_digits(tree, chain[2]), 4) + 0.4)
+        return float(cost - 0.4 * min(digits, 4) + 0.4)
     # A foot leaves the line of the shin; the next piece of a split shin does not.
     along = beyond @ rot.unit(end - middle)
     return float(cost + 2 * max(0.0, float(along.max()) / (first + second) - 0.15))

@@ -1,6 +1,8 @@
 """The JSON text of a mapping: a preset file, and the record kept in a .blend."""
 
 import json
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -26,9 +28,25 @@ def write_preset(bones: dict[str, str]) -> str:
     return json.dumps({"format": FORMAT, "version": VERSION, "bones": bones}, indent=2, ensure_ascii=False) + "\n"
 
 
-def read_preset(content: bytes, source: str) -> dict[str, str]:
+def read_preset(text: str, source: str) -> dict[str, str]:
     """Role -> bone name. `source` names the file in messages."""
-    return _bones(_document(content, source), "bones", source)
+    return _bones(_document(text, source), "bones", source)
+
+
+def fit_preset(preset: dict[str, str], names: Sequence[str]) -> dict[str, str]:
+    """The preset's entries for bones among `names`, which may be in another namespace, such as `mixamorig1:`."""
+    fitted = {}
+    for role, wanted in preset.items():
+        alike = [name for name in names if _without_namespace(name) == _without_namespace(wanted)]
+        if not wanted or wanted in names:
+            fitted[role] = wanted
+        elif len(alike) == 1:
+            fitted[role] = alike[0]
+    return fitted
+
+
+def _without_namespace(name: str) -> str:
+    return unicodedata.normalize("NFC", name).rpartition(":")[2].strip()
 
 
 def write_stored(stored: StoredMap) -> str:
@@ -47,13 +65,13 @@ def read_stored(text: str, source: str) -> StoredMap:
         raise PoiseError(f"{source} is damaged. Press Detect Again in the Rig panel.") from None
 
 
-def _document(content: str | bytes, source: str) -> dict[str, Any]:
+def _document(text: str, source: str) -> dict[str, Any]:
     try:
-        document = json.loads(content, object_pairs_hook=lambda pairs: _without_repeats(pairs, source))
+        document = json.loads(text, object_pairs_hook=lambda pairs: _without_repeats(pairs, source))
     except json.JSONDecodeError as error:
         raise PoiseError(f"{source} is not valid JSON: {error.msg}, line {error.lineno}. Correct it there.") from None
     except (ValueError, RecursionError):
-        raise PoiseError(f"{source} cannot be read as JSON text. Save it as UTF-8.") from None
+        raise PoiseError(f"{source} is not a Poise rig mapping: its JSON is too large to read.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise PoiseError(f'{source} is not a Poise rig mapping: it lacks "format": "{FORMAT}".')
     version = document.get("version")

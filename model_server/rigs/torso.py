@@ -1,5 +1,7 @@
 """The bones between the limbs: hips, spine, neck, head, shoulders and root."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..motion import rotations as rot
@@ -35,12 +37,18 @@ def shaped_head(figure: Figure, carrier: int) -> tuple[int | None, bool]:
     column = [bone for bone in _column(figure, carrier) if tree.labels[bone].allows("head") or _is_spine(figure, bone)]
     if not column:
         return None, False
-    face = max(column, key=lambda bone: len(tree.children[bone]))
+    face = max(reversed(column), key=lambda bone: len(tree.children[bone]))
     if len(tree.children[face]) > 2 or (len(tree.children[face]) == 2 and face == column[-1]):
-        return next(bone for bone in column if tree.distance(bone, face) < SMALLEST_STEP * figure.torso_length), True
-    if len(column) > 1 and _ends_in_marker(figure, column):
-        return column[-2], False
-    return column[-1], len(column) < 3 or _is_spine(figure, column[-1])
+        head, sure = face, True
+    elif len(column) > 1 and _ends_in_marker(figure, column):
+        head, sure = column[-2], False
+    else:
+        head, sure = column[-1], len(column) < 3 or _is_spine(figure, column[-1])
+    return next(bone for bone in column if _same_joint(figure, bone, head)), sure
+
+
+def _same_joint(figure: Figure, first: int, second: int) -> bool:
+    return figure.tree.distance(first, second) < SMALLEST_STEP * figure.torso_length
 
 
 def _is_spine(figure: Figure, bone: int) -> bool:
@@ -56,11 +64,19 @@ def _column(figure: Figure, start: int) -> list[int]:
         rising = []
         for child in tree.children[column[-1]]:
             step = figure.places[child] - figure.places[column[-1]]
-            if free[child] and (step[2] > 0.3 * np.linalg.norm(step) or np.linalg.norm(step) < SMALLEST_STEP):
+            climbs = step[2] > 0.3 * np.linalg.norm(step) or _same_joint(figure, child, column[-1])
+            if free[child] and climbs and not _has_mirror_twin(figure, child):
                 rising.append(child)
         if not rising:
             return column[1:]
         column.append(max(rising, key=lambda bone: figure.heights[tree.carries[bone]].max()))
+
+
+def _has_mirror_twin(figure: Figure, bone: int) -> bool:
+    """Eyes and ears come in pairs."""
+    siblings = figure.places[figure.tree.children[figure.tree.parents[bone]]]
+    off_centre = abs(figure.places[bone, 0])
+    return bool(rot.length(siblings - figure.places[bone] * (-1, 1, 1)).min() < off_centre > SMALLEST_STEP)
 
 
 def _ends_in_marker(figure: Figure, column: list[int]) -> bool:
@@ -84,7 +100,8 @@ def find_hips(figure: Figure, carrier: int | None) -> int | None:
 
     def cost(bone: int) -> float:
         label = tree.labels[bone]
-        hints = 0.1 * label.means("hips") - 0.2 * (not tree.deforms[bone]) + 1e-3 * len(tree.lineage[bone])
+        hints = 0.1 * label.means("hips") - 0.2 * (not tree.deforms[bone])
+        hints += 1e-2 * counts[bone] + 1e-3 * len(tree.lineage[bone])
         return float(np.linalg.norm(figure.places[bone])) + 0.25 * (counts[bone] < len(carried)) - hints
 
     candidates = [bone for bone in {*tree.named("hips"), *np.flatnonzero(counts).tolist()} if figure.central[bone]]
@@ -96,6 +113,9 @@ def spine_and_neck(figure: Figure, hips: int, carrier: int, head: int) -> dict[s
     tree = figure.tree
     spine = [] if tree.carries[carrier, hips] else [*tree.between(hips, carrier), carrier]
     neck = [bone for bone in tree.between(carrier, head) if figure.central[bone] and figure.heights[bone] > 0.5]
+    neck = [
+        bone for bone in neck if tree.labels[bone].means("neck") or not tree.carries[bone, figure.limbs["upper_arm.L"]]
+    ]
     neck = neck or [bone for bone in tree.named("neck") if tree.carries[carrier, bone] and bone != carrier][:1]
     # 3ds Max's Biped hangs the collarbones from the neck.
     at_shoulders = figure.heights[carrier] > figure.level("upper_arm") - SMALLEST_STEP
@@ -122,10 +142,12 @@ def find_shoulder(figure: Figure, side: str, carrier: int) -> int | None:
     other_arm = figure.limbs[roles.mirrored(f"upper_arm.{side}")]
     on_path = [bone for bone in tree.between(carrier, arm) if not tree.carries[bone, other_arm]]
     named = [bone for bone in tree.named("shoulder", side) if not tree.carries[arm, bone]]
-    candidates = [*(bone for bone in on_path if bone in named), *on_path]
+    # Of two bones on one joint, the first only offsets the second.
+    turning = [bone for bone, after in pairwise([*on_path, arm]) if not _same_joint(figure, bone, after)]
+    candidates = [*(bone for bone in on_path if bone in named), *turning]
     if not tree.carries[carrier, arm]:
         candidates = [*named, *candidates]
-    long_enough = [bone for bone in candidates if tree.distance(bone, arm) > SMALLEST_STEP * figure.torso_length]
+    long_enough = [bone for bone in candidates if not _same_joint(figure, bone, arm)]
     return min(long_enough, key=lambda bone: not tree.deforms[bone], default=None)
 
 
