@@ -11,7 +11,8 @@ from ..motion.motion import Motion
 from .supports import Supports
 
 # In leg lengths.
-LEAP_CLEARANCE = 0.15  # feet that stay lower than this may be skimming an uneven floor
+LEAP_CLEARANCE = 0.15  # limbs that stay lower than this may be skimming an uneven floor
+CLEAR_RISE = 0.25
 SMALL_CHANGE, LARGEST_CHANGE = 0.06, 6.0
 # How far a path may stray from an arc, as a share of that arc's height, and still be meant as one.
 ARC_LIKENESS = 0.25
@@ -25,25 +26,28 @@ class Arc:
     needed: float  # how far free fall would, in the same time
     stray: float  # RMS distance from that parabola
     climb: float  # between its ends, up or down
-    clearance: float  # the most that the lowest limb has above the ground
+    clearance: float  # of the lowest limb above the ground, throughout the middle third
 
     @classmethod
-    def of(cls, heights: Array, needed: float, clearance: float) -> "Arc":
-        across = np.linspace(-1, 1, len(heights))
+    def of(cls, heights: Array, clearances: Array, gravity: float) -> "Arc":
+        """From three frames or more. `gravity` is in leg lengths per frame squared."""
+        across, third = np.linspace(-1, 1, len(heights)), len(heights) // 3
         parabola = np.polyfit(across, heights, 2)
         stray = float(np.std(heights - np.polyval(parabola, across)))
-        return cls(-parabola[0], needed, stray, abs(heights[-1] - heights[0]), max(clearance, 0))
+        needed = gravity * (len(heights) - 1) ** 2 / 8
+        return cls(-parabola[0], needed, stray, abs(heights[-1] - heights[0]), max(clearances[third:-third].min(), 0))
 
     @property
     def is_nearly_right(self) -> bool:
-        change = abs(self.needed - self.drawn) + self.stray
-        return change < SMALL_CHANGE + self.clearance and self.needed < 2 * (self.drawn + LEAP_CLEARANCE)
+        """Free fall would change it by little, for its height. Running strides and true jumps are."""
+        arches = -self.needed / 3 < self.drawn and self.needed < 2 * (self.drawn + LEAP_CLEARANCE)
+        return arches and abs(self.needed - self.drawn) + self.stray < SMALL_CHANGE + self.clearance
 
     @property
     def is_jump(self) -> bool:
-        """Up and down once, however badly timed."""
-        clear = self.clearance > LEAP_CLEARANCE and self.drawn > LEAP_CLEARANCE / 2
-        return clear and self.stray < ARC_LIKENESS * self.drawn
+        """Plainly up and down once, however badly timed."""
+        rises = self.drawn > min(CLEAR_RISE, self.needed / 8)
+        return rises and self.clearance > LEAP_CLEARANCE and self.stray < ARC_LIKENESS * self.drawn
 
     @property
     def is_fall(self) -> bool:
@@ -54,21 +58,23 @@ class Arc:
 def find_flights(motion: Motion, centre: Array, supports: Supports, gravity: float, leg: float) -> Array:
     """(frames,) whether nothing but gravity acts on the body, whose centre of mass is `centre`."""
     flying = np.zeros(len(motion), dtype=bool)
-    clearance = (supports.points[..., 2].min(axis=(1, 2)) - supports.ground) / leg
+    clearances = (supports.points[..., 2].min(axis=(1, 2)) - supports.ground) / leg
     for start, stop in runs(supports.airborne):
-        heights = centre[max(start - 1, 0) : stop + 1, 2] / leg
-        if len(heights) < 3:
+        span = slice(max(start - 1, 0), stop + 1)
+        if len(clearances[span]) < 3:
             continue
-        needed = gravity / leg * ((len(heights) - 1) / motion.fps) ** 2 / 8
-        arc = Arc.of(heights, needed, clearance[start:stop].max())
-        if arc.is_jump and arc.needed - arc.drawn > LARGEST_CHANGE:
+        arc = Arc.of(centre[span, 2] / leg, clearances[span], gravity / leg / motion.fps**2)
+        # Without its take-off or its landing in the shot, a slow arc may as well be flying or swimming.
+        whole = start > 0 and stop < len(motion)
+        jump = arc.is_jump and (whole or arc.needed < 3 * arc.drawn)
+        if jump and arc.needed - arc.drawn > LARGEST_CHANGE:
             lasts = max(1, round((stop - start) * np.sqrt(arc.drawn / arc.needed)))
             raise PoiseError(
                 f"The jump in {name_frames(motion, start, stop)} lasts too long: at this size and gravity, one of "
                 f"its height is in the air for {lasts} of those frames. Shorten it, lower the scene's gravity, "
                 "or leave it out of the range."
             )
-        flying[start:stop] = arc.is_nearly_right or arc.is_jump or arc.is_fall
+        flying[start:stop] = arc.is_nearly_right or jump or arc.is_fall
     return flying
 
 

@@ -21,7 +21,9 @@ LEAST_GRAVITY = 9.0
 STRONGEST_PUSH = 2.9  # body weights
 EFFORT = 0.35  # seconds that a take-off or a landing lasts
 LULL = 0.65  # the share of the peaks on either side to which its force may drop
-FOOT_RADIUS = 0.035  # how far the support area reaches around a heel or a ball
+# How far the support reaches around a heel or a ball: at rest, and at a run, when the toes bear weight too.
+FOOT_RADIUS, RUNNING_RADIUS = 0.04, 0.1
+RUNNING = 1.5  # leg lengths/s
 TORQUE_BLUR = 0.04  # seconds; limbs jitter, and torque is their second derivative
 SLACK = 0.1  # of the body's weight, for sideways forces
 DEEPEST_FOLD = 0.42  # the shortest distance from hip to ankle, as a share of the straight leg
@@ -111,16 +113,21 @@ def _balance_limits(shot: Shot, posed: Motion, shift: Array, force: Array, direc
     torque = np.pad(np.diff(shot.mass.spin(posed)[0], axis=0), ((1, 1), (0, 0)), mode="edge")
     torque = gaussian_filter1d(torque, TORQUE_BLUR * posed.fps, axis=0, mode="nearest") * posed.fps * (EASE / leg) ** 2
     tipping = rot.dot(directions, rot.cross(rot.UP, torque)[:, None])[..., 0] - SLACK * np.maximum(weight - push, 0)
+    unaided = shot.standing & ~supports.gripping
     leaning = Terms.of(VALUE, directions * push[..., None], _outside_support(shot, directions) * push + tipping)
-    return (leaning + _along(shot, directions, force).times(-height)).times(BALANCE_WEIGHT / weight * shot.standing)
+    return (leaning + _along(shot, directions, force).times(-height)).times(BALANCE_WEIGHT / weight * unaided)
 
 
 def _outside_support(shot: Shot, directions: Array) -> Array:
     """(frames, directions) how far the original centre of mass lies beyond the support; negative inside."""
     supports, leg = shot.supports, shot.body.leg_length
     beyond = np.einsum("tdi,tlpi->tlpd", directions, shot.centre[:, None, None] - supports.points) / leg
+    speed = rot.length(np.gradient(shot.centre, axis=0)) * shot.motion.fps / leg
     # A foot on a higher step can do more than its place on the plan shows.
-    radius = FOOT_RADIUS + (supports.levels - supports.ground[:, None]) / leg / 2
+    radius = (
+        np.interp(speed, (0, RUNNING), (FOOT_RADIUS, RUNNING_RADIUS))
+        + (supports.levels - supports.ground[:, None]) / leg / 2
+    )
     outside = np.where(supports.bearing[..., None], beyond - radius[..., None, None], np.inf).min(axis=(1, 2))
     return np.where(shot.standing[:, None], outside, 0)
 

@@ -30,6 +30,7 @@ class Shot:
     motion: Motion  # evenly timed, three frames or more
     gravity: float
     mass: MassModel
+    centre: Array  # (frames, 3) of mass
     supports: Supports
     flying: Array  # (frames,)
     pinned: Array  # (frames,)
@@ -37,10 +38,12 @@ class Shot:
 
     @classmethod
     def of(cls, body: Humanoid, motion: Motion, floor: float, gravity: float, pinned: Array) -> "Shot":
-        mass, supports = MassModel.of(body), find_supports(body, motion, floor)
-        flying = find_flights(motion, mass.centre(motion), supports, gravity, body.leg_length)
+        mass = MassModel.of(body)
+        centre = mass.centre(motion)
+        supports = find_supports(body, motion, centre, floor)
+        flying = find_flights(motion, centre, supports, gravity, body.leg_length)
         ends = np.isin(np.arange(len(motion)), (0, len(motion) - 1))
-        return cls(body, motion, gravity, mass, supports, flying, pinned, ends)
+        return cls(body, motion, gravity, mass, centre, supports, flying, pinned, ends)
 
     @property
     def limbs(self) -> tuple[Limb, ...]:
@@ -53,12 +56,8 @@ class Shot:
         return rot.length(np.diff(at, axis=2)).sum(axis=(2, 3))
 
     @cached_property
-    def centre(self) -> Array:
-        return self.mass.centre(self.motion)
-
-    @cached_property
     def standing(self) -> Array:
-        """(frames,) whether feet and hands on the ground are all that holds the body."""
+        """(frames,) whether feet or hands on the ground carry the body."""
         return self.supports.touching.any(axis=1) & ~self.supports.resting
 
     @cached_property

@@ -1,7 +1,10 @@
 """What holds the body up in each frame, judged from the motion alone. These are thresholds, not a trained model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -18,7 +21,8 @@ BEARING_HEIGHT = 0.12  # a touching foot bears weight on whichever of heel and b
 BRIEF_STAND, LONG_STAND = 0.08, 0.4
 TREAD = 0.3  # how far a step is taken to reach around the foot that stands on it
 HIGHEST_STEP, FLAT_SLOPE = 0.75, 0.2
-SEAT_REACH, SEAT_BEHIND, SEAT_SLOPE = 0.15, 0.15, 0.65
+SEAT_REACH, SEAT_BEHIND, SEAT_SLOPE = 0.15, 0.1, 0.85
+GRIP_TRAVEL = 0.12  # how far a shoulder moves past a still hand before that hand is taken to hold something
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +55,31 @@ class Supports:
         return np.interp(np.arange(len(levels)), known, levels[known])
 
 
-def find_supports(body: Humanoid, motion: Motion, floor: float) -> Supports:
+class Stand(NamedTuple):
+    """A foot at rest above the floor."""
+
+    start: int
+    stop: int
+    foot: int
+    level: float
+
+
+def find_supports(body: Humanoid, motion: Motion, centre: Array, floor: float) -> Supports:
     """Whatever is near the floor touches it, however it slides. Higher up, only what stays still is supported."""
     leg = body.leg_length
     soles, wrists = sole_points(body, motion), motion.positions[:, [arm.end for arm in body.arms]]
     palms = wrists - (HAND_HEIGHT - TOUCH_HEIGHT) * leg * rot.UP
     points = np.concatenate([soles, np.repeat(palms[:, :, None], 2, axis=2)], axis=1)
-    levels = np.full((len(motion), 4), floor)
-    for foot in range(2):
-        levels[:, foot] = _levels_under(soles[:, foot], soles[:, 1 - foot], motion, floor, leg)
+    levels = np.full((len(motion), 4), float(floor))
+    over_floor = (soles - floor * rot.UP) / leg
+    levels[:, :2] += leg * _levels_under(
+        over_floor, sorted(_stands(over_floor, (centre[:, 2] - floor) / leg, motion.fps))
+    )
     heights = points[..., 2] - levels[..., None]
     touching = heights.min(axis=2) < TOUCH_HEIGHT * leg
     bearing = touching[..., None] & (heights < BEARING_HEIGHT * leg)
-    resting = _lying(body, motion, floor) | _seated(body, motion)
-    gripping = _gripping(wrists, motion, leg) & ~touching.any(axis=1)
+    resting = _lying(body, motion, floor) | _seated(body, motion, centre)
+    gripping = (_gripping(body, motion) & ~touching[:, 2:]).any(axis=1)
     return Supports(points, heights, touching, bearing, resting, gripping)
 
 
@@ -74,34 +89,27 @@ def _speeds(points: Array, fps: float) -> Array:
     return rot.length(uniform_filter1d(np.gradient(points, axis=0) * fps, window, axis=0, mode="nearest"))[..., 0]
 
 
-def _levels_under(sole: Array, other: Array, motion: Motion, floor: float, leg: float) -> Array:
-    """(frames,) the floor, or the step or box that this foot is standing on."""
-    fps, lowest = motion.fps, sole[..., 2].min(axis=1)
-    levels = np.full(len(sole), floor)
-    below_hips = lowest < motion.root[:, 2] - SEAT_REACH * leg
-    for start, stop in runs((_speeds(sole, fps).min(axis=1) < PLANTED_SPEED * leg) & below_hips):
-        level, middle = float(np.median(lowest[start:stop])), (start + stop) // 2
-        if level < floor + TOUCH_HEIGHT * leg / 2 or not _is_stand(lowest / leg, start, stop, fps):
-            continue
-        takes_weight = (other[start:stop, :, 2].min(axis=1) > floor + TOUCH_HEIGHT * leg).any()
-        if not takes_weight and not _could_rest_on_step(sole[middle] / leg, other[middle] / leg):
-            continue
-        near = rot.length(sole - sole[middle]).min(axis=(1, 2)) < TREAD * leg
-        on_it = near & (lowest > level - TOUCH_HEIGHT * leg / 2)
-        for first, last in runs(on_it):
-            if first <= middle < last:
-                levels[first:last] = level
-    return levels
+def _stands(soles: Array, centre_height: Array, fps: float) -> Iterator[Stand]:
+    """`soles` (frames, foot, 2, 3) are in leg lengths from the floor."""
+    lowest = soles[..., 2].min(axis=2)
+    still = (_speeds(soles, fps).min(axis=2) < PLANTED_SPEED) & (lowest < centre_height[:, None] - TRUNK_HEIGHT)
+    for foot, other in ((0, 1), (1, 0)):
+        for start, stop in runs(still[:, foot]):
+            level, middle = float(np.median(lowest[start:stop, foot])), soles[(start + stop) // 2]
+            if level < TOUCH_HEIGHT / 2 or _is_passing(lowest[:, foot], start, stop, fps):
+                continue
+            takes_weight = lowest[start:stop, other].max() > TOUCH_HEIGHT
+            if takes_weight or _could_rest_on_step(middle[foot], middle[other]):
+                yield Stand(start, stop, foot, level)
 
 
-def _is_stand(heights: Array, start: int, stop: int, fps: float) -> bool:
+def _is_passing(heights: Array, start: int, stop: int, fps: float) -> bool:
     """A foot also pauses at the top of a jump, but it gets there from below and leaves downward."""
-    if stop - start >= LONG_STAND * fps:
-        return True
-    around = max(1, round(2 * BRIEF_STAND * fps))
-    before, after = heights[max(start - around, 0) : start + 1], heights[stop - 1 : stop + around]
-    lifted = max(before.max(), after.max()) > heights[start:stop].max() + TOUCH_HEIGHT / 4
-    return bool(lifted and stop - start >= BRIEF_STAND * fps)
+    if stop - start >= min(LONG_STAND * fps, len(heights)):
+        return False
+    around = max(1, round(3 * BRIEF_STAND * fps))
+    lifted = heights[max(start - around, 0) : stop + around].max() > heights[start:stop].max() + TOUCH_HEIGHT / 4
+    return not (lifted and stop - start >= round(BRIEF_STAND * fps))
 
 
 def _could_rest_on_step(sole: Array, other: Array) -> bool:
@@ -109,6 +117,30 @@ def _could_rest_on_step(sole: Array, other: Array) -> bool:
     apart = (sole - other).mean(axis=0)
     flat = abs(rot.unit(sole[1] - sole[0])[2]) < FLAT_SLOPE
     return bool(flat and np.hypot(*apart[:2]) > TREAD and apart[2] < HIGHEST_STEP)
+
+
+def _levels_under(soles: Array, stands: list[Stand]) -> Array:
+    """(frames, foot) the height of the step, box or stage under each foot; zero for the floor."""
+    lowest = soles[..., 2].min(axis=2)
+    levels = np.zeros_like(lowest)
+
+    def lay(start: int, stop: int, feet: slice, level: float) -> None:
+        above = lowest[start:stop, feet] > level - TOUCH_HEIGHT / 2
+        levels[start:stop, feet] = np.where(
+            above, np.maximum(levels[start:stop, feet], level), levels[start:stop, feet]
+        )
+
+    for start, stop, foot, level in stands:
+        lay(start, stop, slice(None), level)
+        middle = (start + stop) // 2
+        near = rot.length(soles[:, foot] - soles[middle, foot]).min(axis=(1, 2)) < TREAD
+        for first, last in runs(near):
+            if first <= middle < last:
+                lay(first, last, slice(foot, foot + 1), level)
+    for before, after in pairwise(stands):
+        if abs(before.level - after.level) < TOUCH_HEIGHT:
+            lay(before.stop, after.start, slice(None), min(before.level, after.level))
+    return levels
 
 
 def _lying(body: Humanoid, motion: Motion, floor: float) -> Array:
@@ -122,27 +154,30 @@ def _lying(body: Humanoid, motion: Motion, floor: float) -> Array:
     return joints_down | (heights[:, trunk].min(axis=1) < TRUNK_HEIGHT)
 
 
-def _seated(body: Humanoid, motion: Motion) -> Array:
-    """(frames,) whether the pelvis is at a place where it rests with level thighs, well behind the feet."""
+def _seated(body: Humanoid, motion: Motion, centre: Array) -> Array:
+    """(frames,) whether the pelvis is at a place where it rests with raised thighs and the weight behind the heels."""
     at, leg = motion.positions, body.leg_length
     hips, knees = at[:, [limb.upper for limb in body.legs]], at[:, [limb.middle for limb in body.legs]]
     pelvis, thighs = hips.mean(axis=1), rot.unit(knees - hips)
     ahead = rot.unit(thighs.sum(axis=1) * (1, 1, 0))
-    behind = rot.dot(at[:, body.feet].mean(axis=1) - pelvis, ahead)[:, 0] > SEAT_BEHIND * leg
-    level = thighs[..., 2].min(axis=1) > -SEAT_SLOPE
+    behind = rot.dot(at[:, body.feet].mean(axis=1) - centre, ahead)[:, 0] > SEAT_BEHIND * leg
+    raised = thighs[..., 2].min(axis=1) > -SEAT_SLOPE
     seated = np.zeros(len(motion), dtype=bool)
-    for start, stop in runs(behind & level & (_speeds(pelvis, motion.fps) < PLANTED_SPEED * leg / 2)):
-        if stop - start >= min(LONG_STAND * motion.fps, len(motion)):
+    for start, stop in runs(behind & raised & (_speeds(pelvis, motion.fps) < PLANTED_SPEED * leg / 2)):
+        if stop - start >= LONG_STAND * motion.fps or start == 0 or stop == len(motion):
             seated |= rot.length(pelvis - pelvis[(start + stop) // 2])[:, 0] < SEAT_REACH * leg
             seated[start:stop] = True
     return seated
 
 
-def _gripping(wrists: Array, motion: Motion, leg: float) -> Array:
-    gripping = np.zeros(len(motion), dtype=bool)
-    body_speed = _speeds(motion.root, motion.fps)
-    for speed in _speeds(wrists, motion.fps).T:
-        for start, stop in runs(speed < PLANTED_SPEED * leg):
-            swings = body_speed[start:stop].mean() > 3 * PLANTED_SPEED * leg
-            gripping[start:stop] |= stop - start >= (2 * BRIEF_STAND if swings else LONG_STAND) * motion.fps
+def _gripping(body: Humanoid, motion: Motion) -> Array:
+    """(frames, hand) whether it stays in place while its shoulder travels."""
+    gripping = np.zeros((len(motion), 2), dtype=bool)
+    for hand, arm in enumerate(body.arms):
+        wrist, shoulder = (motion.positions[:, joint] / body.leg_length for joint in (arm.end, arm.upper))
+        for start, stop in runs(_speeds(wrist, motion.fps) < PLANTED_SPEED):
+            drift, travel = (np.linalg.norm(np.ptp(joint[start:stop], axis=0)) for joint in (wrist, shoulder))
+            gripping[start:stop, hand] = (
+                travel > max(GRIP_TRAVEL, 2 * drift) and stop - start > 2 * BRIEF_STAND * motion.fps
+            )
     return gripping
