@@ -1,0 +1,1 @@
+"""The `poise` command. It is in the wheel, and left out of the zip."""

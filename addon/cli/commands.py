@@ -1,0 +1,123 @@
+"""What each command does: open the input, call the API, write the output."""
+
+import json
+import math
+import tempfile
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ...model_server.errors import PoiseError
+from .. import api
+from . import baked, files, timing
+from .shot import open_shot
+
+
+def run(args: Namespace) -> str:
+    """Carry out a parsed command, and return what to tell the user."""
+    if args.output:
+        files.check_output(args.output, [args.input, getattr(args, "character", args.input)])
+    if args.command in ("update", "revert") and not files.is_blend(args.input):
+        raise PoiseError(f"Only a .blend remembers what Poise did to it. Run {args.command} on one that Poise wrote.")
+    armature = open_shot(args.input, armature=args.armature, action=args.action, fps=args.fps, unit=args.unit)
+    if args.command == "map":
+        return _map(armature, args)
+    notes: Sequence[str] = ()
+    if args.command == "retarget":
+        armature = _retarget(armature, args)
+    else:
+        notes = TOOLS[args.command](armature, args)
+    summary = _describe(armature)
+    files.save(args.output, armature, unit=args.unit)
+    return "\n".join([*notes, f"Wrote {args.output}: {summary}"])
+
+
+def _map(armature: bpy.types.Object, args: Namespace) -> str:
+    mapping = api.map_rig(armature)
+    if args.output:
+        files.save(args.output, armature, unit=args.unit)
+    return json.dumps(mapping, indent=2) if args.json else "\n".join(f"{role:<14}{mapping[role]}" for role in mapping)
+
+
+def _pose(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    scene = bpy.context.scene
+    if args.frame is not None:
+        if not 0 <= args.frame <= timing.LAST_FRAME:
+            raise PoiseError(f"Frame {args.frame:g} is not usable. Choose one from 0 to {timing.LAST_FRAME}.")
+        scene.frame_set(math.floor(args.frame), subframe=args.frame % 1)
+    api.auto_pose(armature, dict(args.target), key=True)
+    if not files.is_blend(args.input):
+        timing.fit_range(armature)
+    return ()
+
+
+def _inbetween(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    scene = bpy.context.scene
+    first, last = (args.keys[0], args.keys[-1]) if args.keys else (scene.frame_start, scene.frame_end)
+    start, end = first if args.start is None else args.start, last if args.end is None else args.end
+    if args.keys:
+        if not start <= first < last <= end:
+            raise PoiseError("--start and --end leave out some of --keys. Omit them: the keys give the range.")
+        baked.keep_only(armature, np.array(args.keys))
+    elif args.every and start < end:
+        keyed = timing.action_range(armature) or (start, start)
+        first, last = np.clip((start, end), *keyed)
+        baked.keep_only(armature, np.append(np.arange(first, last, args.every), last))
+    else:
+        baked.require_gaps(armature, start, end)
+    return api.inbetween(armature, start, end).notes
+
+
+def _physics(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    return api.physics(armature, args.start, args.end).notes
+
+
+def _update(armature: bpy.types.Object, _args: Namespace) -> Sequence[str]:
+    return api.update(armature).notes
+
+
+def _revert(armature: bpy.types.Object, _args: Namespace) -> Sequence[str]:
+    api.revert(armature)
+    return ()
+
+
+TOOLS: dict[str, Callable[[bpy.types.Object, Namespace], Sequence[str]]] = {
+    "pose": _pose,
+    "inbetween": _inbetween,
+    "physics": _physics,
+    "update": _update,
+    "revert": _revert,
+}
+
+
+def _retarget(source: bpy.types.Object, args: Namespace) -> bpy.types.Object:
+    """Open the character's file, borrow the source into it, and leave only the new action behind."""
+    source_name, source_fps = source.name, timing.fps()
+    with tempfile.TemporaryDirectory() as folder:
+        library = str(Path(folder, "source.blend"))
+        bpy.data.libraries.write(library, {source})
+        target = open_shot(args.character, armature=args.onto, option="--onto")
+        # The character's own clips and scene keep their speed; a bare model takes the source's rate.
+        final_fps = timing.fps() if files.is_blend(args.character) or bpy.data.actions else source_fps
+        own = set(bpy.data.user_map())
+        with bpy.data.libraries.load(library) as (_, borrowing):
+            borrowing.objects = [source_name]
+    borrowed = set(bpy.data.user_map()) - own
+    source = borrowing.objects[0]
+    bpy.context.scene.collection.objects.link(source)
+    timing.set_fps(source_fps)
+    api.retarget(source, target)
+    bpy.data.batch_remove(borrowed)
+    timing.rescale(target.animation_data.action, final_fps / source_fps)
+    timing.set_fps(final_fps)
+    timing.fit_range(target)
+    return target
+
+
+def _describe(armature: bpy.types.Object) -> str:
+    scene, data = bpy.context.scene, armature.animation_data
+    action = f', action "{data.action.name}"' if data and data.action else ""
+    return f'"{armature.name}"{action}, frames {scene.frame_start} to {scene.frame_end} at {timing.fps():.5g} fps'
