@@ -102,3 +102,86 @@ class BendTask:
     @property
     def _inward(self) -> Array:
         return rot.cross(self.hinges, self.bones)
+
+
+@dataclass(frozen=True)
+class RangeTask:
+    """Joints stay in their range. Error: how far each part of the local rotation vector is outside it."""
+
+    joints: Array
+    least: Array  # (n, 3)
+    most: Array  # (n, 3)
+    weight: float
+
+    def turns(self, state: State) -> Array:
+        return rot.log(state.pose.local[0, self.joints])
+
+    def linearise(self, state: State) -> tuple[Array, Array]:
+        turns = self.turns(state)
+        excess = turns - np.clip(turns, self.least, self.most)
+        rows, axes = np.nonzero(excess)
+        jacobian = np.zeros((len(rows), 1 + len(state.points), 3))
+        if len(rows):
+            jacobian[np.arange(len(rows)), 1 + self.joints[rows]] = _log_jacobian(turns[rows])[
+                np.arange(len(rows)), axes
+            ]
+        return self.weight * excess[rows, axes], self.weight * jacobian.reshape(-1, 3 + state.points.size)
+
+
+def _log_jacobian(turns: Array) -> Array:
+    """d log(exp(turn) @ exp(step)) / d step, to second order in the turn."""
+    crossed = rot.skew(turns)
+    return rot.IDENTITY + crossed / 2 + crossed @ crossed / 12
+
+
+@dataclass(frozen=True)
+class AimTask:
+    """An axis of each joint faces a world point. Error: the axis - the direction to the point."""
+
+    joints: Array
+    axis: Array  # (3,) unit, in the joints' axes
+    points: Array  # (n, 3)
+    weights: Array  # (n,)
+
+    def linearise(self, state: State) -> tuple[Array, Array]:
+        facing = state.pose.rotations[0, self.joints] @ self.axis
+        away = self.points - state.points[self.joints]
+        wanted = rot.unit(away)
+        sideways = (rot.IDENTITY - wanted[:, :, None] * wanted[:, None]) / np.maximum(rot.length(away), 1e-2)[..., None]
+        jacobian = sideways @ state.point_jacobian[self.joints] - rot.skew(facing) @ state.turn_jacobian[self.joints]
+        return _rows(facing - wanted, jacobian, self.weights)
+
+
+@dataclass(frozen=True)
+class ClearanceTask:
+    """Joints keep a distance from others along fixed directions. Error: each shortfall."""
+
+    joints: Array
+    others: Array
+    directions: Array  # (n, 3) unit
+    distances: Array  # (n,)
+    weight: float
+
+    def linearise(self, state: State) -> tuple[Array, Array]:
+        apart = rot.dot(state.points[self.joints] - state.points[self.others], self.directions)[:, 0]
+        short = apart < self.distances
+        moves = state.point_jacobian[self.joints[short]] - state.point_jacobian[self.others[short]]
+        jacobian = np.einsum("ni,niu->nu", self.directions[short], moves)
+        return self.weight * (apart - self.distances)[short], self.weight * jacobian
+
+
+@dataclass(frozen=True)
+class CentreTask:
+    """The centre of some masses lies above a point. Error: its distance from there along X and Y."""
+
+    joints: Array
+    offsets: Array  # (n, 3) from the joint, in its axes
+    masses: Array  # (n,) summing to one
+    point: Array  # (2,)
+    weight: float
+
+    def linearise(self, state: State) -> tuple[Array, Array]:
+        levers = rot.apply(state.pose.rotations[0, self.joints], self.offsets)
+        moves = state.point_jacobian[self.joints] - rot.skew(levers) @ state.turn_jacobian[self.joints]
+        centre = self.masses @ (state.points[self.joints] + levers)
+        return self.weight * (centre[:2] - self.point), self.weight * np.tensordot(self.masses, moves[:, :2], axes=1)

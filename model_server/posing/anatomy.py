@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..motion.ik import State
-from ..motion.ik_tasks import BendTask, FloorTask
+from ..motion.ik import State, Task
+from ..motion.ik_tasks import BendTask, FloorTask, RangeTask
 from ..rigs.humanoid import Humanoid
 
 # About each joint's X, Y and Z. Knees hinge about X and elbows about Z.
@@ -17,18 +17,29 @@ STIFFNESS = {
     "spine": (0.5, 0.6, 0.6),
     "chest": (0.5, 0.6, 0.6),
     "neck": (0.35, 0.4, 0.4),
-    "head": (0.15, 0.15, 0.15),
+    "head": (0.2, 0.2, 0.2),
     "shoulder": (0.5, 0.4, 0.4),
     "upper_arm": (0.2, 0.1, 0.1),
-    "forearm": (0.3, 2.0, 0.1),
+    "forearm": (0.2, 2.0, 0.1),
     "hand": (0.15, 0.15, 0.15),
     "thigh": (0.1, 0.15, 0.25),
     "shin": (0.1, 2.0, 0.6),
     "foot": (0.1, 0.15, 0.15),
 }
+# Degrees about X, Y and Z from the T-pose, on the left side: the range of the training data, widened.
+RANGES = {
+    "spine": ((-45, -35, -40), (70, 35, 40)),
+    "chest": ((-40, -35, -40), (50, 35, 40)),
+    "neck": ((-45, -35, -45), (55, 35, 45)),
+    "head": ((-60, -45, -65), (55, 45, 65)),
+    "shoulder": ((-25, -45, -35), (25, 20, 30)),
+    "hand": ((-140, -85, -60), (140, 85, 60)),
+    "thigh": ((-150, -100, -75), (60, 45, 80)),
+    "foot": ((-55, -45, -55), (80, 45, 55)),
+}
 DEEPEST_BEND = np.radians(160)
 FLESH = 0.04  # leg lengths between a joint and the floor that it lies on
-LIMIT_WEIGHT = 5.0
+LIMIT_WEIGHT, RANGE_WEIGHT = 5.0, 2.0
 
 
 @lru_cache(maxsize=32)
@@ -36,23 +47,24 @@ def stiffness(body: Humanoid) -> Array:
     return np.array([STIFFNESS.get(name.partition(".")[0], (1.0, 1.0, 1.0)) for name in body.skeleton.names])
 
 
-def limits(body: Humanoid, floor: float, allowed: State | None) -> tuple[BendTask, FloorTask]:
-    """Knees and elbows bend one way, and nothing goes through the floor, any more than in `allowed`."""
-    bend, above = _limits_on_level_zero(body)
+def limits(body: Humanoid, floor: float, allowed: State | None) -> list[Task]:
+    """Joints stay in range and out of the floor. What the pose `allowed` does is never held against it."""
+    bend, ranges, above = _bend_limits(body), _range_limits(body), _floor_limits(body)
     above = replace(above, levels=above.levels + floor / body.leg_length)
     if allowed is None:
-        return bend, above
-    bends = bend.bends(allowed)
-    return (
+        return [bend, ranges, above]
+    bends, turns = bend.bends(allowed), ranges.turns(allowed)
+    return [
         replace(bend, least=np.minimum(bend.least, bends), most=np.maximum(bend.most, bends)),
+        replace(ranges, least=np.minimum(ranges.least, turns), most=np.maximum(ranges.most, turns)),
         replace(above, levels=np.minimum(above.levels, above.heights(allowed))),
-    )
+    ]
 
 
 @lru_cache(maxsize=32)
-def _limits_on_level_zero(body: Humanoid) -> tuple[BendTask, FloorTask]:
-    limbs, count = (*body.legs, *body.arms), len(body.skeleton)
-    bend = BendTask(
+def _bend_limits(body: Humanoid) -> BendTask:
+    limbs = (*body.legs, *body.arms)
+    return BendTask(
         joints=np.array([limb.middle for limb in limbs]),
         hinges=np.array([limb.hinge for limb in limbs], dtype=float),
         bones=rot.unit(body.skeleton.offsets[[limb.end for limb in limbs]]),
@@ -60,11 +72,26 @@ def _limits_on_level_zero(body: Humanoid) -> tuple[BendTask, FloorTask]:
         most=np.full(len(limbs), DEEPEST_BEND),
         weight=LIMIT_WEIGHT,
     )
+
+
+@lru_cache(maxsize=32)
+def _range_limits(body: Humanoid) -> RangeTask:
+    bounds = {
+        joint: np.sort(np.radians(RANGES[part]) * ((1, -1, -1) if name.endswith(".R") else 1), axis=0)
+        for joint, name in enumerate(body.skeleton.names)
+        if (part := name.partition(".")[0]) in RANGES
+    }
+    least, most = np.stack(list(bounds.values()), axis=1)
+    return RangeTask(np.array(list(bounds)), least, most, RANGE_WEIGHT)
+
+
+@lru_cache(maxsize=32)
+def _floor_limits(body: Humanoid) -> FloorTask:
+    count = len(body.skeleton)
     resting = np.minimum(FLESH, body.skeleton.rest[:, 2] / body.leg_length / 2)
-    above = FloorTask(
+    return FloorTask(
         joints=np.array([*range(count), *np.repeat(body.feet, 2)]),
         offsets=np.concatenate([np.zeros((count, 3)), body.soles.reshape(4, 3) / body.leg_length]),
         levels=np.concatenate([resting, np.zeros(4)]),
         weight=LIMIT_WEIGHT,
     )
-    return bend, above

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..arrays import Array
+from ..motion import rotations as rot
 from ..motion.motion import Motion
 from ..network import shipped_network
 from ..rigs import standard
@@ -37,6 +38,15 @@ def predict(
     view = requests.view()
     outputs = shipped_network("posing")(requests.inputs(view)).astype(float)
     vectors = outputs.reshape(count, -1, 3) @ view.turn.transpose(0, 2, 1)
-    world = conversion.from_standard(standard.from_axes(vectors[:, :-1].reshape(count, JOINTS, 2, 3)))
+    world = conversion.from_standard(standard.from_axes(_hinged(vectors[:, :-1].reshape(count, JOINTS, 2, 3))))
     root = vectors[:, -1] * view.size[:, None] + view.origin + ankle_level
     return Motion(body.skeleton, np.arange(count, dtype=float), root, body.skeleton.local_rotations(world))
+
+
+def _hinged(axes: Array) -> Array:
+    """Twists each upper arm so that its elbow bends about the hinge, which motion capture does not always do."""
+    for arm in standard.BODY.arms:
+        normal = arm.hinge[2] * rot.cross(axes[:, arm.upper, 0], axes[:, arm.middle, 0])
+        agreement = np.clip(1 + 2 * rot.dot(rot.unit(normal), axes[:, arm.upper, 1]), 0, 1)
+        axes[:, arm.upper, 1] += 30 * agreement * rot.length(normal) * normal
+    return axes

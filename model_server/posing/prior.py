@@ -1,5 +1,6 @@
 """The pose that the solver starts from and stays near: the network's, with the animator's kept in it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..motion import rotations as rot
 from ..motion.motion import Motion
 from ..motion.toes import toe_bends, toe_joints
 from ..rigs import standard
-from ..rigs.humanoid import Humanoid
+from ..rigs.humanoid import FORWARD, Humanoid
 from .model import predict
 from .targets import Targets
 
@@ -27,7 +28,10 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
     present = current.positions[0, targets.joints]
     kept = _kept_share(body, current, targets.points - present) if keep_pose else 0.0
     points = np.stack([targets.points, present] if kept else [targets.points])
-    guesses = predict(body, targets.joints, points, floor=floor, left=current.local[0, 0, :, 0], turns={})
+    turns = {
+        joint: np.stack([turn, current.rotations[0, joint]])[: len(points)] for joint, turn in _turns(current, targets)
+    }
+    guesses = predict(body, targets.joints, points, floor=floor, left=current.local[0, 0, :, 0], turns=turns)
     local, (_, toes) = guesses.local.copy(), toe_joints(body)
     if toes:
         local[:, toes] = toe_bends(body, guesses, floor)
@@ -37,6 +41,18 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
         root = root + kept * (current.root - guesses.root[1:])
     prior = replace(current, root=root, local=pose)
     return _with_still_feet_kept(body, prior, current, targets, kept)
+
+
+def _turns(current: Motion, targets: Targets) -> Iterator[tuple[int, Array]]:
+    """The world rotations asked for. A joint that must face a point turns to it the short way."""
+    yield from targets.rotations.items()
+    places = dict(enumerate(current.positions[0])) | dict(zip(targets.joints, targets.points, strict=True))
+    for joint, point in targets.look_at.items():
+        facing, wanted = current.rotations[0, joint] @ FORWARD, rot.unit(point - places[joint])
+        # About the vertical first, as people turn, unless either direction is nearly vertical.
+        level = min(1.0, 4 * float(np.linalg.norm(facing[:2]) * np.linalg.norm(wanted[:2])))
+        turn = rot.about_z(level * np.arctan2(rot.cross(facing, wanted)[2], facing[:2] @ wanted[:2]))
+        yield joint, rot.between(turn @ facing, wanted) @ turn @ current.rotations[0, joint]
 
 
 def _kept_share(body: Humanoid, current: Motion, moves: Array) -> float:

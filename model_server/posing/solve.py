@@ -1,47 +1,73 @@
 """AutoPose: the network proposes a pose, and IK puts it exactly on the targets."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Array
+from ..errors import PoiseError
 from ..motion import ik
 from ..motion import rotations as rot
-from ..motion.ik_tasks import PositionTask, PostureTask, RotationTask
+from ..motion.ik_tasks import AimTask, PositionTask, PostureTask, RotationTask
 from ..motion.limb_ik import reach
 from ..motion.motion import Motion
-from ..rigs.humanoid import Humanoid
+from ..rigs.humanoid import FORWARD, Humanoid
 from . import anatomy
+from .balance import over_feet
+from .clearance import torso_clearance
 from .prior import prior_pose
-from .targets import Targets, reachable_targets
+from .targets import Targets, by_joint, reachable_targets
 
 TARGET_WEIGHT, STANDING_WEIGHT, PRIOR_WEIGHT = 40.0, 80.0, 0.7
-FOOT_TURN_WEIGHT, HEAD_TURN_WEIGHT = 1.0, 0.3
+FOOT_TURN_WEIGHT, HEAD_TURN_WEIGHT, FACING_WEIGHT = 1.0, 0.3, 12.0
 # Targets still missed by this many leg lengths are out of reach; the body then strains only this hard.
 OUT_OF_REACH, STRAIN_WEIGHT = 0.004, 2.5
 
 
 def solve_pose(
-    body: Humanoid, current: Motion, targets: Mapping[str, Array], *, floor: float, keep_pose: bool = True
+    body: Humanoid,
+    current: Motion,
+    targets: Mapping[str, Array],
+    *,
+    floor: float,
+    keep_pose: bool = True,
+    rotations: Mapping[str, Array] | None = None,
+    look_at: Mapping[str, Array] | None = None,
+    balance: bool = False,
 ) -> Motion:
     """The pose with joints on `targets` (role -> world point), or the nearest that the body can reach.
 
+    `rotations` are world rotations from the T-pose, and `look_at` gives points for joints to face.
     Standing feet that have no target stay. Without `keep_pose`, the present pose has no say in the rest.
     """
-    goals = reachable_targets(body, current, targets, floor)
+    if not (targets or rotations or look_at):
+        raise PoiseError('There is no target. Give at least one, such as {"hand.L": (x, y, z)}.')
+    goals = replace(
+        reachable_targets(body, current, targets, floor),
+        rotations=by_joint(body, rotations or {}, "rotation", (3, 3)),
+        look_at=by_joint(body, look_at or {}, "look-at point", (3,)),
+    )
     floor = _floor_under(body, goals, floor)
     prior = ik.State(prior_pose(body, current, goals, floor, keep_pose), body.leg_length)
-    limits = anatomy.limits(body, floor, ik.State(current, body.leg_length) if keep_pose else None)
-    manners = [*_near(body, prior), *limits]
+    manners = [
+        *_near(body, prior, goals),
+        *_facings(body, goals),
+        *anatomy.limits(body, floor, ik.State(current, body.leg_length) if keep_pose else None),
+        *torso_clearance(body, prior.pose, goals, current if keep_pose else None),
+    ]
 
-    def solved(weights: Array) -> Motion:
-        return ik.solve(prior, [PositionTask(goals.joints, goals.points / body.leg_length, weights), *manners])
+    def solved(weights: Array, *more: ik.Task) -> Motion:
+        return ik.solve(prior, [PositionTask(goals.joints, goals.points / body.leg_length, weights), *manners, *more])
 
     weights = np.where(goals.standing, STANDING_WEIGHT, TARGET_WEIGHT)
     pose = solved(weights)
     missed = _misses(body, pose, goals)
     if missed.max() > OUT_OF_REACH:
-        pose = solved(_eased(body, current, goals, weights, missed))
+        weights = _eased(body, current, goals, weights, missed)
+        pose = solved(weights)
+    if balance:
+        pose = solved(weights, *over_feet(body, pose, floor))
     return _with_exact_ends(body, pose, goals)
 
 
@@ -55,15 +81,23 @@ def _floor_under(body: Humanoid, goals: Targets, floor: float) -> float:
     return lowest_sole if lowest_sole < floor or upstairs else floor
 
 
-def _near(body: Humanoid, prior: ik.State) -> list[ik.Task]:
+def _near(body: Humanoid, prior: ik.State, goals: Targets) -> list[ik.Task]:
     everything = np.arange(len(body.skeleton))
-    ends = np.array([*body.feet, body.skeleton.index["head"]])
-    turn_weights = np.array([FOOT_TURN_WEIGHT, FOOT_TURN_WEIGHT, HEAD_TURN_WEIGHT])
+    turn_weights = dict.fromkeys(body.feet, FOOT_TURN_WEIGHT) | {body.skeleton.index["head"]: HEAD_TURN_WEIGHT}
+    turn_weights |= dict.fromkeys(goals.rotations, FACING_WEIGHT)
+    turns = np.array([goals.rotations.get(joint, prior.pose.rotations[0, joint]) for joint in turn_weights])
     return [
         PositionTask(everything, prior.points, np.full(len(everything), PRIOR_WEIGHT)),
         PostureTask(prior.pose.local[0], anatomy.stiffness(body)),
-        RotationTask(ends, prior.pose.rotations[0, ends], turn_weights),
+        RotationTask(np.array(list(turn_weights)), turns, np.array(list(turn_weights.values()))),
     ]
+
+
+def _facings(body: Humanoid, goals: Targets) -> list[ik.Task]:
+    if not goals.look_at:
+        return []
+    points = np.array(list(goals.look_at.values())) / body.leg_length
+    return [AimTask(np.array(list(goals.look_at)), FORWARD, points, np.full(len(points), FACING_WEIGHT))]
 
 
 def _misses(body: Humanoid, pose: Motion, goals: Targets) -> Array:

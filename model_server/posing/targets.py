@@ -1,7 +1,7 @@
 """Turns what the animator asked for into targets that a body can meet."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -20,11 +20,15 @@ FARTHEST = 1e9  # scene units; squares of larger numbers lose the body's size
 class Targets:
     joints: Array  # (n,)
     points: Array  # (n, 3) each within reach of those before it
-    standing: Array  # (n,) true for a foot that was not asked for, and stays where it stands
+    standing: Array  # (n,) true for a joint that was not asked for, and stays where it stands
+    rotations: Mapping[int, Array] = field(default_factory=dict)  # joint -> (3, 3) in the world
+    look_at: Mapping[int, Array] = field(default_factory=dict)  # joint -> the point that it faces
 
 
 def reachable_targets(body: Humanoid, current: Motion, wanted: Mapping[str, Array], floor: float) -> Targets:
-    joints, points = _checked(body, wanted)
+    """`wanted`, plus the standing feet, with what lies too far from the rest pulled in."""
+    asked = by_joint(body, wanted, "target", (3,))
+    joints, points = np.array(list(asked), dtype=int), np.array(list(asked.values())).reshape(-1, 3)
     spans = _spans(body)
     standing = [foot for foot, down in zip(body.feet, planted_feet(body, current, floor)[0], strict=True) if down]
     # Hips or legs sent farther than a standing foot allows take that foot along. Hands and head only lean.
@@ -36,6 +40,7 @@ def reachable_targets(body: Humanoid, current: Motion, wanted: Mapping[str, Arra
         if not body.skeleton.ancestry[joints, foot].any()
         and (rot.length(points - current.positions[0, foot])[:, 0] <= 1.1 * spans[foot, joints])[carries].all()
     ]
+    feet = feet if feet or asked else [0]  # with nothing else to hold on to, the hips stay
     joints, points = np.array([*feet, *joints]), np.concatenate([current.positions[0, feet], points])
     is_standing = np.arange(len(joints)) < len(feet)
 
@@ -48,17 +53,16 @@ def reachable_targets(body: Humanoid, current: Motion, wanted: Mapping[str, Arra
     return Targets(joints[order], _pulled_into_reach(points[order], spans[order][:, order]), is_standing[order])
 
 
-def _checked(body: Humanoid, wanted: Mapping[str, Array]) -> tuple[Array, Array]:
-    if not wanted:
-        raise PoiseError('There is no target. Give at least one, such as {"hand.L": (x, y, z)}.')
-    for role, point in wanted.items():
+def by_joint(body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]) -> dict[int, Array]:
+    """`values` by joint index instead of role, once they are known to be finite arrays of this shape."""
+    found = {}
+    for role, value in values.items():
         if role not in body.skeleton.index:
             raise PoiseError(f"This rig has no joint {role!r}. It has {', '.join(body.skeleton.names)}.")
-        if np.shape(point) != (3,) or not np.isfinite(point).all():
-            raise PoiseError(f"The target for {role} is {point}. Give three finite numbers, with no NaN.")
-    points = np.array(list(wanted.values()), dtype=float)
-    points *= FARTHEST / np.maximum(np.abs(points).max(axis=1, keepdims=True), FARTHEST)
-    return np.array([body.skeleton.index[role] for role in wanted]), points
+        if np.shape(value) != shape or not np.isfinite(value).all():
+            raise PoiseError(f"The {kind} of {role} is {value}. Give {np.prod(shape)} finite numbers, with no NaN.")
+        found[body.skeleton.index[role]] = np.asarray(value) * (FARTHEST / max(np.abs(value).max(), FARTHEST))
+    return found
 
 
 @lru_cache(maxsize=32)
