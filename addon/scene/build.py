@@ -11,7 +11,7 @@ from ...model_server.errors import PoiseError
 from ...model_server.motion import rotation_modes
 from ...model_server.motion import rotations as rot
 from ...model_server.rigs import roles
-from .channels import LOCATION, SCALE, Channel
+from .channels import ROTATION, Channel
 from .controls import OBJECT, Control, Controls, Follows, Slides, find_controls
 from .controls_rigify import convention_of
 from .joints import Joints
@@ -37,48 +37,50 @@ class Build:
         """The role that each row moves: its control's, else that of the joint that it hangs from."""
         names = self.joints.body.skeleton.names
         own = dict(zip(self.joints.bones.tolist(), names, strict=True))
-        own |= {row: control.role for row, control in self.controls.body.items()}
+        own |= {control.row: control.role for control in self.controls.body}
         rows = range(len(self.layout.bones))
         found = {row: next((own[up] for up in self.layout.lineage(row) if up in own), "hips") for row in rows}
         return found | {len(rows): "hips"}
 
     @cached_property
+    def cells(self) -> dict[Channel, tuple[int, int]]:
+        """The row and column of each channel that may be written."""
+        return {channel: cell for channel, cell in self.layout.cells.items() if self.layout.free[cell]}
+
+    @cached_property
     def channel_roles(self) -> dict[Channel, str]:
-        layout = self.layout
-        return {
-            channel: self.row_roles[row]
-            for channel, (row, place) in layout.cells.items()
-            if place < SCALE.start and layout.free[row, place]
-        }
+        return {channel: self.row_roles[row] for channel, (row, _) in self.cells.items()}
+
+    @cached_property
+    def leg_length(self) -> float:
+        """In the armature's own units."""
+        return self.joints.body.leg_length / float(np.abs(self.scale).max())
 
     @cached_property
     def bone_roles(self) -> dict[str, str]:
         """The names of the joints' bones and of their controls."""
-        rows = [*self.controls.body, *self.joints.bones.tolist()]
+        rows = [*(control.row for control in self.controls.body), *self.joints.bones.tolist()]
         return {self.layout.bones[row].name: self.row_roles[row] for row in rows if row != OBJECT}
 
     @cached_property
-    def levers(self) -> dict[Channel, float]:
-        """How far the body moves in the world for each unit of a channel."""
+    def levers(self) -> Array:
+        """(rows, COLUMNS) how far the body moves in the world for each unit of a channel."""
         body, size = self.joints.body, float(np.abs(self.scale).max())
         spans = np.linalg.norm(body.skeleton.rest[:, None] - body.skeleton.rest, axis=-1) * body.skeleton.ancestry
         reach = spans.max(axis=0) + BEYOND_JOINTS * body.leg_length
-        levers = {}
-        for channel, role in self.channel_roles.items():
-            row, place = self.layout.cells[channel]
-            if place < LOCATION.stop:
-                levers[channel] = size if row < len(self.layout.bones) else max(size, 1.0)
-            else:
-                # A quaternion's components change by half the angle.
-                halved = self.layout.modes[row] in (rotation_modes.QUATERNION, rotation_modes.AXIS_ANGLE)
-                levers[channel] = float(reach[body.skeleton.index[role]]) * (2 if halved else 1)
+        levers = np.full(self.layout.free.shape, size)
+        levers[OBJECT] = max(size, 1.0)  # its own scale does not apply to its location, but a parent's does
+        for row, role in self.row_roles.items():
+            # A quaternion's components change by half the angle, and an axis's by as much at half a turn.
+            halved = self.layout.modes[row] in (rotation_modes.QUATERNION, rotation_modes.AXIS_ANGLE)
+            levers[row, ROTATION] = reach[body.skeleton.index[role]] * (2 if halved else 1)
         return levers
 
     @cached_property
     def plain_order(self) -> tuple[Array, Array, Array] | None:
         """The arguments of `Step.all_at_once`, if each joint's own bone is its control and turns freely."""
         layout, controls, rows = self.layout, self.controls.body, self.joints.bones
-        own = set(controls) == set(rows.tolist()) and all(one.follows is Follows.JOINT for one in controls.values())
+        own = {(one.row, one.follows) for one in controls} == {(row, Follows.JOINT) for row in rows.tolist()}
         if not (own and layout.is_plain and layout.turns_freely[rows].all()):
             return None
         joint_of = {row: joint for joint, row in enumerate(rows.tolist())}
@@ -120,12 +122,10 @@ def _build(armature: bpy.types.Object, bones: dict[str, str]) -> Build:
 
     gauges = {sided(role): name for role, name in convention.gauges.items()}
     joints = Joints.measure(layout, {sided(role): name for role, name in bones.items()}, gauges, scale)
-    known = {
-        layout.index[name]: Control(
-            layout.index[name], sided(role), slides=Slides.ALWAYS if name == convention.carrier else Slides.NEVER
-        )
+    known = [
+        Control(layout.index[name], sided(role), slides=Slides.ALWAYS if name == convention.carrier else Slides.NEVER)
         for name, role in convention.controls.items()
-    }
+    ]
     return Build(layout, joints, find_controls(layout, joints, bones.get(roles.ROOT), known), scale)
 
 

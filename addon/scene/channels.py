@@ -1,6 +1,6 @@
 """The transform channels of bones and objects, as columns of one table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import bpy
 import numpy as np
@@ -34,6 +34,12 @@ def columns_of(prefix: str, mode: str) -> dict[Channel, int]:
         for name, span in properties(mode)
         for index, column in enumerate(range(span.start, span.stop))
     }
+
+
+def set_channels(armature: bpy.types.Object, values: Mapping[Channel, float]) -> None:
+    vectors = {path: armature.path_resolve(path) for path in {path for path, _ in values}}
+    for (path, index), value in values.items():
+        vectors[path][index] = value
 
 
 def rest_values(modes: Sequence[str]) -> Array:

@@ -1,6 +1,6 @@
 """Which bones the animator moves to move each joint, found by following constraints backward."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 
@@ -12,6 +12,7 @@ from .layout import Layout, Link
 OBJECT = -1  # the object's row in a table of channels
 COPIES_ROTATION = ("COPY_TRANSFORMS", "COPY_ROTATION")
 COPIES_LOCATION = ("COPY_TRANSFORMS", "COPY_LOCATION")
+PARENTING = ("ARMATURE", "CHILD_OF")
 TRACKS = ("DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK")
 SAME_PIVOT = 0.02  # leg lengths
 
@@ -42,27 +43,28 @@ class Control:
     slides: Slides = Slides.NEVER
     routes: tuple[Route, ...] = ((),)
     acts_on: int | None = None  # the bone that takes this one's channels as its own, if not itself
+    ik_target: int | None = None  # the bone that it carries for IK to reach
 
 
 @dataclass(frozen=True)
 class Controls:
-    body: dict[int, Control]  # by row
+    body: tuple[Control, ...]
     root: Control  # takes the travel, on request
     chained: dict[int, str]  # the bones that IK turns, and the role that each follows
 
 
-def find_controls(layout: Layout, joints: Joints, root: str | None, known: Mapping[int, Control]) -> Controls:
+def find_controls(layout: Layout, joints: Joints, root: str | None, known: Sequence[Control]) -> Controls:
     """`known` are controls that the rig's convention gives; the rest come from its structure."""
     return _Search(layout, joints, known).run(root)
 
 
 class _Search:
-    def __init__(self, layout: Layout, joints: Joints, known: Mapping[int, Control]) -> None:
+    def __init__(self, layout: Layout, joints: Joints, known: Sequence[Control]) -> None:
         self.layout, self.joints = layout, joints
         self.roles = joints.body.skeleton.names
-        self.found = dict(known)
+        self.found = {(control.row, control.follows): control for control in known}
         self.chained: dict[int, str] = {}
-        self.known_roles = {control.role for control in known.values()}
+        self.known_roles = {control.role for control in known}
         self.limbs = {self.roles[limb.middle]: limb for limb in (*joints.body.arms, *joints.body.legs)}
         self.trails = {role: set(self._trail(row)) for role, row in zip(self.roles, joints.gauges, strict=True)}
         self.root_row = OBJECT
@@ -73,18 +75,17 @@ class _Search:
         for role, row in zip(self.roles, self.joints.gauges, strict=True):
             if role not in self.known_roles:
                 self._trace(role, int(row), ())
-        self._allow_slides()
         self._carry_hips()
-        return Controls(self.found, Control(self.root_row, "hips", Follows.GROUND, False, Slides.ALWAYS), self.chained)
+        root_control = Control(self.root_row, "hips", Follows.GROUND, False, Slides.ALWAYS)
+        return Controls((*self.found.values(), *self._slides()), root_control, self.chained)
 
     def _trace(self, role: str, row: int, route: Route, seen: tuple[int, ...] = ()) -> None:
         """Claim whatever turns the bone in `row`. Later constraints overrule earlier ones."""
         layout = self.layout
         if row in seen or row == self.root_row or self._rides_on_handle(role, row, route):
             return
-        for link in layout.links:
-            if layout.bones[row].name in link.chain:
-                self._claim_chain(role, row, link, (*route, (link, True)))
+        for link in layout.chains[row]:
+            self._claim_chain(role, row, link, (*route, (link, True)))
         for link in reversed(layout.bones[row].links):
             taken = (*route, (link, True))
             if link.target and link.kind in COPIES_ROTATION and link.local:
@@ -95,7 +96,7 @@ class _Search:
                 self._claim_handle(link.target, Control(0, role, turns=False, slides=Slides.ALWAYS, routes=(taken,)))
             if link.kind in COPIES_ROTATION:
                 route = (*route, (link, False))
-        route = (*route, *((link, False) for link in layout.links if layout.bones[row].name in link.chain))
+        route = (*route, *((link, False) for link in layout.chains[row]))
         parent = int(layout.parents[row])
         if layout.can_turn[row] and not self._yields_to_parent(role, row):
             self._claim(Control(row, role, slides=Slides.ALWAYS if role == "hips" else Slides.NEVER, routes=(route,)))
@@ -109,9 +110,9 @@ class _Search:
             end = self.roles[self.limbs[role].end]
             self._claim_handle(link.target, Control(0, end, Follows.REACH, True, Slides.ALWAYS, (route,)))
             swivel = Control(self.layout.index[link.chain[-1]], role, Follows.PLANE, routes=(route,))
-            if link.pole:
+            if link.pole is not None:
                 self._claim_handle(link.pole, replace(swivel, turns=False, slides=Slides.ALWAYS))
-            else:
+            elif link.kind == "IK" and self.chained.get(swivel.row) == self.roles[self.limbs[role].upper]:
                 self._claim(swivel)
         elif link.chain[0] == self.layout.bones[row].name:
             self._claim_handle(link.target, Control(0, role, slides=Slides.ALWAYS, routes=(route,)))
@@ -124,27 +125,27 @@ class _Search:
         joint = skeleton.index[control.role]
         others = [role for role, below in zip(self.roles, skeleton.ancestry[:, joint], strict=True) if not below]
         shared = {self.root_row}.union(*(self.trails[role] for role in others))
-        trail = self._trail(self.layout.index[target], COPIES_LOCATION)
+        trail = list(self._trail(self.layout.index[target], COPIES_LOCATION))
         handles = [row for row in trail if row not in shared and self._is_handle(row)]
         if handles:
             shaped = [row for row in handles if self.layout.bones[row].has_shape]
-            self._claim(replace(control, row=shaped[-1] if shaped else handles[0]))
+            carried = next(row for row in trail if not self._is_placed(row))
+            self._claim(replace(control, row=shaped[-1] if shaped else handles[0], ik_target=carried))
 
     def _claim(self, control: Control) -> None:
-        """The first role to claim a bone keeps it, but the IK of a limb overrules the limb's own FK."""
-        held = self.found.get(control.row)
-        if held is None:
-            self.found[control.row] = control
-        elif held.role == control.role:
-            self.found[control.row] = replace(held, routes=(*held.routes, *control.routes))
-        elif control.follows is Follows.PLANE and control.turns and held.role == self.chained.get(control.row):
-            self.found[control.row] = replace(control, routes=(*held.routes, *control.routes))
+        """The first role to claim a bone keeps it, but the top of an IK chain also swivels its limb."""
+        key = control.row, control.follows
+        is_taken = any(other.row == control.row and other.role != control.role for other in self.found.values())
+        if key in self.found and self.found[key].role == control.role:
+            self.found[key] = replace(self.found[key], routes=(*self.found[key].routes, *control.routes))
+        elif not is_taken or (control.follows is Follows.PLANE and control.turns):
+            self.found[key] = control
 
     def _rides_on_handle(self, role: str, row: int, route: Route) -> bool:
         """Whether a hand or foot turns with the IK handle, which then counts on this route too."""
         for above in self.layout.lineage(row):
-            handle = self.found.get(above)
-            if handle and handle.role == role and handle.follows is Follows.REACH and self.layout.can_turn[above]:
+            handle = self.found.get((above, Follows.REACH))
+            if handle and handle.role == role and self.layout.can_turn[above]:
                 self._claim(replace(handle, routes=(route,)))
                 return True
         return False
@@ -155,21 +156,20 @@ class _Search:
         is_widget = parent >= 0 and parent != self.root_row and bones[parent].has_shape and not bones[row].has_shape
         return role == "hips" and is_widget and self._is_handle(parent) and self._same_pivot(row, parent, 10)
 
-    def _allow_slides(self) -> None:
+    def _slides(self) -> Iterator[Control]:
         """A joint's own bone takes location keys where turning its parents does not put it in place."""
-        for role, row in zip(self.roles, self.joints.bones.tolist(), strict=True):
-            control = self.found.get(row, Control(row, role, turns=False))
-            is_placed = any(link.kind in COPIES_LOCATION for link in self.layout.bones[row].links)
-            if control.slides is Slides.NEVER and self.layout.can_slide[row] and not is_placed and role != "hips":
-                self.found[row] = replace(control, slides=Slides.IF_NEEDED)
+        sliding = {control.row for control in self.found.values() if control.slides is Slides.ALWAYS}
+        for role, row in zip(self.roles[1:], self.joints.bones[1:].tolist(), strict=True):
+            if row not in sliding and self._is_handle(row):
+                yield Control(row, role, turns=False, slides=Slides.IF_NEEDED)
 
     def _carry_hips(self) -> None:
         """Hips that cannot slide travel on the nearest bone above that can, or else on the object."""
-        movers = [control.row for control in self.found.values() if control.slides is Slides.ALWAYS]
-        trail = list(self._trail(int(self.joints.bones[0]), COPIES_LOCATION))
-        carrier = next((row for row in trail if self._is_handle(row)), OBJECT)
-        if not any(row in movers and self.layout.can_slide[row] for row in trail):
-            self.found[carrier] = Control(carrier, "hips", Follows.TRAVEL, False, Slides.ALWAYS)
+        sliding = {control.row for control in self.found.values() if control.slides is Slides.ALWAYS}
+        handles = [row for row in self._trail(int(self.joints.bones[0]), COPIES_LOCATION) if self._is_handle(row)]
+        if sliding.isdisjoint(handles):
+            carrier = handles[0] if handles else OBJECT
+            self.found[carrier, Follows.TRAVEL] = Control(carrier, "hips", Follows.TRAVEL, False, Slides.ALWAYS)
 
     def _trail(self, row: int, kinds: tuple[str, ...] = COPIES_ROTATION) -> Iterator[int]:
         """A bone and those that carry it: what it copies, else its parent, and so on."""
@@ -180,9 +180,11 @@ class _Search:
             copied = [link.target for link in self.layout.bones[row].links if link.kind in kinds and not link.local]
             row = self.layout.index[copied[-1]] if copied and copied[-1] else self.layout.parents[row]
 
+    def _is_placed(self, row: int) -> bool:
+        return any(link.kind in COPIES_LOCATION and not link.local for link in self.layout.bones[row].links)
+
     def _is_handle(self, row: int) -> bool:
-        placed_by_links = any(link.kind in COPIES_LOCATION and not link.local for link in self.layout.bones[row].links)
-        return bool(self.layout.can_slide[row]) and not placed_by_links
+        return bool(self.layout.can_slide[row]) and not self._is_placed(row)
 
     def _same_pivot(self, row: int, other: int, leniency: float = 1) -> bool:
         heads = self.layout.rest[:, :3, 3]

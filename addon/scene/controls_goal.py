@@ -11,6 +11,7 @@ from ...model_server.motion.motion import Motion
 from ...model_server.rigs.humanoid import Limb
 from .controls import Control, Follows
 from .joints import Joints
+from .layout import Layout, orientations
 from .reader import Snapshot
 
 # The sine of a bend, over four. A straighter limb takes its plane from its hinge.
@@ -33,8 +34,8 @@ class Move(NamedTuple):
 
 
 class Goal:
-    def __init__(self, joints: Joints, snapshot: Snapshot, wanted: Motion) -> None:
-        self.joints, self.snapshot = joints, snapshot
+    def __init__(self, layout: Layout, joints: Joints, snapshot: Snapshot, wanted: Motion) -> None:
+        self.layout, self.joints, self.snapshot = layout, joints, snapshot
         self.from_world = np.linalg.inv(snapshot.world[:, :3, :3])
         self.present = snapshot.heads[:, joints.bones], snapshot.turns[:, joints.gauges] @ joints.alignment
         positions = (wanted.positions - snapshot.world[:, None, :3, 3]) @ rot.inverse(self.from_world)
@@ -53,7 +54,7 @@ class Goal:
         if control.follows is Follows.PLANE:
             return self._with_plane(self._limbs[joint], control.row)
         if control.follows is Follows.REACH:
-            return self._with_end(self._limbs[joint], control.row)
+            return self._with_end(self._limbs[joint], control)
         shift = self.moves.shift[:, joint]
         if control.follows is Follows.GROUND:
             shift = rot.apply(self.from_world, rot.apply(self.snapshot.world[:, :3, :3], shift) * (1, 1, 0))
@@ -69,8 +70,24 @@ class Goal:
         arm = self.snapshot.heads[:, row] - self.present[0][:, limb.upper]
         return Move(turn, self.moves.shift[:, limb.upper]).carrying(arm)
 
-    def _with_end(self, limb: Limb, row: int) -> Move:
-        return self.for_joints(limb.end, row)
+    def _with_end(self, limb: Limb, control: Control) -> Move:
+        """A handle that was pulled past the limb's reach comes back to its end, unless the reach stays as it is."""
+        move = self.for_joints(limb.end, control.row)
+        (present, full), (wanted, _) = _reach(limb, self.present[0]), _reach(limb, self.wanted[0])
+        gauge, rest = self.joints.gauges[limb.end], self.layout.rest
+        at_rest = rest[control.ik_target, :3, 3] - rest[self.joints.bones[limb.end], :3, 3]
+        carried = self.snapshot.turns[:, gauge] @ (at_rest @ orientations(rest[gauge]))
+        slack = self.snapshot.heads[:, control.ik_target] - self.present[0][:, limb.end] - carried
+        slack *= rot.length(present) > FULL_REACH * full
+        stays = np.abs(rot.length(wanted) - rot.length(present)) < SAME_REACH * full
+        kept = stays * rot.apply(rot.between(present, wanted), slack)
+        return Move(move.turn, move.shift - rot.apply(move.turn, slack) + kept)
+
+
+def _reach(limb: Limb, positions: Array) -> tuple[Array, Array]:
+    """From the top of a limb to its end, and how long that could be."""
+    upper, middle, end = (positions[:, joint] for joint in (limb.upper, limb.middle, limb.end))
+    return end - upper, rot.length(middle - upper) + rot.length(end - middle)
 
 
 def _plane(limb: Limb, positions: Array, rotations: Array) -> Array:

@@ -5,17 +5,16 @@ For parenting the prediction is exact; for constraints it is near enough that a 
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.motion import rotation_modes
 from ...model_server.motion import rotations as rot
-from .channels import LOCATION, ROTATION
-from .controls import COPIES_LOCATION, COPIES_ROTATION, OBJECT, TRACKS, Control, Route, Slides
+from .channels import LOCATION, ROTATION, SCALE
+from .controls import COPIES_LOCATION, COPIES_ROTATION, OBJECT, PARENTING, TRACKS, Control, Route, Slides
 from .controls_goal import Goal, Move
-from .layout import PARENTING, Layout, Link, orientations, with_identity
+from .layout import Layout, Link, of_parents, orientations
 from .reader import Snapshot
 
 # A control with less say than this over its joint is left alone.
@@ -26,8 +25,8 @@ def say_of(control: Control, layout: Layout, snapshot: Snapshot) -> Array:
     """(frames,) whether the control turns its joint, which an IK/FK switch decides."""
 
     def weight(route: Route) -> Array:
-        shares = (snapshot.influences[:, layout.links[link]] - (not is_on) for link, is_on in route)
-        return np.abs(np.prod([np.ones(len(snapshot.frames)), *shares], axis=0))
+        influences = snapshot.influences[:, [layout.links[link] for link, _ in route]]
+        return np.where([is_on for _, is_on in route], influences, 1 - influences).prod(axis=1)
 
     return np.max([weight(route) for route in control.routes], axis=0) > NO_SAY
 
@@ -35,10 +34,10 @@ def say_of(control: Control, layout: Layout, snapshot: Snapshot) -> Array:
 class Step:
     """Collects each row's change of rotation and location, in the axes of its channels."""
 
-    def __init__(self, layout: Layout, snapshot: Snapshot, goal: Goal) -> None:
-        self.layout, self.snapshot, self.goal = layout, snapshot, goal
-        self.turns = np.tile(rot.IDENTITY, (*snapshot.values.shape[:2], 1, 1))
-        self.shifts = np.zeros((*snapshot.values.shape[:2], 3))
+    def __init__(self, goal: Goal) -> None:
+        self.layout, self.snapshot, self.goal = goal.layout, goal.snapshot, goal
+        self.shifts = np.zeros((*goal.snapshot.values.shape[:2], 3))
+        self.turns = np.broadcast_to(rot.IDENTITY, (*self.shifts.shape, 3)).copy()
 
     def all_at_once(self, rows: Array, joints: Array, leaders: Array) -> None:
         """For a plain rig, trusting that every control gets where it should.
@@ -51,11 +50,11 @@ class Step:
             carried, self.goal.for_joints(joints, rows), *self.spaces(rows)
         )
 
-    def one_by_one(self, controls: Mapping[int, Control], chained: Mapping[int, str]) -> None:
+    def one_by_one(self, controls: Sequence[Control], chained: Mapping[int, str]) -> None:
         """Parents first, each control making up for what locks and constraints deny those above it."""
         walk = _Walk(self, controls, chained)
-        for control in controls.values():
-            walk.move(control.row if control.acts_on is None else control.acts_on)
+        for row in walk.controls:
+            walk.move(row)
 
     def values(self, turning: Sequence[int]) -> Array:
         """The table of channels after the step. Only the rows in `turning` can have turned."""
@@ -67,15 +66,13 @@ class Step:
             values[:, rows, ROTATION] = rotation_modes.turned(present[:, rows, ROTATION], self.turns[:, rows], mode)
         return np.where(self.layout.free, values, present)
 
-    def spaces(self, rows: Array | int) -> tuple[Array, Array]:
+    def spaces(self, rows: Array) -> tuple[Array, Array]:
         """The axes in which the rows' rotation and location channels act."""
         parents = self.layout.parents[rows]
-        turns, axes = self._carriers
-        return turns[:, parents] @ self.layout.offset_turns[rows], axes[:, parents] @ self.layout.location_axes[rows]
-
-    @cached_property
-    def _carriers(self) -> tuple[Array, Array]:
-        return with_identity(self.snapshot.turns), with_identity(self.snapshot.pose[..., :3, :3])
+        return (
+            of_parents(self.snapshot.turns, parents) @ self.layout.offset_turns[rows],
+            of_parents(self.snapshot.pose, parents)[..., :3, :3] @ self.layout.location_axes[rows],
+        )
 
 
 def _change(carried: Move, wanted: Move, space: Array, axes: Array) -> tuple[Array, Array]:
@@ -95,9 +92,11 @@ def _in_axes(axes: Array, vectors: Array) -> Array:
 class _Walk:
     """Predicts each bone's move from those of the bones that it depends on."""
 
-    def __init__(self, step: Step, controls: Mapping[int, Control], chained: Mapping[int, str]) -> None:
+    def __init__(self, step: Step, controls: Sequence[Control], chained: Mapping[int, str]) -> None:
         self.step, self.layout, self.snapshot, self.chained = step, step.layout, step.snapshot, chained
-        self.controls = {row if one.acts_on is None else one.acts_on: one for row, one in controls.items()}
+        self.controls: dict[int, list[Control]] = {}
+        for control in controls:
+            self.controls.setdefault(control.row if control.acts_on is None else control.acts_on, []).append(control)
         count = len(self.snapshot.frames)
         self.still = Move(np.broadcast_to(rot.IDENTITY, (count, 3, 3)), np.zeros((count, 3)))
         self.moves: dict[int, Move] = {}
@@ -114,8 +113,8 @@ class _Walk:
         if OBJECT not in self.controls:
             return self.still
         values, mode = self.snapshot.values[:, OBJECT], self.layout.modes[OBJECT]
-        basis = rotation_modes.to_matrices(values[:, ROTATION], mode) * values[:, None, 7:]
-        wanted = self.step.goal.for_control(self.controls[OBJECT]).shift
+        basis = rotation_modes.to_matrices(values[:, ROTATION], mode) * values[:, None, SCALE]
+        wanted = self.step.goal.for_control(self.controls[OBJECT][-1]).shift
         self.step.shifts[:, OBJECT] = rot.apply(basis, wanted) * self.layout.free[OBJECT, LOCATION]
         return Move(self.still.turn, _in_axes(basis, self.step.shifts[:, OBJECT]))
 
@@ -128,11 +127,11 @@ class _Walk:
         for link in links:
             if link.kind in PARENTING and link.target:
                 move = self._blend(move, self._carried(self.layout.index[link.target], row), link)
-        control = self.controls.get(row)
-        if control:
-            move = self._drive(control, row, move, is_adopted=any(link.kind in PARENTING for link in links))
+        controls = self.controls.get(row, [])
+        if controls:
+            move = self._drive(controls, row, move, is_adopted=any(link.kind in PARENTING for link in links))
         for link in links:
-            if link.target and not (control and control.row == self.layout.index[link.target]):
+            if link.target and all(control.row != self.layout.index[link.target] for control in controls):
                 move = self._constrain(row, move, link)
         return self._with_ik(row, move)
 
@@ -140,41 +139,48 @@ class _Walk:
         move, heads = self.move(carrier), self.snapshot.heads
         return move if carrier == OBJECT or move is self.still else move.carrying(heads[:, row] - heads[:, carrier])
 
-    def _drive(self, control: Control, row: int, carried: Move, *, is_adopted: bool) -> Move:
-        """Note the control's change, and return the move that it really makes."""
-        step, layout, own = self.step, self.layout, control.row
-        say = say_of(control, layout, self.snapshot)
-        present = self.snapshot.values[:, own, ROTATION]
-        space, axes = step.spaces(row)
-        if not layout.bones[row].inherits_rotation:
-            space = np.broadcast_to(orientations(layout.rest[row]), space.shape)
-        if is_adopted:
-            extra = self.snapshot.turns[:, row] @ rot.inverse(space @ rotation_modes.to_matrices(present, layout.modes[own]))
-            space, axes = extra @ space, extra @ axes
-        turn, shift = _change(carried, step.goal.for_control(control), space, axes)
-        if control.turns:
-            step.turns[say, own] = self._within_locks(own, turn)[say]
-        if control.slides is not Slides.NEVER:
-            slides = say[:, None] | (control.slides is Slides.IF_NEEDED)
-            step.shifts[:, own] = shift * layout.free[own, LOCATION] * slides
+    def _drive(self, controls: Sequence[Control], row: int, carried: Move, *, is_adopted: bool) -> Move:
+        """Note the changes of a bone's controls, and return the move that it really makes."""
+        step, (space, axes) = self.step, self._spaces(row, is_adopted=is_adopted)
+        for control in controls:
+            say = say_of(control, self.layout, self.snapshot)
+            if not say.any():
+                continue
+            turn, shift = _change(carried, step.goal.for_control(control), space, axes)
+            if control.turns:
+                step.turns[say, control.row] = self._within_locks(control.row, turn)[say]
+            if control.slides is not Slides.NEVER:
+                step.shifts[say, control.row] = shift[say] * self.layout.free[control.row, LOCATION]
+        turn, shift = step.turns[:, controls[0].row], step.shifts[:, controls[0].row]
         return Move(
-            carried.turn @ space @ step.turns[:, own] @ rot.inverse(space),
-            carried.shift + rot.apply(carried.turn @ axes, step.shifts[:, own]),
+            carried.turn @ space @ turn @ rot.inverse(space), carried.shift + rot.apply(carried.turn @ axes, shift)
         )
+
+    def _spaces(self, row: int, *, is_adopted: bool = False) -> tuple[Array, Array]:
+        """As `Step.spaces`, for a bone that may not inherit rotation, or have a constraint for a parent."""
+        space, axes = (matrices[:, 0] for matrices in self.step.spaces(np.array([row])))
+        if not self.layout.bones[row].inherits_rotation:
+            space = np.broadcast_to(orientations(self.layout.rest[row]), space.shape)
+        if not is_adopted:
+            return space, axes
+        own = rotation_modes.to_matrices(self.snapshot.values[:, row, ROTATION], self.layout.modes[row])
+        adoption = self.snapshot.turns[:, row] @ rot.inverse(space @ own)
+        return adoption @ space, adoption @ axes
 
     def _within_locks(self, row: int, turn: Array) -> Array:
         if self.layout.turns_freely[row]:
             return turn
         present, mode = self.snapshot.values[:, [row], ROTATION], self.layout.modes[row]
-        allowed = rotation_modes.turned_within(present, turn[:, None], mode, self.layout.free[row, ROTATION])
-        return (rotation_modes.to_matrices(allowed, mode) @ rot.inverse(rotation_modes.to_matrices(present, mode)))[:, 0]
+        wanted = rotation_modes.turned(present, turn[:, None], mode)
+        allowed = rotation_modes.to_matrices(np.where(self.layout.free[row, ROTATION], wanted, present), mode)
+        return (allowed @ rot.inverse(rotation_modes.to_matrices(present, mode)))[:, 0]
 
     def _constrain(self, row: int, move: Move, link: Link) -> Move:
         """Constraints that are not modelled here count as a fixed offset."""
         target = self.layout.index[link.target]
         if link.local and link.kind in COPIES_ROTATION:
             self.move(target)
-            space = self.step.spaces(row)[0]
+            space = self._spaces(row)[0]
             turn = move.turn @ space @ self.step.turns[:, target] @ rot.inverse(space)
             return self._blend(move, Move(turn, move.shift), link)
         if link.kind in (*TRACKS, "STRETCH_TO"):
@@ -192,9 +198,8 @@ class _Walk:
         if row not in self.chained:
             return move
         turn = self.step.goal.moves.turn[:, self.step.goal.joints.body.skeleton.index[self.chained[row]]]
-        for link in self.layout.links:
-            if self.layout.bones[row].name in link.chain:
-                move = self._blend(move, Move(turn, move.shift), link)
+        for link in self.layout.chains[row]:
+            move = self._blend(move, Move(turn, move.shift), link)
         return move
 
     def _blend(self, move: Move, other: Move, link: Link) -> Move:

@@ -1,6 +1,6 @@
 """Bringing the body onto a motion: step the controls, look at what Blender makes of them, and repeat."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -8,74 +8,94 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
-from ...model_server.motion import rotations as rot
+from ...model_server.motion import limb_ik
 from ...model_server.motion.motion import Motion
 from .build import Build
-from .channels import LOCATION, ROTATION, Channel
+from .channels import LOCATION, ROTATION, Channel, set_channels
 from .controls import Control, Slides
 from .controls_goal import Goal
 from .controls_step import Step, say_of
+from .misses import misses, require_landed
 from .reader import Snapshot, is_live, record
 from .stage import staged
 
 # In leg lengths.
 NO_SLIDE = 1e-4
-LANDED = 1e-3
-MISSED_END, MISSED_JOINT = 0.06, 0.25
-MOST_STEPS = 5
+LANDED = 2e-4
+SMALL_STEP = 0.004  # what is left after it is too little to look at again
+OFF_TARGET = 0.005
+MOST_TRIALS = 5
 
 Trial = Callable[[Array], Snapshot]
 
 
 def land(
-    armature: bpy.types.Object, build: Build, start: Snapshot, wanted: Motion, is_pose: bool, root_motion: bool
+    armature: bpy.types.Object, build: Build, start: Snapshot, wanted: Motion, *, is_pose: bool, root_motion: bool
 ) -> tuple[Array, list[Channel]]:
     """The table of channels that lands the body on `wanted`, and the channels in it that are needed."""
-    controls = dict(build.controls.body)
-    if root_motion:
-        controls.setdefault(build.controls.root.row, build.controls.root)
+    # A control that carries all of the hips' travel comes later, and so overrules the root's.
+    controls = (build.controls.root, *build.controls.body) if root_motion else build.controls.body
     values = None if root_motion else _land_plainly(build, start, wanted)
     if values is None:
-        with (_trying_in_place if is_pose and is_live(armature) else _trying_on_stage)(armature, build, start) as trial:
-            values = _land_by_trial(armature.name, build, controls, start, wanted, trial)
+        trying = _trying_in_place if is_pose and is_live(armature) else _trying_on_stage
+        with trying(armature, build, start) as trial:
+            values, seen = _settle(build, controls, start, wanted, trial)
+            if (nearer := _reaching_for_ends(build, seen, wanted)) is not None:
+                values, seen = _settle(build, controls, seen, nearer, trial)
+        require_landed(armature.name, build, seen, wanted)
     return values, _needed(build, controls, start, values)
 
 
 def _land_plainly(build: Build, start: Snapshot, wanted: Motion) -> Array | None:
+    """The exact answer on a plain FK rig, unless it needs a bone to slide that cannot."""
     if build.plain_order is None:
         return None
-    step = Step(build.layout, start, Goal(build.joints, start, wanted))
+    step = Step(Goal(build.layout, build.joints, start, wanted))
     step.all_at_once(*build.plain_order)
-    denied = np.abs(step.shifts * ~build.layout.free[:, LOCATION]).max() * np.abs(build.scale).max()
-    return step.values(build.plain_order[0].tolist()) if denied < NO_SLIDE * build.joints.body.leg_length else None
+    denied = np.abs(step.shifts * ~build.layout.free[:, LOCATION]).max()
+    return step.values(build.plain_order[0].tolist()) if denied < NO_SLIDE * build.leg_length else None
 
 
-def _land_by_trial(
-    name: str, build: Build, controls: Mapping[int, Control], start: Snapshot, wanted: Motion, trial: Trial
-) -> Array:
-    turning = [row for row, control in controls.items() if control.turns]
-    state = start
-    for _ in range(MOST_STEPS):
-        step = Step(build.layout, state, Goal(build.joints, state, wanted))
+def _settle(
+    build: Build, controls: Sequence[Control], start: Snapshot, wanted: Motion, trial: Trial
+) -> tuple[Array, Snapshot]:
+    """The values, and the last state that Blender has shown on the way to them."""
+
+    def stepped(state: Snapshot) -> Array:
+        step = Step(Goal(build.layout, build.joints, state, wanted))
         step.one_by_one(controls, build.controls.chained)
-        values = step.values(turning)
-        state = trial(values)
-        miss = rot.length(build.joints.positions(state) - wanted.positions)[..., 0] / build.joints.body.leg_length
-        if miss.max() < LANDED:
+        return step.values(sorted({control.row for control in controls if control.turns}))
+
+    values = stepped(start)
+    for _ in range(MOST_TRIALS):
+        seen = trial(values)
+        if misses(build, seen, wanted).max() < LANDED:
             break
-    return values
+        values = stepped(seen)
+        if (np.abs(values - seen.values) * build.levers).max() < SMALL_STEP * build.joints.body.leg_length:
+            return values, seen
+    return seen.values, seen
 
 
-def _needed(build: Build, controls: Mapping[int, Control], start: Snapshot, values: Array) -> list[Channel]:
+def _reaching_for_ends(build: Build, seen: Snapshot, wanted: Motion) -> Motion | None:
+    """Where locks have kept the torso from following, the limbs make up for it. None if they need not."""
+    joints, body = build.joints, build.joints.body
+    off_target = misses(build, seen, wanted).max(axis=0) > OFF_TARGET
+    limbs = [limb for limb in (*body.legs, *body.arms) if off_target[limb.end]]
+    if not limbs:
+        return None
+    shown = Motion.from_world(body.skeleton, wanted.times, joints.positions(seen), joints.rotations(seen))
+    return limb_ik.reach(shown, limbs, wanted.positions[:, [limb.end for limb in limbs]])
+
+
+def _needed(build: Build, controls: Sequence[Control], start: Snapshot, values: Array) -> list[Channel]:
     needed = np.zeros_like(build.layout.free)
-    slid = np.abs(values - start.values)[..., LOCATION].max(axis=(0, 2)) * np.abs(build.scale).max()
-    for row, control in controls.items():
-        has_say = control.routes == ((),) or say_of(control, build.layout, start).any()
-        needed[row, ROTATION] = control.turns and has_say
-        always = control.slides is Slides.ALWAYS and has_say
-        needed[row, LOCATION] = always or slid[row] > NO_SLIDE * build.joints.body.leg_length
-    needed &= build.layout.free
-    return [channel for channel in build.channel_roles if needed[build.layout.cells[channel]]]
+    slid = np.abs(values[..., LOCATION] - start.values[..., LOCATION]).max(axis=(0, 2)) > NO_SLIDE * build.leg_length
+    heard = [one for one in controls if one.routes == ((),) or say_of(one, build.layout, start).any()]
+    needed[[control.row for control in heard if control.turns], ROTATION] = True
+    needed[[control.row for control in heard if control.slides is Slides.ALWAYS or slid[control.row]], LOCATION] = True
+    is_needed = needed.tolist()
+    return [channel for channel, (row, place) in build.cells.items() if is_needed[row][place]]
 
 
 @contextmanager
@@ -98,9 +118,8 @@ def _trying_in_place(armature: bpy.types.Object, build: Build, start: Snapshot) 
     channel_at = {cell: channel for channel, cell in layout.cells.items()}
 
     def show(values: Array) -> None:
-        for row, place in np.argwhere(values != shown).tolist():
-            path, index = channel_at[row, place]
-            armature.path_resolve(path)[index] = values[row, place]
+        changed = np.argwhere(values != shown).tolist()
+        set_channels(armature, {channel_at[row, place]: values[row, place] for row, place in changed})
         shown[:] = values
 
     def trial(values: Array) -> Snapshot:

@@ -14,7 +14,7 @@ from ...model_server.motion.rotation_modes import AXIS_ANGLE, QUATERNION
 from . import channels
 from .channels import Channel
 
-PARENTING = ("ARMATURE", "CHILD_OF")
+CHAINS = ("IK", "SPLINE_IK")
 
 
 class Link(NamedTuple):
@@ -27,7 +27,7 @@ class Link(NamedTuple):
     target: str  # a bone of this armature, or empty
     outside: str  # the other object that it points at, or empty
     local: bool  # it works on channels, not on places in the world
-    pole: str
+    pole: str | None  # a bone of this armature; empty if it lies outside
     chain: tuple[str, ...]  # the bones that IK turns, from the tip
 
 
@@ -36,6 +36,7 @@ class Bone(NamedTuple):
     parent: str
     mode: str
     unlocked: tuple[bool, ...]  # for the location and rotation columns
+    is_connected: bool
     has_shape: bool
     inherits_rotation: bool
     inherits_scale: bool
@@ -63,7 +64,7 @@ class Layout:
             name = waiting.pop()
             if name in posed and name not in found:
                 found[name] = bone = _describe(posed[name])
-                waiting += [bone.parent, *(other for link in bone.links for other in (link.target, link.pole))]
+                waiting += [bone.parent, *(other for link in bone.links for other in (link.target, link.pole or ""))]
                 waiting += [read for path, read in drivers_read if path.startswith(channels.bone_path(name))]
                 # IK turns a chain from a constraint on its tip.
                 waiting += [tip for tip, chain in chains.items() if name in chain]
@@ -93,6 +94,17 @@ class Layout:
         return {link: place for place, link in enumerate(link for bone in self.bones for link in bone.links)}
 
     @cached_property
+    def chains(self) -> list[list[Link]]:
+        """For each bone, the IK that turns it."""
+        return [[link for link in self.links if bone.name in link.chain] for bone in self.bones]
+
+    @cached_property
+    def levels(self) -> list[Array]:
+        """The rows below the roots, a generation at a time."""
+        depths = np.array([len(self.lineage(row)) for row in range(len(self.bones))])
+        return [np.flatnonzero(depths == depth) for depth in range(2, depths.max() + 1)]
+
+    @cached_property
     def modes(self) -> list[str]:
         return [bone.mode for bone in (*self.bones, self.object_row)]
 
@@ -119,6 +131,7 @@ class Layout:
     def free(self) -> Array:
         """(rows, COLUMNS): the channels that are neither locked nor driven. Scale is never written."""
         free = np.array([(*bone.unlocked, False, False, False) for bone in (*self.bones, self.object_row)])
+        free[:-1, channels.LOCATION] &= [[not bone.is_connected] for bone in self.bones]
         for channel in self.driven & self.cells.keys():
             free[self.cells[channel]] = False
         return free
@@ -145,7 +158,7 @@ class Layout:
     @cached_property
     def offsets(self) -> Array:
         """(bones, 4, 4) rest matrices relative to the parent."""
-        return np.linalg.inv(with_identity(self.rest)[self.parents]) @ self.rest
+        return np.linalg.inv(of_parents(self.rest, self.parents)) @ self.rest
 
     @cached_property
     def offset_turns(self) -> Array:
@@ -159,7 +172,7 @@ class Layout:
 
     def lineage(self, row: int) -> list[int]:
         """The bone, its parent, and so on."""
-        return [] if row < 0 else [row, *self.lineage(self.parents[row])]
+        return [] if row < 0 else [int(row), *self.lineage(self.parents[row])]
 
 
 def orientations(matrices: Array) -> Array:
@@ -169,10 +182,11 @@ def orientations(matrices: Array) -> Array:
     return np.stack([x, y, rot.cross(x, y)], axis=-1)
 
 
-def with_identity(matrices: Array) -> Array:
-    """(..., n + 1, k, k), so that parent -1 finds the identity."""
-    size = matrices.shape[-1]
-    return np.concatenate([matrices, np.broadcast_to(np.eye(size), (*matrices.shape[:-3], 1, size, size))], axis=-3)
+def of_parents(matrices: Array, parents: Array) -> Array:
+    """From (..., bones, n, n), the parents' matrices: the identity where there is no parent."""
+    found = np.take(matrices, parents, axis=-3)
+    found[..., parents < 0, :, :] = np.eye(matrices.shape[-1])
+    return found
 
 
 def _describe(posed: bpy.types.PoseBone) -> Bone:
@@ -181,7 +195,8 @@ def _describe(posed: bpy.types.PoseBone) -> Bone:
         posed.name,
         parent.name if parent else "",
         mode,
-        _unlocked(posed, mode, can_slide=not (parent and bone.use_connect)),
+        _unlocked(posed, mode),
+        bool(parent and bone.use_connect),
         posed.custom_shape is not None,
         bone.use_inherit_rotation,
         bone.inherit_scale == "FULL",
@@ -192,11 +207,11 @@ def _describe(posed: bpy.types.PoseBone) -> Bone:
 
 def _describe_object(armature: bpy.types.Object) -> Bone:
     mode = armature.rotation_mode
-    return Bone("", "", mode, _unlocked(armature, mode, can_slide=True), False, True, True, False, ())
+    return Bone("", "", mode, _unlocked(armature, mode), False, False, True, True, False, ())
 
 
-def _unlocked(owner: Any, mode: str, *, can_slide: bool) -> tuple[bool, ...]:
-    x, y, z = owner.lock_location[:] if can_slide else (True, True, True)
+def _unlocked(owner: Any, mode: str) -> tuple[bool, ...]:
+    x, y, z = owner.lock_location[:]
     i, j, k = owner.lock_rotation[:]
     if mode not in (QUATERNION, AXIS_ANGLE):
         return not x, not y, not z, not i, not j, not k, False
@@ -207,9 +222,9 @@ def _unlocked(owner: Any, mode: str, *, can_slide: bool) -> tuple[bool, ...]:
 def _links(posed: bpy.types.PoseBone, constraint: Any) -> Iterator[Link]:
     armature, kind = posed.id_data, constraint.type
     local = constraint.owner_space == "LOCAL"
-    is_ik = kind in ("IK", "SPLINE_IK")
-    pole = constraint.pole_subtarget if kind == "IK" and constraint.pole_target == armature else ""
-    chain = _chain(posed, constraint) if is_ik else ()
+    pole_object = constraint.pole_target if kind == "IK" else None
+    pole = None if pole_object is None else constraint.pole_subtarget if pole_object == armature else ""
+    chain = _chain(posed, constraint) if kind in CHAINS else ()
     for slot, holder in enumerate(constraint.targets if kind == "ARMATURE" else [constraint]):
         other = getattr(holder, "target", None)
         target = getattr(holder, "subtarget", "") if other == armature else ""
@@ -223,7 +238,7 @@ def _chain(posed: bpy.types.PoseBone, constraint: Any) -> tuple[str, ...]:
 
 
 def _chains(posed: bpy.types.PoseBone) -> set[str]:
-    return {name for one in posed.constraints if one.type in ("IK", "SPLINE_IK") for name in _chain(posed, one)}
+    return {name for one in posed.constraints if one.type in CHAINS for name in _chain(posed, one)}
 
 
 def _driven(armature: bpy.types.Object) -> frozenset[Channel]:

@@ -9,6 +9,8 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.motion import rotation_modes
+from ...model_server.motion import rotations as rot
 from . import channels
 from .channels import Channel, Channels
 from .layout import Layout, Link, orientations
@@ -57,9 +59,21 @@ def read_pose(armature: bpy.types.Object, layout: Layout) -> Snapshot:
 
 
 def read_frames(armature: bpy.types.Object, layout: Layout, frames: Array) -> Snapshot:
-    settings = [channel for channel in animated_channels(armature) if _is_setting(armature, layout, channel)]
+    if layout.is_plain and _plays_one_action(armature):
+        return _from_curves(read_pose(armature, layout), curves_of(armature.animation_data), layout, frames)
+    settings = [channel for channel in _animated_channels(armature) if _is_setting(armature, layout, channel)]
     with staged(armature) as stage:
         return record(stage.play(frames), layout, frames, settings)
+
+
+def evaluated(curves: Iterable[bpy.types.FCurve], layout: Layout, frames: Array, others: Array) -> Array:
+    """A table of channels from the curves that play, and from `others` for the rest."""
+    values, times = np.broadcast_to(others, (len(frames), *others.shape[-2:])).copy(), frames.tolist()
+    for curve in curves:
+        cell = layout.cells.get((curve.data_path, curve.array_index))
+        if cell and not (curve.mute or curve.is_empty or (curve.group and curve.group.mute)):
+            values[:, *cell] = np.fromiter(map(curve.evaluate, times), float, len(times))
+    return values
 
 
 def record(
@@ -86,7 +100,7 @@ def record(
     return Snapshot(frames, world, pose, values, influences, dict(zip(settings, others.T, strict=True)))
 
 
-def animated_channels(armature: bpy.types.Object) -> set[Channel]:
+def _animated_channels(armature: bpy.types.Object) -> set[Channel]:
     """Every channel with a curve in the active action or in an NLA strip."""
     animation = armature.animation_data
     if animation is None:
@@ -102,10 +116,57 @@ def animated_channels(armature: bpy.types.Object) -> set[Channel]:
 
 def curves_of(holder: Any) -> list[bpy.types.FCurve]:
     """The curves that animation data or an NLA strip plays."""
+    return [curve for bag in _channel_bags(holder) for curve in bag.fcurves]
+
+
+def find_curve(holder: Any, channel: Channel) -> bpy.types.FCurve | None:
+    return next(filter(None, (bag.fcurves.find(channel[0], index=channel[1]) for bag in _channel_bags(holder))), None)
+
+
+def _channel_bags(holder: Any) -> list[Any]:
     if holder is None or holder.action is None or holder.action_slot is None:
         return []
     bags = [strip.channelbag(holder.action_slot) for layer in holder.action.layers for strip in layer.strips]
-    return [curve for bag in bags if bag for curve in bag.fcurves]
+    return [bag for bag in bags if bag]
+
+
+def strips_that_play(animation: Any) -> list[bpy.types.NlaStrip]:
+    tracks = animation.nla_tracks if animation and animation.use_nla else ()
+    heard = [track for track in tracks if track.is_solo] or [track for track in tracks if not track.mute]
+    return [strip for track in heard for strip in track.strips]
+
+
+def _plays_one_action(armature: bpy.types.Object) -> bool:
+    """Whether the object stands still, and the active action's curves are all that moves its bones."""
+    animation = armature.animation_data
+    if animation and (animation.use_tweak_mode or any(track.is_solo for track in animation.nla_tracks)):
+        return False
+    curves = [*curves_of(animation), *(animation.drivers if animation else ())]
+    moves_object = any(not curve.data_path.startswith("pose.") for curve in curves)
+    return is_live(armature) and not (moves_object or strips_that_play(animation) or _is_moved(armature))
+
+
+def _is_moved(thing: bpy.types.Object) -> bool:
+    """Whether anything but its own animation may move an object."""
+    parent = thing.parent
+    by_parent = parent and (parent.animation_data or parent.type != "EMPTY" or _is_moved(parent))
+    return bool(thing.constraints or thing.rigid_body or by_parent)
+
+
+def _from_curves(now: Snapshot, curves: Iterable[bpy.types.FCurve], layout: Layout, frames: Array) -> Snapshot:
+    """Forward kinematics in numpy, which takes a third of the time of playing the frames."""
+    values = evaluated(curves, layout, frames, now.values)
+    pose = np.zeros((len(frames), len(layout.bones), 4, 4))
+    for mode in set(layout.modes[:-1]):
+        rows = [row for row, bone in enumerate(layout.bones) if bone.mode == mode]
+        turns = rotation_modes.to_matrices(values[:, rows, channels.ROTATION], mode)
+        pose[:, rows, :3, :3] = layout.offsets[rows, :3, :3] @ turns
+    pose[..., :3, :3] *= values[:, :-1, None, channels.SCALE]
+    slides = values[:, :-1, channels.LOCATION] * [[not bone.is_connected] for bone in layout.bones]
+    pose[..., :3, 3], pose[..., 3, 3] = layout.offsets[:, :3, 3] + rot.apply(layout.location_axes, slides), 1
+    for level in layout.levels:
+        pose[:, level] = pose[:, layout.parents[level]] @ pose[:, level]
+    return Snapshot(frames, now.world.repeat(len(frames), axis=0), pose, values, np.zeros((len(frames), 0)), {})
 
 
 def column(posed: Any, name: str, width: int) -> Array:

@@ -1,20 +1,25 @@
 """An armature as the tools see it: a body to read, and controls to write."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
+from ...model_server.motion.contacts import lowest_points
 from ...model_server.motion.motion import Motion
 from ...model_server.rigs import roles
 from ...model_server.rigs.humanoid import Humanoid
 from .build import Build, build_of
-from .channels import Channel, Channels
+from .channels import Channel, Channels, set_channels
 from .landing import land
-from .reader import Snapshot, read_frames, read_pose
+from .layers import Layer, layer_of, why_unheard
+from .reader import Snapshot, find_curve, read_frames, read_pose
+from .requirements import why_not_posable
+
+LEVEL = 1e-3  # leg lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,7 @@ class Sample:
     floor: float  # world height of the rest pose's soles
     channels: Channels  # the values of `Rig.channel_roles`, as they belong in the active action
     snapshot: Snapshot
+    layer: Layer | None
     is_pose: bool  # the pose as it stands, not frames of the animation
 
 
@@ -36,6 +42,12 @@ class Rig:
     @classmethod
     def of(cls, armature: bpy.types.Object, *, fingers: bool = False, read_only: bool = False) -> "Rig":
         """The rig as it is built now. With `read_only`, one that cannot be written will do."""
+        if reason := why_not_posable(armature):
+            raise PoiseError(reason)
+        if not (read_only or armature.is_editable):
+            raise PoiseError(f'"{armature.name}" is linked from another file. Make a library override of it.')
+        if armature.data.pose_position == "REST":
+            raise PoiseError(f'"{armature.name}" shows its Rest Position. Choose Pose Position in its Data tab.')
         return cls(armature, build_of(armature, fingers=fingers))
 
     @property
@@ -66,25 +78,56 @@ class Rig:
             snapshot = read_pose(self.armature, layout)
         else:
             snapshot = read_frames(self.armature, layout, np.asarray(frames, dtype=float))
+        if not (np.isfinite(snapshot.pose).all() and np.isfinite(snapshot.world).all()):
+            raise PoiseError(f'"{self.armature.name}" has a channel that is not a finite number. Correct its keys.')
         motion = joints.motion(snapshot, render.fps / render.fps_base)
-        floor = float(joints.ground_heights(snapshot).min())
-        return Sample(motion, floor, self._channels(snapshot.values, self.channel_roles), snapshot, frames is None)
+        layer = layer_of(self.armature, layout, snapshot.frames)
+        channels = self._channels(snapshot.values, layer, self.build.cells)
+        return Sample(motion, self._floor(snapshot, motion), channels, snapshot, layer, frames is None)
 
     def solve(self, sample: Sample, motion: Motion, *, root_motion: bool = False) -> Channels:
-        """The values that land the body on `motion`, for the channels that it needs. The scene does not change."""
-        values, needed = land(self.armature, self.build, sample.snapshot, motion, sample.is_pose, root_motion)
-        return self._channels(values, needed)
+        """The values that land the body on `motion`, for the channels that it needs. The scene does not change.
+
+        With `root_motion`, the root bone takes the hips' new travel over the ground; without one, the object does.
+        """
+        unheard = None if sample.is_pose else why_unheard(self.armature)
+        if reason := sample.layer.obstacle if sample.layer else unheard:
+            raise PoiseError(reason)
+        if not np.isfinite(motion.positions).all():
+            raise PoiseError(f'The motion for "{self.armature.name}" is not finite. Check its keys and targets.')
+        if len(flat := np.flatnonzero(np.linalg.det(sample.snapshot.world) == 0)):
+            frame = sample.snapshot.frames[flat[0]]
+            raise PoiseError(f'"{self.armature.name}" is scaled to nothing at frame {frame:g}. Leave that frame out.')
+        values, needed = land(
+            self.armature, self.build, sample.snapshot, motion, is_pose=sample.is_pose, root_motion=root_motion
+        )
+        return self._channels(values, sample.layer, needed)
 
     def tolerances(self, distance: float) -> dict[Channel, float]:
         """The error in each channel that moves the body by about `distance` in the world."""
-        return {channel: distance / lever for channel, lever in self.build.levers.items()}
+        return {channel: distance / float(self.build.levers[cell]) for channel, cell in self.build.cells.items()}
 
     def set_pose(self, channels: Channels) -> None:
         """Apply one frame of values, as an edit that is not keyed."""
-        vectors = {path: self.armature.path_resolve(path) for path in {path for path, _ in channels}}
-        for (path, index), values in channels.items():
-            vectors[path][index] = values[0]
+        layout, pose = self.build.layout, {channel: float(values[0]) for channel, values in channels.items()}
+        if layer := layer_of(self.armature, layout, np.array([bpy.context.scene.frame_current_final])):
+            own = layer.own.copy()
+            for channel, value in pose.items():
+                own[0, *layout.cells[channel]] = value
+            shown = layer.to_shown(own)[0]
+            pose = {channel: shown[layout.cells[channel]] for channel in pose}
+        set_channels(self.armature, pose)
 
-    def _channels(self, values: Array, wanted: Any) -> Channels:
-        cells = self.build.layout.cells
-        return {channel: values[:, *cells[channel]] for channel in wanted}
+    def _channels(self, shown: Array, layer: Layer | None, wanted: Iterable[Channel]) -> Channels:
+        columns = (layer.to_action(shown) if layer else shown).transpose(1, 2, 0)
+        return {channel: columns[self.build.cells[channel]] for channel in wanted}
+
+    def _floor(self, snapshot: Snapshot, motion: Motion) -> float:
+        """An object that is keyed up and down stands for the hips, so then only the feet tell the floor."""
+        heights = self.build.joints.ground_heights(snapshot)
+        if len(heights) > 1:
+            bobs = np.ptp(heights) > LEVEL * self.body.leg_length
+        else:
+            curve = find_curve(self.armature.animation_data, ("location", 2))
+            bobs = curve is not None and len({key.co.y for key in curve.keyframe_points}) > 1
+        return float(lowest_points(self.body, motion).min() if bobs else heights[0])

@@ -12,6 +12,7 @@ QUATERNION, AXIS_ANGLE = "QUATERNION", "AXIS_ANGLE"
 # A rotation this near to the present one, in radians, is the present one.
 SAME_ROTATION = 2e-7
 GIMBAL_LOCK = 1e-6
+SHORTEST = 0.7  # halfway between two unit quaternions that are half a turn apart
 CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
 
 
@@ -57,17 +58,15 @@ def turned(present: Array, change: Array, mode: str) -> Array:
     Frames that do not change keep their values, and the frames after them carry on from those.
     """
     matrices = change @ to_matrices(present, mode)
-    kept = np.abs(change - rot.IDENTITY).max(axis=(-2, -1)) < SAME_ROTATION
+    kept = (np.abs(change - rot.IDENTITY) < SAME_ROTATION).all(axis=(-2, -1))
     if mode == QUATERNION:
-        values = _quaternions(matrices)
+        # Interpolation shortens quaternions. Following that keeps a small turn a small change of values.
+        values = _quaternions(matrices) * (np.maximum(rot.length(present), SHORTEST) if len(present) > 1 else 1)
     else:
         values = _axis_angles(matrices, present) if mode == AXIS_ANGLE else _euler_angles(matrices, present, mode)
+    # A spin from a pose that is not animated passes through that pose, and must not be pulled back to it.
+    kept &= (present != present[0]).any(axis=(0, 2)) | np.logical_and.accumulate(kept)
     return np.where(kept[..., None], present, _continuous(values, present, kept, mode))
-
-
-def turned_within(present: Array, change: Array, mode: str, free: Array) -> Array:
-    """As `turned`, but only the `free` (4,) values change."""
-    return np.where(free, turned(present, change, mode), present)
 
 
 def _outer(first: Array, second: Array) -> Array:
