@@ -1,10 +1,12 @@
 """All that follows from how a rig is built, worked out once and kept until the rig changes."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
@@ -77,15 +79,14 @@ class Build:
         return levers
 
     @cached_property
-    def plain_order(self) -> tuple[Array, Array, Array] | None:
-        """The arguments of `Step.all_at_once`, if each joint's own bone is its control and turns freely."""
+    def leaders(self) -> Array | None:
+        """The joint that carries each joint's bone, or -1; None unless those bones are all free FK controls."""
         layout, controls, rows = self.layout, self.controls.body, self.joints.bones
         own = {(one.row, one.follows) for one in controls} == {(row, Follows.JOINT) for row in rows.tolist()}
         if not (own and layout.is_plain and layout.turns_freely[rows].all()):
             return None
         joint_of = {row: joint for joint, row in enumerate(rows.tolist())}
-        leaders = [next((joint_of[up] for up in layout.lineage(row)[1:] if up in joint_of), -1) for row in rows]
-        return rows, np.arange(len(rows)), np.array(leaders)
+        return np.array([next((joint_of[up] for up in layout.lineage(row)[1:] if up in joint_of), -1) for row in rows])
 
 
 _builds: dict[tuple[int, bool], tuple[object, Build]] = {}
@@ -133,12 +134,12 @@ def _scale(armature: bpy.types.Object, layout: Layout, hips: str) -> Array:
     """The object's scale times the hips', since animators resize a character by either."""
     if is_live(armature):
         bpy.context.view_layer.update()
-        world, posed = armature.matrix_world.to_3x3(), armature.pose.bones[hips].matrix.determinant()
+        world, posed = armature.matrix_world, armature.pose.bones[hips].matrix
     else:
         snapshot = read_pose(armature, layout)
-        world, posed = snapshot.world[0, :3, :3], np.linalg.det(snapshot.pose[0, layout.index[hips]])
-    world = np.array(world)
-    scale = np.linalg.norm(world, axis=0) * np.cbrt(abs(posed))
-    if not (np.isfinite(scale).all() and scale.min() > rot.TINY):
-        raise PoiseError(f'"{armature.name}" is scaled to nothing at this frame. Give it and its hips a size.')
-    return scale * (np.sign(np.linalg.det(world)), 1, 1)
+        world, posed = Matrix(snapshot.world[0].tolist()), Matrix(snapshot.pose[0, layout.index[hips]].tolist())
+    size = abs(posed.determinant()) ** (1 / 3)
+    x, y, z = (size * abs(along) for along in world.to_scale())
+    if not all(rot.TINY < along < math.inf for along in (x, y, z)):
+        raise PoiseError(f'"{armature.name}" has no size at this frame. Correct the scale of the object and its hips.')
+    return np.array([-x if world.is_negative else x, y, z])

@@ -37,9 +37,12 @@ def columns_of(prefix: str, mode: str) -> dict[Channel, int]:
 
 
 def set_channels(armature: bpy.types.Object, values: Mapping[Channel, float]) -> None:
-    vectors = {path: armature.path_resolve(path) for path in {path for path, _ in values}}
+    by_path: dict[str, dict[int, float]] = {}
     for (path, index), value in values.items():
-        vectors[path][index] = value
+        by_path.setdefault(path, {})[index] = value
+    for path, changes in by_path.items():
+        vector = armature.path_resolve(path)
+        vector[:] = [changes.get(index, old) for index, old in enumerate(vector[:])]
 
 
 def rest_values(modes: Sequence[str]) -> Array:

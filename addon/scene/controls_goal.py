@@ -37,20 +37,20 @@ class Goal:
     def __init__(self, layout: Layout, joints: Joints, snapshot: Snapshot, wanted: Motion) -> None:
         self.layout, self.joints, self.snapshot = layout, joints, snapshot
         self.from_world = np.linalg.inv(snapshot.world[:, :3, :3])
-        self.present = snapshot.heads[:, joints.bones], snapshot.turns[:, joints.gauges] @ joints.alignment
+        self.present = snapshot.heads.take(joints.bones, 1), snapshot.turns.take(joints.gauges, 1) @ joints.alignment
         positions = (wanted.positions - snapshot.world[:, None, :3, 3]) @ rot.inverse(self.from_world)
         self.wanted = positions, rot.inverse(snapshot.object_turn)[:, None] @ wanted.rotations
         self.moves = Move(self.wanted[1] @ rot.inverse(self.present[1]), positions - self.present[0])
 
-    def for_joints(self, joints: Array | int, rows: Array | int) -> Move:
+    def for_joints(self, joints: Array, rows: Array) -> Move:
         """The moves of the bones in `rows`, each fixed to its joint."""
-        arms = self.snapshot.heads[:, rows] - self.present[0][:, joints]
-        return Move(self.moves.turn[:, joints], self.moves.shift[:, joints]).carrying(arms)
+        arms = self.snapshot.heads.take(rows, 1) - self.present[0].take(joints, 1)
+        return Move(self.moves.turn.take(joints, 1), self.moves.shift.take(joints, 1)).carrying(arms)
 
     def for_control(self, control: Control) -> Move:
         joint = self.joints.body.skeleton.index[control.role]
         if control.follows is Follows.JOINT:
-            return self.for_joints(joint, control.row)
+            return self._with_joint(joint, control.row)
         if control.follows is Follows.PLANE:
             return self._with_plane(self._limbs[joint], control.row)
         if control.follows is Follows.REACH:
@@ -65,6 +65,10 @@ class Goal:
         body = self.joints.body
         return {joint: limb for limb in (*body.arms, *body.legs) for joint in (limb.middle, limb.end)}
 
+    def _with_joint(self, joint: int, row: int) -> Move:
+        arm = self.snapshot.heads[:, row] - self.present[0][:, joint]
+        return Move(self.moves.turn[:, joint], self.moves.shift[:, joint]).carrying(arm)
+
     def _with_plane(self, limb: Limb, row: int) -> Move:
         turn = _plane(limb, *self.wanted) @ rot.inverse(_plane(limb, *self.present))
         arm = self.snapshot.heads[:, row] - self.present[0][:, limb.upper]
@@ -72,7 +76,7 @@ class Goal:
 
     def _with_end(self, limb: Limb, control: Control) -> Move:
         """A handle that was pulled past the limb's reach comes back to its end, unless the reach stays as it is."""
-        move = self.for_joints(limb.end, control.row)
+        move = self._with_joint(limb.end, control.row)
         (present, full), (wanted, _) = _reach(limb, self.present[0]), _reach(limb, self.wanted[0])
         gauge, rest = self.joints.gauges[limb.end], self.layout.rest
         at_rest = rest[control.ik_target, :3, 3] - rest[self.joints.bones[limb.end], :3, 3]

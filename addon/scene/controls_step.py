@@ -24,6 +24,9 @@ NO_SAY = 1e-3
 def say_of(control: Control, layout: Layout, snapshot: Snapshot) -> Array:
     """(frames,) whether the control turns its joint, which an IK/FK switch decides."""
 
+    if () in control.routes:
+        return np.ones(len(snapshot.frames), dtype=bool)
+
     def weight(route: Route) -> Array:
         influences = snapshot.influences[:, [layout.links[link] for link, _ in route]]
         return np.where([is_on for _, is_on in route], influences, 1 - influences).prod(axis=1)
@@ -39,16 +42,18 @@ class Step:
         self.shifts = np.zeros((*goal.snapshot.values.shape[:2], 3))
         self.turns = np.broadcast_to(rot.IDENTITY, (*self.shifts.shape, 3)).copy()
 
-    def all_at_once(self, rows: Array, joints: Array, leaders: Array) -> None:
-        """For a plain rig, trusting that every control gets where it should.
+    def all_at_once(self, leaders: Array, least_slide: float) -> None:
+        """For a plain rig, trusting that each joint's bone gets where it should.
 
-        `rows` follow `joints`. `leaders` are the joints that carry their parents, or -1.
+        `leaders` are the joints that carry those bones' parents, or -1.
         """
+        rows, wanted = self.goal.joints.bones, self.goal.moves
         carried = self.goal.for_joints(leaders, rows)
         carried.turn[:, leaders < 0], carried.shift[:, leaders < 0] = rot.IDENTITY, 0
-        self.turns[:, rows], self.shifts[:, rows] = _change(
-            carried, self.goal.for_joints(joints, rows), *self.spaces(rows)
-        )
+        self.turns[:, rows] = _turn(carried, wanted, self.rotation_axes(rows))
+        slid = np.flatnonzero(np.abs(wanted.shift - carried.shift).max(axis=0).max(axis=1) > least_slide)
+        carried, wanted = (Move(move.turn[:, slid], move.shift[:, slid]) for move in (carried, wanted))
+        self.shifts[:, rows[slid]] = _shift(carried, wanted, self.location_axes(rows[slid]))
 
     def one_by_one(self, controls: Sequence[Control], chained: Mapping[int, str]) -> None:
         """Parents first, each control making up for what locks and constraints deny those above it."""
@@ -60,26 +65,28 @@ class Step:
         """The table of channels after the step. Only the rows in `turning` can have turned."""
         present, modes = self.snapshot.values, self.layout.modes
         values = present.copy()
-        values[..., LOCATION] += self.shifts
+        values[..., LOCATION] += self.shifts * self.layout.free[:, LOCATION]
         for mode in {modes[row] for row in turning}:
             rows = [row for row in turning if modes[row] == mode]
-            values[:, rows, ROTATION] = rotation_modes.turned(present[:, rows, ROTATION], self.turns[:, rows], mode)
-        return np.where(self.layout.free, values, present)
+            before, turns = present[..., ROTATION].take(rows, 1), self.turns.take(rows, 1)
+            after = rotation_modes.turned(before, turns, mode)
+            values[:, rows, ROTATION] = np.where(self.layout.free[rows, ROTATION], after, before)
+        return values
 
-    def spaces(self, rows: Array) -> tuple[Array, Array]:
-        """The axes in which the rows' rotation and location channels act."""
-        parents = self.layout.parents[rows]
-        return (
-            of_parents(self.snapshot.turns, parents) @ self.layout.offset_turns[rows],
-            of_parents(self.snapshot.pose, parents)[..., :3, :3] @ self.layout.location_axes[rows],
-        )
+    def rotation_axes(self, rows: Array) -> Array:
+        return of_parents(self.snapshot.turns, self.layout.parents[rows]) @ self.layout.offset_turns[rows]
+
+    def location_axes(self, rows: Array) -> Array:
+        return of_parents(self.snapshot.pose, self.layout.parents[rows])[..., :3, :3] @ self.layout.location_axes[rows]
 
 
-def _change(carried: Move, wanted: Move, space: Array, axes: Array) -> tuple[Array, Array]:
-    """The turn and the shift of a bone's channels that make it move as wanted, not as carried."""
-    back = rot.inverse(carried.turn)
-    gap = rot.apply(back, wanted.shift - carried.shift)
-    return rot.inverse(space) @ back @ wanted.turn @ space, _in_axes(axes, gap)
+def _turn(carried: Move, wanted: Move, axes: Array) -> Array:
+    """The change of a bone's rotation that makes it turn as wanted, not as carried."""
+    return rot.inverse(carried.turn @ axes) @ (wanted.turn @ axes)
+
+
+def _shift(carried: Move, wanted: Move, axes: Array) -> Array:
+    return _in_axes(carried.turn @ axes, wanted.shift - carried.shift)
 
 
 def _in_axes(axes: Array, vectors: Array) -> Array:
@@ -146,19 +153,20 @@ class _Walk:
             say = say_of(control, self.layout, self.snapshot)
             if not say.any():
                 continue
-            turn, shift = _change(carried, step.goal.for_control(control), space, axes)
+            own, wanted = control.row, step.goal.for_control(control)
             if control.turns:
-                step.turns[say, control.row] = self._within_locks(control.row, turn)[say]
+                step.turns[say, own] = self._within_locks(own, _turn(carried, wanted, space))[say]
             if control.slides is not Slides.NEVER:
-                step.shifts[say, control.row] = shift[say] * self.layout.free[control.row, LOCATION]
+                step.shifts[say, own] = _shift(carried, wanted, axes)[say] * self.layout.free[own, LOCATION]
         turn, shift = step.turns[:, controls[0].row], step.shifts[:, controls[0].row]
         return Move(
             carried.turn @ space @ turn @ rot.inverse(space), carried.shift + rot.apply(carried.turn @ axes, shift)
         )
 
     def _spaces(self, row: int, *, is_adopted: bool = False) -> tuple[Array, Array]:
-        """As `Step.spaces`, for a bone that may not inherit rotation, or have a constraint for a parent."""
-        space, axes = (matrices[:, 0] for matrices in self.step.spaces(np.array([row])))
+        """The axes of rotation and location, of a bone that may not inherit rotation or have a Child Of."""
+        rows = np.array([row])
+        space, axes = self.step.rotation_axes(rows)[:, 0], self.step.location_axes(rows)[:, 0]
         if not self.layout.bones[row].inherits_rotation:
             space = np.broadcast_to(orientations(self.layout.rest[row]), space.shape)
         if not is_adopted:

@@ -37,10 +37,10 @@ class Joints:
         return cls(rest.body, rows, gauge_rows, alignment, ground / scale)
 
     def positions(self, snapshot: Snapshot) -> Array:
-        return snapshot.heads[:, self.bones] @ rot.inverse(snapshot.world[:, :3, :3]) + snapshot.world[:, None, :3, 3]
+        return snapshot.heads.take(self.bones, axis=1) @ rot.inverse(snapshot.world[:, :3, :3]) + snapshot.world[:, None, :3, 3]
 
     def rotations(self, snapshot: Snapshot) -> Array:
-        return snapshot.object_turn[:, None] @ snapshot.turns[:, self.gauges] @ self.alignment
+        return snapshot.object_turn[:, None] @ snapshot.turns.take(self.gauges, axis=1) @ self.alignment
 
     def motion(self, snapshot: Snapshot, fps: float) -> Motion:
         times = snapshot.frames / fps

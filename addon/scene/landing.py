@@ -48,12 +48,12 @@ def land(
 
 def _land_plainly(build: Build, start: Snapshot, wanted: Motion) -> Array | None:
     """The exact answer on a plain FK rig, unless it needs a bone to slide that cannot."""
-    if build.plain_order is None:
+    if build.leaders is None:
         return None
     step = Step(Goal(build.layout, build.joints, start, wanted))
-    step.all_at_once(*build.plain_order)
-    denied = np.abs(step.shifts * ~build.layout.free[:, LOCATION]).max()
-    return step.values(build.plain_order[0].tolist()) if denied < NO_SLIDE * build.leg_length else None
+    step.all_at_once(build.leaders, NO_SLIDE * build.leg_length)
+    is_denied = np.abs(step.shifts[:, ~build.layout.free[:, LOCATION]]).max(initial=0) > NO_SLIDE * build.leg_length
+    return None if is_denied else step.values(build.joints.bones.tolist())
 
 
 def _settle(
@@ -90,10 +90,11 @@ def _reaching_for_ends(build: Build, seen: Snapshot, wanted: Motion) -> Motion |
 
 def _needed(build: Build, controls: Sequence[Control], start: Snapshot, values: Array) -> list[Channel]:
     needed = np.zeros_like(build.layout.free)
-    slid = np.abs(values[..., LOCATION] - start.values[..., LOCATION]).max(axis=(0, 2)) > NO_SLIDE * build.leg_length
-    heard = [one for one in controls if one.routes == ((),) or say_of(one, build.layout, start).any()]
+    slid = np.abs(values[..., LOCATION] - start.values[..., LOCATION]).max(axis=0) > NO_SLIDE * build.leg_length
+    heard = [control for control in controls if () in control.routes or say_of(control, build.layout, start).any()]
+    needed[slid.any(axis=1), LOCATION] = True
+    needed[[control.row for control in heard if control.slides is Slides.ALWAYS], LOCATION] = True
     needed[[control.row for control in heard if control.turns], ROTATION] = True
-    needed[[control.row for control in heard if control.slides is Slides.ALWAYS or slid[control.row]], LOCATION] = True
     is_needed = needed.tolist()
     return [channel for channel, (row, place) in build.cells.items() if is_needed[row][place]]
 

@@ -159,13 +159,13 @@ def _from_curves(now: Snapshot, curves: Iterable[bpy.types.FCurve], layout: Layo
     pose = np.zeros((len(frames), len(layout.bones), 4, 4))
     for mode in set(layout.modes[:-1]):
         rows = [row for row, bone in enumerate(layout.bones) if bone.mode == mode]
-        turns = rotation_modes.to_matrices(values[:, rows, channels.ROTATION], mode)
+        turns = rotation_modes.to_matrices(values[..., channels.ROTATION].take(rows, 1), mode)
         pose[:, rows, :3, :3] = layout.offsets[rows, :3, :3] @ turns
     pose[..., :3, :3] *= values[:, :-1, None, channels.SCALE]
     slides = values[:, :-1, channels.LOCATION] * [[not bone.is_connected] for bone in layout.bones]
     pose[..., :3, 3], pose[..., 3, 3] = layout.offsets[:, :3, 3] + rot.apply(layout.location_axes, slides), 1
     for level in layout.levels:
-        pose[:, level] = pose[:, layout.parents[level]] @ pose[:, level]
+        pose[:, level] = pose.take(layout.parents[level], 1) @ pose.take(level, 1)
     return Snapshot(frames, now.world.repeat(len(frames), axis=0), pose, values, np.zeros((len(frames), 0)), {})
 
 

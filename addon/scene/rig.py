@@ -95,7 +95,7 @@ class Rig:
             raise PoiseError(reason)
         if not np.isfinite(motion.positions).all():
             raise PoiseError(f'The motion for "{self.armature.name}" is not finite. Check its keys and targets.')
-        if len(flat := np.flatnonzero(np.linalg.det(sample.snapshot.world) == 0)):
+        if len(flat := np.flatnonzero(~sample.snapshot.world[:, :3, :3].any(axis=1).all(axis=1))):
             frame = sample.snapshot.frames[flat[0]]
             raise PoiseError(f'"{self.armature.name}" is scaled to nothing at frame {frame:g}. Leave that frame out.')
         values, needed = land(

@@ -44,8 +44,9 @@ def power(quaternions: Array, exponent: Array) -> Array:
 
 def to_matrices(values: Array, mode: str) -> Array:
     if mode == QUATERNION:
-        unit = np.where(values.any(axis=-1, keepdims=True), rot.unit(values), (0, 1, 0, 0))  # as Blender reads zero
-        return (_outer(unit, unit) @ _OUTER_TO_MATRIX).reshape(*values.shape[:-1], 3, 3)
+        unit = rot.unit(values)
+        unit[..., 1:2] += rot.dot(unit, unit) == 0  # as Blender reads a zero quaternion
+        return (_outer(unit, unit).reshape(-1, 16) @ _OUTER_TO_MATRIX).reshape(*values.shape[:-1], 3, 3)
     if mode == AXIS_ANGLE:
         return rot.exp(values[..., :1] * rot.unit(values[..., 1:]))
     first, second, third = (rot.exp(values[..., axis, None] * rot.IDENTITY[axis]) for axis in _axes(mode))
@@ -58,7 +59,7 @@ def turned(present: Array, change: Array, mode: str) -> Array:
     Frames that do not change keep their values, and the frames after them carry on from those.
     """
     matrices = change @ to_matrices(present, mode)
-    kept = (np.abs(change - rot.IDENTITY) < SAME_ROTATION).all(axis=(-2, -1))
+    kept = np.einsum("...ii", change) > 3 - SAME_ROTATION**2
     if mode == QUATERNION:
         # Interpolation shortens quaternions. Following that keeps a small turn a small change of values.
         values = _quaternions(matrices) * (np.maximum(rot.length(present), SHORTEST) if len(present) > 1 else 1)
@@ -70,7 +71,7 @@ def turned(present: Array, change: Array, mode: str) -> Array:
 
 
 def _outer(first: Array, second: Array) -> Array:
-    outer = first[..., :, None] * second[..., None, :]
+    outer = np.einsum("...i,...j->...ij", first, second)
     return outer.reshape(*outer.shape[:-2], 16)
 
 
@@ -106,8 +107,15 @@ def _euler_angles(matrices: Array, present: Array, mode: str) -> Array:
 
 def _continuous(values: Array, present: Array, kept: Array, mode: str) -> Array:
     """Every rotation has a twin spelling, and angles repeat. Choose by the previous frame and the last kept one."""
-    twin = _twin(values, mode)
-    periods = 2 * np.pi * np.array({QUATERNION: (0, 0, 0, 0), AXIS_ANGLE: (1, 0, 0, 0)}.get(mode, (1, 1, 1, 0)))
+    anchors = np.maximum.accumulate(np.where(kept, np.arange(len(kept))[:, None], kept.argmax(axis=0)))
+    at_anchor = anchors, np.arange(kept.shape[1])
+    swapped = np.zeros((*kept.shape, 1), dtype=bool)
+    if mode == QUATERNION:
+        swapped[1:] = np.logical_xor.accumulate(rot.dot(values[1:], values[:-1]) < 0)
+        swapped ^= (swapped ^ (rot.dot(values, present) < 0))[at_anchor]
+        return np.where(swapped, -values, values)
+
+    periods = 2 * np.pi * np.array((1, 0, 0, 0) if mode == AXIS_ANGLE else (1, 1, 1, 0))
 
     def laps(gaps: Array) -> Array:
         return periods * np.round(gaps / (2 * np.pi))
@@ -116,22 +124,17 @@ def _continuous(values: Array, present: Array, kept: Array, mode: str) -> Array:
         near, far = (gaps - laps(gaps) for gaps in (reference - other, reference - plain))
         return rot.dot(near, near) < rot.dot(far, far)
 
-    if len(values) == 1:
-        values = np.where(prefers_twin(values, twin, present), twin, values)
-        return values + laps(present - values)
-    swapped = np.zeros((*kept.shape, 1), dtype=bool)
+    twin = _twin(values, mode)
     swapped[1:] = np.logical_xor.accumulate(prefers_twin(values[1:], twin[1:], values[:-1]))
     values, twin = np.where(swapped, twin, values), np.where(swapped, values, twin)
     for spelling in (values, twin):
         spelling[1:] -= np.cumsum(laps(np.diff(spelling, axis=0)), axis=0)
-    anchors = np.maximum.accumulate(np.where(kept, np.arange(len(kept))[:, None], kept.argmax(axis=0)))
-    at_anchor = anchors, np.arange(kept.shape[1])
-    values, twin = (spelling + laps(present - spelling)[at_anchor] for spelling in (values, twin))
+        spelling += laps(present - spelling)[at_anchor]
     return np.where(prefers_twin(values, twin, present)[at_anchor], twin, values)
 
 
 def _twin(values: Array, mode: str) -> Array:
-    if mode in (QUATERNION, AXIS_ANGLE):
+    if mode == AXIS_ANGLE:
         return -values
     twin = values + np.array([np.pi, np.pi, np.pi, 0])
     middle = _axes(mode)[1]
