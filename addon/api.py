@@ -13,13 +13,14 @@ import bpy
 
 from ..model_server.errors import PoiseError
 from .character import add_character
+from .retargeting import retarget
 from .scene import replay, world
 from .scene.mapping import map_rig
 from .scene.posing import pose_armature
 from .scene.replay import Outcome
 from .scene.requirements import why_not_posable
 
-__all__ = ["add_character", "auto_pose", "inbetween", "map_rig", "physics", "revert", "update"]
+__all__ = ["add_character", "auto_pose", "inbetween", "map_rig", "physics", "retarget", "revert", "update"]
 
 
 def auto_pose(

@@ -12,7 +12,7 @@ from ...model_server.motion.curve_fit import fit_curves
 from .channels import Channel
 from .keys import ADDED, SAME_FRAME, frames_of, generated_keys, is_among, nearest
 from .slot import Slot, describe
-from .splice import cut, drifted, freeze, splice
+from .splice import cut, drifted, extrapolate_like, freeze, splice
 
 Values = Mapping[Channel, Array]
 Tolerances = Mapping[Channel, float]
@@ -49,6 +49,8 @@ def write_range(
     for row, (channel, (keys, kept)) in enumerate(zip(channels, prepared, strict=True)):
         at = fit.keyed[row]
         keys = splice(keys, kept, frames[at], values[row, at], fit.slopes[row, at])
+        if channel in slot.curves and slot.curves[channel].extrapolation == "LINEAR":
+            extrapolate_like(keys, partial(slot.evaluate, channel))
         written[channel] = _write_steady(slot, channel, keys, frames)
     slot.tag()
     return written
@@ -67,8 +69,6 @@ def write_new_action(
     slot = Slot(armature, action, action.slots.new("OBJECT", armature.name))
     for channel, at, row, slopes in zip(channels, fit.keyed, values, fit.slopes, strict=True):
         keys = generated_keys(frames[at], row[at])
-        keys["handle_left"][:, 0] -= 1
-        keys["handle_right"][:, 0] += 1
         slot.write(channel, splice(keys, at[at], frames[at], row[at], slopes[at]))
     return action
 

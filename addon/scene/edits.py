@@ -21,6 +21,7 @@ from .keys import (
     frames_of,
     is_among,
     is_automatic,
+    is_same,
     shift,
 )
 from .record import Track
@@ -51,12 +52,6 @@ def find_edits(tracks: Mapping[Channel, Track], present: Mapping[Channel, Array]
     for channel, match in matches.items():
         edits.sources[channel], edits.posed[channel] = _merge(tracks[channel], present[channel], match, retiming)
     return edits
-
-
-def is_same(first: Array, second: Array) -> bool:
-    """Whether two curves have the same keys, however those are selected."""
-    names = ("co", "type", *HANDLES, *HANDLE_TYPES, *EASING)
-    return all(first[name].tobytes() == second[name].tobytes() for name in names)
 
 
 def find_renames(tracks: Mapping[Channel, Track], present: Mapping[Channel, Array]) -> dict[str, str]:
@@ -124,24 +119,24 @@ def _carried(frames: Array, distances: Array, retiming: Array) -> Array:
 def _reshaped(written: Array, present: Array, match: Array) -> Array:
     """For the matched keys: whether the animator changed a handle.
 
-    Inserting a key shortens its neighbours' handles, and scaling time stretches them, so a handle's
-    length counts only while the next key is as far away as it was.
+    Where the next key is no longer as far away as it was, Blender changes the handle too: inserting
+    a key shortens it, and scaling time stretches it sideways. Neither counts.
     """
-    found = match >= 0
+    found = np.flatnonzero(match >= 0)
     old, new = written[match[found]], present[found]
-    old_gaps, new_gaps = (np.diff(frames_of(keys), prepend=-1e9, append=1e9) for keys in (written, present))
-    slid = np.abs(frames_of(new) - frames_of(old)) > SAME_FRAME
+    old_gaps, new_gaps = (np.diff(frames_of(keys), prepend=np.nan, append=np.nan) for keys in (written, present))
+    rounding = 8 * np.spacing(np.maximum(np.abs(new["co"]), np.abs(old["co"]))) + 1e-7
     changed = np.zeros(len(old), dtype=bool)
     for side, (handle, kind) in enumerate(zip(HANDLES, HANDLE_TYPES, strict=True)):
         was, now = old[handle] - old["co"], new[handle] - new["co"]
-        same_gap = np.abs(old_gaps[match[found] + side] - new_gaps[np.flatnonzero(found) + side]) <= SAME_FRAME
-        was = (
-            was * np.where(same_gap | (was[:, 0] == 0), 1, now[:, 0] / np.where(was[:, 0] == 0, 1, was[:, 0]))[:, None]
-        )
-        noise = HANDLE_NOISE * np.abs(was) + 8 * np.spacing(np.maximum(np.abs(new["co"]), np.abs(old["co"]))) + 1e-7
-        moved = (np.abs(now - was) > noise).any(axis=1) & ~is_automatic(new[kind]) & ~slid
-        changed |= moved | (old[kind] != new[kind])
-    return changed
+        noise = HANDLE_NOISE * np.abs(was) + rounding
+        same_reach, same_rise = (np.abs(now - was) <= noise).T
+        ratio = np.divide(now[:, 0], was[:, 0], out=np.ones(len(old)), where=was[:, 0] != 0)
+        same_slope = np.abs(now[:, 1] - ratio * was[:, 1]) <= noise[:, 1]
+        same_gap = np.abs(old_gaps[match[found] + side] - new_gaps[found + side]) <= SAME_FRAME
+        explained = np.where(same_gap, same_rise & same_reach, same_rise | same_slope)
+        changed |= (old[kind] != new[kind]) | ~(explained | is_automatic(new[kind]))
+    return changed & (np.abs(frames_of(new) - frames_of(old)) <= SAME_FRAME)
 
 
 def _merge(track: Track, present: Array, match: Array, retiming: Array) -> tuple[Array, Array]:

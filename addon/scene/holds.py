@@ -22,6 +22,8 @@ NO_CHANGE = 2e-7
 def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
     """Take in the animator's edits, and show their curves alone. Edits under the `moving` passes are pinned."""
     record, tracks = work.record, work.record.tracks
+    if not record.passes:
+        return
     old_poses = work.key_poses()
     edits = find_edits(tracks, work.found)
     posed = distinct(np.concatenate([np.zeros(0), *edits.posed.values()]))

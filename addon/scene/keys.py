@@ -24,8 +24,16 @@ _PROPERTIES = np.dtype(
 )
 # `origin` is Poise's own: the key's index in the animator's curve, or ADDED. Records store this layout.
 KEY = np.dtype([*_PROPERTIES.descr, ("origin", "<i4")])
+# The bytes of a key that come before its selection and origin.
+_CONTENT = np.dtype(
+    {"names": ["content"], "formats": [f"V{_PROPERTIES.itemsize - len(SELECTION)}"], "itemsize": KEY.itemsize}
+)
 ADDED = -1
 NO_KEYS = np.zeros(0, KEY)
+_STEP = np.array([1, 0], np.float32)
+_NEW_KEY = np.zeros(1, KEY)
+_NEW_KEY[["type", "interpolation", "origin"]] = GENERATED, BEZIER, ADDED
+_NEW_KEY[["back", "amplitude", "period"]] = 1.70158, 0.8, 4.1  # Blender's defaults
 _BUFFERS = {name: (np.int32 if KEY[name] == np.uint8 else KEY[name].base) for name in _PROPERTIES.names or ()}
 
 
@@ -34,18 +42,24 @@ def frames_of(keys: Array) -> Array:
 
 
 def generated_keys(frames: Array, values: Array) -> Array:
-    """New Bezier keys whose handles are still to be placed."""
-    keys = np.zeros(len(frames), KEY)
-    keys["co"][:, 0], keys["co"][:, 1] = frames, values
-    keys["handle_left"] = keys["handle_right"] = keys["co"]
-    keys["type"], keys["interpolation"], keys["origin"] = GENERATED, BEZIER, ADDED
-    keys["back"], keys["amplitude"], keys["period"] = 1.70158, 0.8, 4.1  # Blender's defaults
+    """New Bezier keys with level handles."""
+    keys = _NEW_KEY.repeat(len(frames))
+    points = keys["co"]
+    points[:, 0], points[:, 1] = frames, values
+    keys["handle_left"], keys["handle_right"] = points - _STEP, points + _STEP
     return keys
 
 
 def in_order(*parts: Array) -> Array:
     keys = np.frombuffer(b"".join(part.tobytes() for part in parts), KEY)  # far quicker than concatenating records
-    return keys.take(np.argsort(keys["co"][:, 0], kind="stable"))
+    return keys.take(keys["co"][:, 0].argsort(kind="stable"))
+
+
+def is_same(first: Array, second: Array) -> bool:
+    """Whether two curves have the same keys, however those are selected."""
+    if first is second or len(first) != len(second):
+        return first is second
+    return first.view(_CONTENT)["content"].tobytes() == second.view(_CONTENT)["content"].tobytes()
 
 
 def shift(keys: Array, offsets: Array) -> None:
@@ -61,7 +75,7 @@ def is_automatic(handle_types: Array) -> Array:
 
 def nearest(frames: Array, wanted: Array) -> Array:
     """The index among the sorted `frames` that is closest to each wanted frame."""
-    return np.searchsorted((frames[1:] + frames[:-1]) / 2, wanted)
+    return ((frames[1:] + frames[:-1]) / 2).searchsorted(wanted)
 
 
 def is_among(wanted: Array, frames: Array, within: float = SAME_FRAME) -> Array:

@@ -19,7 +19,6 @@ from .keys import (
     is_among,
     is_automatic,
     nearest,
-    shift,
 )
 
 Evaluate = Callable[[Array], Array]
@@ -45,28 +44,43 @@ def splice(keys: Array, kept: Array, frames: Array, values: Array, slopes: Array
 
     The keys that `kept` marks are on `frames`. They take the new value, and keep their frame and type.
     """
-    times = frames_of(keys)
-    before, after = times < frames[0] - SAME_FRAME, times > frames[-1] + SAME_FRAME
-    old = keys[kept & ~before & ~after]
+    first, last = np.searchsorted(frames_of(keys), (frames[0] - SAME_FRAME, frames[-1] + SAME_FRAME))
+    old = keys[first:last].compress(kept[first:last])
     is_new = np.ones(len(frames), dtype=bool)
     is_new[nearest(frames, frames_of(old))] = False
     inner = in_order(old, generated_keys(frames[is_new], values[is_new]))
 
     times = frames_of(inner)
     sample = nearest(frames, times)
-    shift(inner, np.stack([np.zeros(len(inner)), values[sample] - inner["co"][:, 1]], axis=1))
-    inner["co"][:, 1] = values[sample]
-    reach = np.diff(times)[:, None] / 3
-    tangents = np.stack([np.ones(len(inner)), slopes[sample]], axis=1)
-    inner["handle_left"][1:] = inner["co"][1:] - reach * tangents[1:]
-    inner["handle_right"][:-1] = inner["co"][:-1] + reach * tangents[:-1]
+    values, slopes, reach = values[sample], slopes[sample], (times[1:] - times[:-1]) / 3
+    points, left, right = inner["co"], inner["handle_left"], inner["handle_right"]
+    left[0, 1] += values[0] - points[0, 1]
+    right[-1, 1] += values[-1] - points[-1, 1]
+    points[:, 1] = values
+    left[1:, 0], left[1:, 1] = times[1:] - reach, values[1:] - reach * slopes[1:]
+    right[:-1, 0], right[:-1, 1] = times[:-1] + reach, values[:-1] + reach * slopes[:-1]
     inner["interpolation"][:-1] = BEZIER
     for name in HANDLE_TYPES:
-        inner[name], inner[name][[0, -1]] = ALIGNED, FREE
-    return in_order(keys[before], inner, keys[after])
+        inner[name] = FREE
+        inner[name][1:-1] = ALIGNED
+    return inner if (first, last) == (0, len(keys)) else in_order(keys[:first], inner, keys[last:])
 
 
-def freeze(keys: Array, which: Array | slice) -> None:
+def extrapolate_like(keys: Array, evaluate: Evaluate) -> None:
+    """Aim the outer handles of a linearly extrapolated curve along the lines that `evaluate` continues on."""
+    first, last = frames_of(keys)[[0, -1]]
+    rises = np.diff(evaluate(np.array([first - 100, first, last, last + 100])))[::2] / 100
+    if keys["interpolation"][0] == LINEAR:  # it would follow the second key instead of its handle
+        third = (keys["co"][1] - keys["co"][0]) / 3
+        keys["handle_right"][0], keys["handle_left"][1] = keys["co"][0] + third, keys["co"][1] - third
+        keys["interpolation"][0] = BEZIER
+        freeze(keys, [1])
+    keys["interpolation"][-1] = BEZIER
+    keys["handle_left"][0], keys["handle_right"][-1] = keys["co"][0] - (1, rises[0]), keys["co"][-1] + (1, rises[1])
+    freeze(keys, [0, -1])
+
+
+def freeze(keys: Array, which: Array | list[int]) -> None:
     """Stop Blender from moving these keys' handles."""
     for name in HANDLE_TYPES:
         keys[name][which] = FREE
@@ -78,18 +92,13 @@ def drifted(wanted: Array, settled: Array) -> Array:
         is_automatic(wanted[kind]) & ~np.isclose(wanted[handle], settled[handle], rtol=2e-7, atol=1e-7).all(axis=1)
         for handle, kind in zip(HANDLES, HANDLE_TYPES, strict=True)
     ]
-    # A handle matters only on a Bezier segment, or at the ends, where it may steer the extrapolation.
-    curved = wanted["interpolation"] == BEZIER
-    return (moved[0] & np.r_[curved[:1], curved[:-1]]) | (moved[1] & curved)
+    curved = wanted["interpolation"][:-1] == BEZIER  # other segments ignore their handles
+    return (moved[0] & np.r_[False, curved]) | (moved[1] & np.r_[curved, False])
 
 
 def _extend(keys: Array, after: int, frame: float, evaluate: Evaluate) -> Array:
     """A key on the straight line along which a curve continues past its ends."""
-    outward = -1.0 if after == 0 else 1.0
-    value, beyond = evaluate(np.array([frame, frame + outward]))
-    added = generated_keys(np.array([frame]), np.array([value]))
-    step = np.array([1.0, (beyond - value) * outward])
-    added["handle_left"], added["handle_right"] = added["co"] - step, added["co"] + step
+    added = generated_keys(np.array([frame]), evaluate(np.array([frame])))
     if len(keys) and after == 0:
         added["interpolation"] = LINEAR
     elif len(keys):
@@ -115,7 +124,7 @@ def _subdivide(pair: Array, frame: float) -> Array:
     added = generated_keys(np.array([frame]), second[:1, 1] + t * (second[1, 1] - second[0, 1]))
     pair["handle_right"][0], pair["handle_left"][1] = first[0], first[2]
     added["handle_left"], added["handle_right"] = second
-    freeze(pair, slice(None))
+    freeze(pair, [0, 1])
     return added
 
 

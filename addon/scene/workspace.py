@@ -12,8 +12,8 @@ from ...model_server.errors import PoiseError
 from . import record as records
 from .channels import Channel
 from .curves import Tolerances, Values, write_range
-from .edits import find_renames, is_same
-from .keys import ADDED, NO_KEYS, distinct, frames_of, generated_keys
+from .edits import find_renames
+from .keys import ADDED, NO_KEYS, distinct, frames_of, generated_keys, is_same
 from .record import Track
 from .slot import Slot, describe, owner_of
 
