@@ -28,14 +28,16 @@ class RigMap:
     def missing(self) -> list[str]:
         return [role for role in roles.REQUIRED if role not in self.bones]
 
-    def require_usable(self, rig: str) -> None:
+    @property
+    def problem(self) -> str:
+        """Why tools cannot use the mapping, and the way out; empty if they can."""
         if self.missing:
-            raise PoiseError(
-                f'"{rig}" is not recognised as a humanoid: no bone was found for {", ".join(self.missing)}. '
-                "Assign them in the Rig panel of the Poise tab."
-            )
-        if self.fault:
-            raise PoiseError(f'"{rig}" cannot be used: {self.fault}')
+            return f"No bone was found for {', '.join(self.missing)}. Assign them in the Rig panel of the Poise tab."
+        return self.fault
+
+    def require_usable(self, rig: str) -> None:
+        if self.problem:
+            raise PoiseError(f'"{rig}" cannot be used as a humanoid. {self.problem}')
 
 
 def automap(bones: BoneTree, chosen: Mapping[str, str] | None = None) -> RigMap:
@@ -146,7 +148,7 @@ def _fault(figure: Figure, guessed_hips: int | None) -> str:
                     "the same point. Move the joint in Edit Mode, or choose another bone in the Rig panel."
                 )
     if figure.on_all_fours():
-        return "it rests on four legs, and Poise animates humanoids. Choose a two-legged character."
+        return "It rests on four legs, and Poise animates humanoids. Choose a two-legged character."
     if guessed_hips is not None and np.linalg.norm(figure.places[guessed_hips]) > 1:
-        return "no bone lies between its thighs. If it is a humanoid, assign hips in the Rig panel."
+        return "No bone lies between its thighs. If it is a humanoid, assign hips in the Rig panel."
     return ""

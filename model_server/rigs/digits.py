@@ -21,7 +21,7 @@ def find_toe(figure: Figure, side: str) -> int | None:
 
 def find_fingers(figure: Figure, side: str) -> dict[str, int]:
     tree, hand = figure.tree, figure.limbs[f"hand.{side}"]
-    chains = _named_fingers(tree, hand, side)
+    chains = _named_fingers(tree, hand, tree.labels[hand].side or side)
     if set(chains) <= {"thumb"}:
         chains = _shaped_fingers(figure, hand, figure.limbs[f"forearm.{side}"]) | chains
     return {

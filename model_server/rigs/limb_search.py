@@ -174,7 +174,7 @@ def _limb_cost(tree: BoneTree, chain: Chain, parts: tuple[str, ...]) -> float:
     # Riggers split both halves of a limb for twisting, or the lower half; seldom the upper half alone.
     upper_splits, lower_splits = len(tree.between(*chain[:2])), len(tree.between(*chain[1:]))
     cost += 0.8 * (upper_splits > lower_splits) + 0.25 * (upper_splits < lower_splits)
-    cost += 0.3 * sum(len(tree.children[bone]) > 1 for bone in tree.between(chain[0], chain[2]) if bone != chain[1])
+    cost += 0.6 * sum(len(tree.children[bone]) > 1 for bone in tree.between(chain[0], chain[2]) if bone != chain[1])
     cost -= 0.5 * sum(tree.labels[bone].means(part) for bone, part in zip(chain, parts, strict=True))
     if parts == ARM_PARTS:
         return float(cost - 0.4 * min(digits, 4) + 0.4)

@@ -141,7 +141,7 @@ def find_shoulder(figure: Figure, side: str, carrier: int) -> int | None:
     tree, arm = figure.tree, figure.limbs[f"upper_arm.{side}"]
     other_arm = figure.limbs[roles.mirrored(f"upper_arm.{side}")]
     on_path = [bone for bone in tree.between(carrier, arm) if not tree.carries[bone, other_arm]]
-    named = [bone for bone in tree.named("shoulder", side) if not tree.carries[arm, bone]]
+    named = [bone for bone in tree.named("shoulder", tree.labels[arm].side or side) if not tree.carries[arm, bone]]
     # Of two bones on one joint, the first only offsets the second.
     turning = [bone for bone, after in pairwise([*on_path, arm]) if not _same_joint(figure, bone, after)]
     candidates = [*(bone for bone in on_path if bone in named), *turning]

@@ -1,0 +1,227 @@
+"""Retargeting: what one armature plays becomes new actions for another."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..model_server.arrays import Array
+from ..model_server.errors import PoiseError
+from ..model_server.motion import rotations as rot
+from ..model_server.motion.motion import Motion
+from ..model_server.rigs import roles
+from ..model_server.rigs.pose_transfer import between_pair
+from ..model_server.rigs.retarget import Stand, retarget_motion
+from ..model_server.rigs.torso_bulk import TorsoBulk, measure_bulk
+from .scene.channels import Channels
+from .scene.curves import write_new_action
+from .scene.mapping import mapping_of, remember
+from .scene.reader import curves_of, strips_that_play
+from .scene.requirements import why_not_posable, why_read_only
+from .scene.rig import Rig, Sample
+from .scene.skin import skin_points
+from .scene.source_actions import fitting_slot
+
+TOLERANCE = 0.0003  # in leg lengths; a looser fit shows as sliding feet
+SETTING_TOLERANCE = 1e-3
+MOST_FRAMES = 100_000
+REST = {
+    "location": (0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+}
+
+
+@dataclass(frozen=True)
+class _Take:
+    """One piece of the source's animation. Without an action, it is what the source plays now."""
+
+    name: str
+    frames: Array
+    action: Any = None
+
+
+def retarget(
+    source: bpy.types.Object,
+    target: bpy.types.Object,
+    *,
+    actions: Iterable[bpy.types.Action | str] | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    plant_feet: bool = True,
+    clear_torso: bool = True,
+    root_motion: bool = False,
+) -> list[bpy.types.Action]:
+    """Copy the animation that `source` plays, or each of `actions` on it, to a new action for `target`.
+
+    The target plays the first of them, from where it stands, and keeps its other actions. Frames default to each
+    action's range. `plant_feet` holds standing feet still, `clear_torso` keeps arms outside the target's skin,
+    and `root_motion` puts the travel on its root bone.
+    """
+    _require_pair(source, target)
+    takes = _takes(source, actions, start, end)
+    made: list[bpy.types.Action] = []
+    try:
+        with _at_rest(source) as source_rig, _at_rest(target) as target_rig:
+            source_rest, target_rest = source_rig.read(None), target_rig.read(None)
+            bulk = _bulk(target, target_rig, target_rest) if clear_torso else None
+            # The original tells the floor even if its object is keyed up and down.
+            stand = _stand(target_rest, Rig.of(target, fingers=True).read(None).floor)
+            held = _held_channels(target, target_rig)
+            for take in takes:
+                body, motion = source_rig.body, _played(source, source_rig, source_rest, take)
+                motion = retarget_motion(body, motion, target_rig.body, keep_feet=plant_feet, bulk=bulk)
+                motion = stand.to_world(motion)
+                channels = held | target_rig.solve(target_rig.read(take.frames), motion, root_motion=root_motion)
+                made.append(_write(target, target_rig, take, channels))
+        _play(target, made[0])
+    except BaseException:
+        bpy.data.batch_remove(made)
+        raise
+    remember(source)
+    remember(target)
+    return made
+
+
+def _require_pair(source: Any, target: Any) -> None:
+    for armature in (source, target):
+        if reason := why_not_posable(armature):
+            raise PoiseError(reason)
+        mapping_of(armature)
+    if source == target:
+        raise PoiseError(f'"{source.name}" is both the source and the target. Choose two different armatures.')
+    if not target.is_editable:
+        raise PoiseError(why_read_only(target))
+    if target.animation_data and target.animation_data.use_tweak_mode:
+        raise PoiseError(f'"{target.name}" is in NLA tweak mode. Press Tab in the NLA editor to leave it.')
+
+
+def _takes(source: Any, actions: Any, start: float | None, end: float | None) -> list[_Take]:
+    if actions is None:
+        name, span = _now_playing(source)
+        return [_Take(name, _frames(span, start, end))]
+    listed = [actions] if isinstance(actions, str) or not isinstance(actions, Iterable) else list(actions)
+    if not listed:
+        raise PoiseError("No actions were chosen. Choose at least one, or none to take what the source plays.")
+    found = [_action(source, action) for action in listed]
+    return [_Take(action.name, _frames(action.frame_range, start, end), action) for action in found]
+
+
+def _now_playing(source: Any) -> tuple[str, tuple[float, float]]:
+    """A name for the source's animation, and its frames: its action's if that is all there is, else the scene's."""
+    data, scene = source.animation_data, bpy.context.scene
+    layered = data and strips_that_play(data)
+    if data and data.action and data.action_slot and not layered:
+        return data.action.name, data.action.frame_range
+    follows_others = any(
+        getattr(link, "target", None) not in (None, source) for bone in source.pose.bones for link in bone.constraints
+    )
+    if not (layered or follows_others):
+        raise PoiseError(f'"{source.name}" plays no animation. Assign it an action and a slot, or choose its actions.')
+    return source.name, (scene.frame_start, scene.frame_end)
+
+
+def _action(source: Any, wanted: object) -> Any:
+    action = bpy.data.actions.get(wanted) if isinstance(wanted, str) else wanted
+    if not isinstance(action, bpy.types.Action):
+        raise PoiseError(f"There is no action {wanted!r}. Give actions, or their names.")
+    if fitting_slot(action, source) is None:
+        raise PoiseError(f'The action "{action.name}" does not animate the bones of "{source.name}". Leave it out.')
+    return action
+
+
+def _frames(span: tuple[float, float], start: float | None, end: float | None) -> Array:
+    """About one sample a frame, and one on each end, so that a loop of fractional length still closes."""
+    first, last = span[0] if start is None else start, span[1] if end is None else end
+    if not (isinstance(first, Real) and isinstance(last, Real) and 0 <= last - first <= MOST_FRAMES):
+        raise PoiseError(
+            f"The range {first!r} to {last!r} cannot be used. End at most {MOST_FRAMES:,} frames after the start."
+        )
+    return np.linspace(first, last, round(last - first) + 1)
+
+
+@contextmanager
+def _at_rest(armature: Any) -> Iterator[Rig]:
+    """The rig of a copy without animation or pose, outside any scene, so that the user's is left alone."""
+    copy = armature.copy()
+    try:
+        copy.hide_viewport = True
+        if data := copy.animation_data:
+            data.use_tweak_mode = data.use_nla = False
+            data.action, data.action_blend_type, data.action_influence = None, "REPLACE", 1.0
+        _clear_pose(copy)
+        yield Rig.of(copy, fingers=True, read_only=True)
+    except PoiseError as refusal:
+        raise PoiseError(str(refusal).replace(f'"{copy.name}"', f'"{armature.name}"')) from None
+    finally:
+        bpy.data.objects.remove(copy)
+
+
+def _clear_pose(armature: Any) -> None:
+    bones = armature.pose.bones
+    for name, values in REST.items():
+        bones.foreach_set(name, np.tile(np.array(values, dtype=np.float32), len(bones)))
+
+
+def _stand(rest: Sample, floor: float) -> Stand:
+    x, y, _ = between_pair(rest.motion.skeleton, rest.motion.positions[0], "thigh")
+    return Stand(np.array([x, y, floor]), float(rot.heading(rest.motion.rotations[0, 0])))
+
+
+def _played(source: Any, resting: Rig, rest: Sample, take: _Take) -> Motion:
+    """The take as seen from where the source stands."""
+    rig = resting
+    if take.action is None:
+        rig = Rig.of(source, fingers=True, read_only=True)
+    else:
+        data: Any = resting.armature.animation_data_create()
+        data.action = take.action
+        data.action_slot = fitting_slot(take.action, source)
+    sample = rig.read(take.frames)
+    stand = _stand(rest, rest.floor)
+    if not np.allclose(sample.snapshot.world, rest.snapshot.world, atol=1e-5 * rig.body.leg_length):
+        # The object itself carries the motion, so its transform says nothing about where the character stands.
+        stand = Stand(_stand(sample, sample.floor).origin)
+    return stand.from_world(sample.motion)
+
+
+def _bulk(target: bpy.types.Object, rig: Rig, rest: Sample) -> TorsoBulk | None:
+    bones = mapping_of(target)
+    torso = {bones[role] for role in ("hips", *roles.numbered("spine", bones), "chest") if role in bones}
+    return measure_bulk(rig.body, rest.motion, skin_points(target, torso), skin_points(target, [bones["forearm.L"]]))
+
+
+def _held_channels(target: Any, resting: Rig) -> Channels:
+    """What the solution takes for granted but the target's pose or other animation would change, such as a foot roll."""
+    rig, now = Rig.of(target, fingers=True), np.array([bpy.context.scene.frame_current_final])
+    data = target.animation_data
+    holders = [data, *strips_that_play(data)] if data else []
+    animated = {(curve.data_path, curve.array_index) for holder in holders for curve in curves_of(holder)}
+    rest, posed = resting.read(None).channels, rig.read(None).channels
+    held = {
+        key: value for key, value in rest.items() if key in animated or not np.allclose(posed.get(key, value), value)
+    }
+    return held | rig.read(now).snapshot.settings
+
+
+def _write(target: bpy.types.Object, rig: Rig, take: _Take, channels: Channels) -> bpy.types.Action:
+    values = {channel: np.broadcast_to(row, take.frames.shape) for channel, row in channels.items()}
+    tolerances = dict.fromkeys(channels, SETTING_TOLERANCE) | rig.tolerances(TOLERANCE * rig.body.leg_length)
+    action = write_new_action(target, f"{take.name} ({target.name})", take.frames, values, tolerances)
+    action.use_fake_user = True
+    return action
+
+
+def _play(target: Any, action: Any) -> None:
+    data = target.animation_data_create()
+    if data.action and not data.action.library:
+        data.action.use_fake_user = True  # or Blender would drop it when the file is saved
+    data.action = action
+    data.action_slot = action.slots[0]
+    data.action_blend_type, data.action_influence = "REPLACE", 1.0
+    target.update_tag(refresh={"OBJECT", "DATA", "TIME"})

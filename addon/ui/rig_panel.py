@@ -1,0 +1,93 @@
+"""The Rig panel: which bone plays each role, what is in doubt, and the means to correct it."""
+
+from typing import Any
+
+from ...model_server.errors import PoiseError
+from ...model_server.rigs import roles
+from ...model_server.rigs.automap import RigMap
+from ..scene import mapping
+from . import rig_operators, rig_retarget
+from .panels import _Panel, _paragraph
+from .tool_operator import armature_of
+
+
+class POISE_PT_rig(_Panel):
+    bl_label = "Rig"
+    bl_order = 1
+
+    def fill(self, layout: Any, context: Any) -> None:
+        layout.use_property_split = False
+        try:
+            rig_map = mapping.current(armature_of(context)).rig_map
+        except PoiseError as refusal:
+            _paragraph(layout.box(), context, str(refusal))
+            layout.operator("poise.map_rig", text="Detect Again", icon="FILE_REFRESH").reset = True
+            return
+        _status(layout, context, rig_map)
+        header, body = layout.panel("poise_rig_bones", default_closed=True)
+        header.label(text="Bones")
+        if body:
+            _all_roles(body, rig_map)
+
+
+def _status(layout: Any, context: Any, rig_map: RigMap) -> None:
+    """Whatever needs the user's attention, with its rows, so that they need not look for it."""
+    if rig_map.problem:
+        layout.label(text="Not ready", icon="CANCEL")
+        _paragraph(
+            layout, context, f"{len(rig_map.missing)} joints need a bone." if rig_map.missing else rig_map.problem
+        )
+        _rows(layout, rig_map, rig_map.missing)
+        return
+    layout.label(text=f"{len(rig_map.bones)} bones mapped", icon="ERROR" if rig_map.doubts else "CHECKMARK")
+    for doubt in dict.fromkeys(rig_map.doubts.values()):
+        _paragraph(layout, context, doubt)
+        _rows(layout, rig_map, [role for role, why in rig_map.doubts.items() if why == doubt])
+    if rig_map.doubts:
+        layout.operator("poise.confirm_mapping", text="These Are Right", icon="CHECKMARK")
+
+
+def _all_roles(layout: Any, rig_map: RigMap) -> None:
+    for title, group in _groups(rig_map).items():
+        header, body = layout.panel(f"poise_rig_{title}", default_closed="Fingers" in title)
+        header.label(text=title)
+        if body:
+            _rows(body, rig_map, group)
+    row = layout.row(align=True)
+    row.operator("poise.load_rig_preset", text="Load", icon="IMPORT")
+    row.operator("poise.save_rig_preset", text="Save", icon="EXPORT")
+    layout.operator("poise.map_rig", text="Detect Again", icon="FILE_REFRESH").reset = True
+
+
+def _groups(rig_map: RigMap) -> dict[str, list[str]]:
+    groups = {"Torso": [roles.ROOT, "hips", *_slots("spine", rig_map), "chest", *_slots("neck", rig_map), "head"]}
+    for title, parts in (("Arms", roles.ARM), ("Legs", roles.LEG)):
+        groups[title] = [f"{part}.{side}" for side in roles.SIDES for part in parts]
+    for title, side in zip(("Left Fingers", "Right Fingers"), roles.SIDES, strict=True):
+        groups[title] = [role for name in roles.FINGERS for role in roles.finger(name, side)]
+    return groups
+
+
+def _slots(stem: str, rig_map: RigMap) -> list[str]:
+    """The numbered roles up to the last one in use, and a spare."""
+    used = roles.numbered(stem, rig_map.bones)
+    names = [stem, *(f"{stem}.{number}" for number in range(1, len(used) + 1))]
+    return roles.numbered(stem, {*names, *used})
+
+
+def _rows(layout: Any, rig_map: RigMap, shown: list[str]) -> None:
+    column = layout.column(align=True)
+    for role in shown:
+        split = column.split(factor=0.36, align=True)
+        split.label(text=role, translate=False)
+        row, bone = split.row(align=True), rig_map.bones.get(role, "")
+        row.alert = role in rig_map.missing
+        icon = "ERROR" if role in rig_map.doubts else "NONE"
+        button = row.operator("poise.assign_bone", text=bone.rpartition(":")[2] or " ", icon=icon, translate=False)
+        button.role, button.bone = role, bone
+        picker = row.operator("poise.assign_bone", text="", icon="EYEDROPPER")
+        picker.role, picker.use_active = role, True
+
+
+CLASSES = (*rig_operators.CLASSES, POISE_PT_rig, *rig_retarget.CLASSES)
+register, unregister = rig_retarget.register, rig_retarget.unregister

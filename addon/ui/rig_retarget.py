@@ -1,0 +1,125 @@
+"""The Retarget panel and operator. The active character is the target."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
+
+from ...model_server.errors import PoiseError
+from ..scene.source_actions import fitting_actions
+from .panels import _main_button, _Panel
+from .settings import operator_option
+from .tool_operator import ToolOperator, armature_of
+
+
+def _other_armatures(context: Any) -> list[Any]:
+    return [item for item in context.scene.objects if item.type == "ARMATURE" and item != armature_of(context)]
+
+
+def _source_names(_owner: Any, context: Any, _typed: str) -> list[str]:
+    return [armature.name for armature in _other_armatures(context)]
+
+
+def _usual_source(context: Any) -> Any:
+    """The panel's choice; else the one other armature that is selected, or in the scene; else None."""
+    others = _other_armatures(context)
+    chosen = [item for item in others if item.name == context.window_manager.poise_retarget_source]
+    selected = [item for item in others if item in context.selected_objects]
+    return next((found[0] for found in (chosen, selected, others) if len(found) == 1), None)
+
+
+class PoiseActionChoice(bpy.types.PropertyGroup):
+    use: BoolProperty(name="Use", description="Retarget this action", default=True)
+
+
+class POISE_UL_actions(bpy.types.UIList):
+    def draw_item(self, _context: Any, layout: Any, _data: Any, item: Any, *_: Any) -> None:
+        layout.prop(item, "use", text=item.name, translate=False)
+
+
+class POISE_OT_retarget(ToolOperator):
+    """Copy another character's animation to this one, as a new action. Its other actions are kept"""
+
+    bl_idname = "poise.retarget"
+    bl_label = "Retarget"
+
+    source: StringProperty(
+        name="Source", description="The armature to copy from", search=_source_names, options={"SKIP_SAVE"}
+    )
+    actions: CollectionProperty(type=PoiseActionChoice, name="Actions", options={"SKIP_SAVE"})
+    active_action: IntProperty(options={"HIDDEN", "SKIP_SAVE"})
+    choose_actions: BoolProperty(name="Choose Actions", options={"HIDDEN", "SKIP_SAVE"})
+    plant_feet: BoolProperty(name="Plant Feet", description="Hold standing feet still and on the floor", default=True)
+    clear_torso: BoolProperty(
+        name="Clear the Torso", description="Keep elbows and hands outside this character's skin", default=True
+    )
+    root_motion: operator_option("root_motion")
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return (
+            "Choose several of the source's actions, and copy each" if properties.choose_actions else str(cls.__doc__)
+        )
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        source = _usual_source(context)
+        if not (self.choose_actions and source and (actions := fitting_actions(source))):
+            return self.execute(context)
+        self.source = source.name
+        for action in actions:
+            self.actions.add().name = action.name
+        return context.window_manager.invoke_props_dialog(self, width=360)
+
+    def draw(self, _context: Any) -> None:
+        layout = self.layout
+        layout.prop(self, "source", icon="ARMATURE_DATA")
+        if self.actions:
+            layout.template_list("POISE_UL_actions", "", self, "actions", self, "active_action", rows=8)
+        for name in ("plant_feet", "clear_torso", "root_motion"):
+            layout.prop(self, name)
+
+    def work(self, context: Any, armature: Any) -> None:
+        from ..retargeting import retarget
+
+        source = context.scene.objects.get(self.source) if self.source else _usual_source(context)
+        if source is None:
+            problem = f'This scene has no object "{self.source}"' if self.source else "There is no source"
+            raise PoiseError(f"{problem}. Choose the animated armature in the Retarget panel.")
+        self.source = source.name
+        made = retarget(
+            source,
+            armature,
+            actions=[choice.name for choice in self.actions if choice.use] if self.actions else None,
+            plant_feet=self.plant_feet,
+            clear_torso=self.clear_torso,
+            root_motion=self.root_motion,
+        )
+        self.report({"INFO"}, f'Made "{made[0].name}"' + (f" and {len(made) - 1} more" if len(made) > 1 else ""))
+
+
+class POISE_PT_retarget(_Panel):
+    bl_label = "Retarget"
+    bl_order = 40
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def fill(self, layout: Any, context: Any) -> None:
+        source = _usual_source(context)
+        hint = source.name if source else "Animated armature"
+        layout.prop(context.window_manager, "poise_retarget_source", icon="ARMATURE_DATA", placeholder=hint)
+        column = layout.column(align=True)
+        column.enabled = source is not None
+        _main_button(column, "poise.retarget", "Retarget", "MOD_ARMATURE")
+        column.operator("poise.retarget", text="Several Actions...", icon="ACTION").choose_actions = True
+
+
+CLASSES = (PoiseActionChoice, POISE_UL_actions, POISE_OT_retarget, POISE_PT_retarget)
+
+
+def register() -> None:
+    bpy.types.WindowManager.poise_retarget_source = StringProperty(
+        name="Source", description="The armature to copy from", search=_source_names
+    )
+
+
+def unregister() -> None:
+    del bpy.types.WindowManager.poise_retarget_source

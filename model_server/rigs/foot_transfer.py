@@ -1,0 +1,109 @@
+"""Feet that stand where the source's stand, on legs and soles of other proportions.
+
+Both motions share one place here: their floor is z = 0, and the source's lengths times `scale` are the target's.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import solveh_banded
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from ..motion.contacts import planted_feet, sole_points
+from ..motion.limb_ik import SOFT_ZONE, reach
+from ..motion.motion import Motion
+from .humanoid import Humanoid
+
+# In leg lengths: sole heights over which a foot stops touching, and over which the floor stops mattering.
+TOUCHING, NEAR_FLOOR = (0.02, 0.07), (0.2, 0.5)
+HEEL_TO_BALL = 0.02
+# In seconds.
+BLUR, DRIFT_TIME, DIP_TIME = 0.03, 0.25, 0.08
+STANCE_STIFFNESS = 1000.0
+# The share of a planted foot's creep that is kept. Removing it all would let a long shuffle leave the body behind.
+CREEP_KEPT = 0.35
+
+
+def plant_feet(source: Humanoid, original: Motion, target: Humanoid, motion: Motion) -> Motion:
+    """`motion`, with the target's soles following those of the source in `original`."""
+    scale = target.leg_length / source.leg_length
+    source_soles = scale * sole_points(source, original)
+    heights = source_soles[..., 2].min(axis=2) / target.leg_length
+    planted = _blurred(planted_feet(source, original).astype(float), BLUR, original)
+    grounded = np.maximum(np.interp(heights, NEAR_FLOOR, (1, 0)), _blurred(planted, 3 * BLUR, original))
+    stance = np.maximum(np.interp(heights, TOUCHING, (1, 0)), planted)
+
+    motion = _with_roll_for_foot_size(source, target, motion, grounded)
+    levers = rot.apply(motion.rotations[:, target.feet, None], target.soles)
+    ankles = _hips(target, motion) + scale * (original.positions[:, source.feet] - _hips(source, original))
+    standing = np.maximum(heights, 0) * target.leg_length - levers[..., 2].min(axis=2)
+    ankles[..., 2] += grounded * (standing - ankles[..., 2])
+    if len(motion) > 1:
+        kept = 1 - (1 - CREEP_KEPT) * _between_frames(planted)[..., None]
+        steps = [_sole_steps(soles, target.leg_length) for soles in (ankles[:, :, None] + levers, source_soles)]
+        ankles[..., :2] += _without_slip(steps[0] - kept * steps[1], _between_frames(stance), motion.fps)
+    return reach(_lowered_to_reach(target, motion, ankles, stance), target.legs, ankles)
+
+
+def _hips(body: Humanoid, motion: Motion) -> Array:
+    return motion.positions[:, [leg.upper for leg in body.legs]]
+
+
+def _blurred(values: Array, seconds: float, motion: Motion) -> Array:
+    return gaussian_filter1d(values, seconds * motion.fps, axis=0, mode="nearest") if len(motion) > 1 else values
+
+
+def _between_frames(values: Array) -> Array:
+    return (values[1:] + values[:-1]) / 2
+
+
+def _with_roll_for_foot_size(source: Humanoid, target: Humanoid, motion: Motion, grounded: Array) -> Motion:
+    """A big foot on a short leg rolls less, or its heel would push the ankle up to the knee."""
+    # Height counts double, since a tall ankle swings forward as soon as the foot tilts.
+    sizes = [float(rot.length(body.soles[:, 1] * (1, 1, 2)).mean()) / body.leg_length for body in (source, target)]
+    world = motion.rotations.copy()
+    feet = world[:, target.feet]
+    tilt = rot.log(rot.between(feet[..., 2], rot.UP))
+    # A foot that lies on its back or side is not rolling.
+    upright = np.interp(feet[..., 2, 2], (-0.2, 0.4), (0, 1))
+    eased = rot.exp(tilt * (max(0.0, 1 - sizes[0] / sizes[1]) * grounded * upright)[..., None])
+    world[:, target.feet] = eased @ feet
+    local = motion.local.copy()
+    local[:, target.feet] = target.skeleton.local_rotations(world)[:, target.feet]
+    return replace(motion, local=local)
+
+
+def _sole_steps(soles: Array, leg_length: float) -> Array:
+    """(frames - 1, foot, 2) how far the lower end of each sole moves over the floor."""
+    heel_lift = _between_frames(soles[:, :, 0, 2:] - soles[:, :, 1, 2:])
+    on_ball = np.clip(0.5 + heel_lift / (HEEL_TO_BALL * leg_length), 0, 1)
+    steps = np.diff(soles[..., :2], axis=0)
+    return steps[:, :, 0] + on_ball * (steps[:, :, 1] - steps[:, :, 0])
+
+
+def _without_slip(slip: Array, stance: Array, fps: float) -> Array:
+    """(frames, foot, 2) the least change of path d that cancels `slip` in stance and makes it up in the air.
+
+    It minimises sum(stiffness * (diff(d) + stance * slip)^2) + sum((d / (fps * DRIFT_TIME))^2).
+    """
+    changes = []
+    for foot in range(2):
+        stiffness = np.pad(1 + STANCE_STIFFNESS * stance[:, foot] ** 4, 1)
+        pull = stiffness[:, None] * np.pad(stance[:, foot, None] * slip[:, foot], ((1, 1), (0, 0)))
+        diagonal = stiffness[1:] + stiffness[:-1] + (fps * DRIFT_TIME) ** -2
+        changes.append(solveh_banded(np.stack([-stiffness[:-1], diagonal]), np.diff(pull, axis=0)))
+    return np.stack(changes, axis=1)
+
+
+def _lowered_to_reach(body: Humanoid, motion: Motion, ankles: Array, stance: Array) -> Motion:
+    """The hips dip, smoothly, wherever a standing leg would fall short or snap straight."""
+    hips = _hips(body, motion)
+    longest = np.maximum(rot.length(motion.positions[:, body.feet] - hips)[..., 0], (1 - SOFT_ZONE) * body.leg_length)
+    to_hips = hips - ankles
+    highest = np.sqrt(np.maximum(longest**2 - rot.length(to_hips[..., :2])[..., 0] ** 2, (0.5 * longest) ** 2))
+    dip = (stance * np.maximum(to_hips[..., 2] - highest, 0)).max(axis=1)
+    if len(motion) > 1:
+        dip = _blurred(maximum_filter1d(dip, round(3 * DIP_TIME * motion.fps) | 1), DIP_TIME, motion)
+    return replace(motion, root=motion.root - dip[:, None] * rot.UP)

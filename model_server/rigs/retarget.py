@@ -1,0 +1,103 @@
+"""Motion moved from one humanoid to another."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from ..motion.contacts import SAME_FLOOR, find_floor, planted_feet, sole_points
+from ..motion.motion import Motion
+from ..motion.toes import toe_bends, toe_joints
+from .foot_transfer import plant_feet
+from .humanoid import Humanoid
+from .pose_transfer import between_pair, transfer_rotations
+from .torso_bulk import TorsoBulk, clear_torso
+
+SAME_POSE = 0.01  # radians, and leg lengths
+LOOP_CONTEXT = 2.0  # seconds
+
+
+@dataclass(frozen=True)
+class Stand:
+    """Where a character stands at rest. Motion is carried from the source's stand to the target's."""
+
+    origin: Array  # (3,) on the floor
+    heading: float = 0.0  # about Z, from facing -Y
+
+    def to_world(self, motion: Motion) -> Motion:
+        return _moved(motion, rot.about_z(self.heading), self.origin)
+
+    def from_world(self, motion: Motion) -> Motion:
+        turn = rot.about_z(-self.heading)
+        return _moved(motion, turn, -turn @ self.origin)
+
+
+def retarget_motion(
+    source: Humanoid, motion: Motion, target: Humanoid, *, keep_feet: bool = True, bulk: TorsoBulk | None = None
+) -> Motion:
+    """`motion`, at uniform times, on `target`. Both stand on z = 0, and travel scales with leg length.
+
+    `keep_feet` holds planted feet still and on the floor; `bulk` keeps the arms outside the target's torso.
+    """
+    motion = _moved(motion, rot.IDENTITY, -_floor_walked_on(source, motion) * rot.UP)
+    endless, shot = _repeated_if_loop(source, motion)
+    result = _copied(source, endless, target)
+    if keep_feet:
+        result = _with_toes_above_floor(target, plant_feet(source, endless, target, result))
+    if bulk is not None:
+        result = clear_torso(target, result, bulk)
+    return replace(result[shot], times=motion.times)
+
+
+def _moved(motion: Motion, turn: Array, shift: Array) -> Motion:
+    local = motion.local.copy()
+    local[:, 0] = turn @ local[:, 0]
+    return replace(motion, root=motion.root @ turn.T + shift, local=local)
+
+
+def _floor_walked_on(body: Humanoid, motion: Motion) -> float:
+    """The level of the standing feet. A rest pose is a poor guide: many have their hips at the origin."""
+    lowest = find_floor(body, motion, 0.0)
+    heights = sole_points(body, motion)[..., 2].min(axis=2)
+    standing = heights[planted_feet(body, motion) & (heights < lowest + SAME_FLOOR * body.leg_length)]
+    return float(np.median(standing)) if len(standing) else lowest
+
+
+def _repeated_if_loop(body: Humanoid, motion: Motion) -> tuple[Motion, slice]:
+    """A cycle with repeats on both sides, so that smoothing leaves no seam, and where the original lies in it."""
+    turn = rot.about_z(float(np.diff(rot.heading(motion.local[[0, -1], 0]))[0]))
+    shift = motion.root[-1] - turn @ motion.root[0]
+    mismatch = rot.log(_moved(motion[:1], turn, shift).local[0] @ rot.inverse(motion.local[-1]))
+    if len(motion) < 3 or max(abs(mismatch).max(), abs(shift[2]) / body.leg_length) > SAME_POSE:
+        return motion, slice(None)
+    period = len(motion) - 1
+    repeats = int(np.ceil(LOOP_CONTEXT * motion.fps / period))
+    cycles = [motion[:-1]]
+    for _ in range(repeats):
+        cycles = [_moved(cycles[0], turn.T, -turn.T @ shift), *cycles, _moved(cycles[-1], turn, shift)]
+    root, local = (np.concatenate([getattr(cycle, name) for cycle in cycles]) for name in ("root", "local"))
+    offsets = None if motion.offsets is None else np.tile(motion.offsets[:-1], (len(cycles), 1, 1))
+    endless = Motion(motion.skeleton, np.arange(len(root)) / motion.fps, root, local, offsets)
+    return endless, slice(repeats * period, (repeats + 1) * period + 1)
+
+
+def _copied(source: Humanoid, motion: Motion, target: Humanoid) -> Motion:
+    """The same rotations, carried by the hip joints: rigs disagree on where the pelvis itself pivots."""
+    local = target.skeleton.local_rotations(transfer_rotations(motion, target.skeleton))
+    posed = Motion(target.skeleton, motion.times, np.zeros((len(motion), 3)), local)
+    over_ankles = between_pair(source.skeleton, motion.positions, "thigh") - source.ankle_height * rot.UP
+    hip_joints = over_ankles * target.leg_length / source.leg_length + target.ankle_height * rot.UP
+    return replace(posed, root=hip_joints - between_pair(target.skeleton, posed.positions, "thigh"))
+
+
+def _with_toes_above_floor(target: Humanoid, motion: Motion) -> Motion:
+    """Toes that the source does not animate, or bends for another roll of the foot, bend to suit the floor."""
+    _, toes = toe_joints(target)
+    local = motion.local.copy()
+    needed = rot.log(toe_bends(target, motion, 0.0))
+    present = rot.log(local[:, toes])
+    # Bending up is a negative turn about X. More bend than the floor needs is the actor's.
+    present[..., 0] = np.where(needed[..., 0] < 0, np.minimum(present[..., 0], needed[..., 0]), present[..., 0])
+    local[:, toes] = rot.exp(present)
+    return replace(motion, local=local)
