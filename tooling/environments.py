@@ -46,7 +46,7 @@ class Environment:
         wanted = (*self.requirements, *extras)
         if missing := [requirement for requirement in wanted if requirement not in installed]:
             say(f"Installing {', '.join(missing)}")
-            if not succeeds(self.python, "-m", "pip", "install", "--quiet", "--no-compile", *wanted, quiet=quiet):
+            if not succeeds(self.python, "-m", "pip", "install", "--quiet", *wanted, quiet=quiet):
                 return False
             receipt.write_text("\n".join(sorted(installed.union(wanted))))
         return True

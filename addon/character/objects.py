@@ -1,5 +1,7 @@
 """Turns the mannequin's bones and parts into Blender objects."""
 
+from contextlib import suppress
+
 import bpy
 import numpy as np
 
@@ -21,11 +23,11 @@ def add_character(*, location: bones.Point = (0.0, 0.0, 0.0)) -> bpy.types.Objec
     Returns its armature, which is left selected and active, in Object Mode.
     """
     context = bpy.context
-    if np.shape(location) != (3,) or not np.isfinite(location).all():
-        raise PoiseError(f"The location must be three finite numbers, not {location!r}.")
+    _require_point(location)
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    units_per_metre = 1 / context.scene.unit_settings.scale_length
+    units = context.scene.unit_settings
+    units_per_metre = 1.0 if units.system == "NONE" else 1 / units.scale_length
     armature = bpy.data.objects.new(NAME, bpy.data.armatures.new(NAME))
     armature.location = location
     armature.data.display_type = "STICK"
@@ -38,6 +40,13 @@ def add_character(*, location: bones.Point = (0.0, 0.0, 0.0)) -> bpy.types.Objec
     context.view_layer.objects.active = armature
     _add_bones(armature, units_per_metre)
     return armature
+
+
+def _require_point(location: bones.Point) -> None:
+    with suppress(TypeError, ValueError):
+        if np.shape(location) == (3,) and np.isfinite(location).all():
+            return
+    raise PoiseError(f"The location is {location!r}. Give three finite numbers.")
 
 
 def _link(*objects: bpy.types.Object) -> None:

@@ -7,13 +7,13 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
+from ..scene.channels import Channel
 from ..scene.keys import (
     AUTO_CLAMPED,
     GENERATED,
     HANDLE_TYPES,
     KEYFRAME,
     SAME_FRAME,
-    Channel,
     distinct,
     frames_of,
     generated_keys,
