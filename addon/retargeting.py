@@ -197,7 +197,7 @@ def _bulk(target: bpy.types.Object, rig: Rig, rest: Sample) -> TorsoBulk | None:
 
 
 def _held_channels(target: Any, resting: Rig) -> Channels:
-    """What the solution takes for granted but the target's pose or other animation would change, such as a foot roll."""
+    """What the solution takes for granted, but the target's pose or animation would change, such as a foot roll."""
     rig, now = Rig.of(target, fingers=True), np.array([bpy.context.scene.frame_current_final])
     data = target.animation_data
     holders = [data, *strips_that_play(data)] if data else []

@@ -45,7 +45,7 @@ def reopen(path):
 
 
 def panel_buttons():
-    """Each button that the Rig panel draws, as (operator, options). The layout is recorded, since there is no window."""
+    """Each button that the Rig panel draws, as (operator, options). Without a window, the layout is a recorder."""
     layout = MagicMock()
     for part in (layout.row, layout.column, layout.split, layout.box):
         part.return_value = layout

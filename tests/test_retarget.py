@@ -188,7 +188,7 @@ def test_many_actions_leave_the_existing_ones_and_the_source_alone(source, tmp_p
 
 def test_one_frame_gives_a_pose(source):
     target = plain()
-    assert tuple(poise.retarget(source, target, start=7, end=7)[0].frame_range)[0] == 7
+    assert poise.retarget(source, target, start=7, end=7)[0].frame_range[0] == 7
     np.testing.assert_allclose(played(target, "hand.L")[6], played(source, "hand.L")[6], atol=0.01)
 
 

@@ -33,7 +33,7 @@ class PoiseActionChoice(bpy.types.PropertyGroup):
 
 
 class POISE_UL_actions(bpy.types.UIList):
-    def draw_item(self, _context: Any, layout: Any, _data: Any, item: Any, *_: Any) -> None:
+    def draw_item(self, _context: Any, layout: Any, _data: Any, item: Any, _icon: int, _owner: Any, _name: str) -> None:
         layout.prop(item, "use", text=item.name, translate=False)
 
 

@@ -46,7 +46,7 @@ def fit_preset(preset: dict[str, str], names: Sequence[str]) -> dict[str, str]:
 
 
 def _without_namespace(name: str) -> str:
-    return unicodedata.normalize("NFC", name).rpartition(":")[2].strip()
+    return unicodedata.normalize("NFKC", name).rpartition(":")[2].strip()
 
 
 def write_stored(stored: StoredMap) -> str:

@@ -57,7 +57,9 @@ def _with_lean_of(motion: Motion, target: Skeleton, world: Array) -> Array:
     source, hips = motion.skeleton, motion.rotations[:, 0]
     lean = rot.between(hips @ _torso_bones(source).sum(axis=0), _chord(source, motion.rotations))
     wanted = lean @ hips @ _torso_bones(target).sum(axis=0)
-    spine = _torso(target)[1:] or [0]
+    spans = rot.length(_torso_bones(target))[:, 0]
+    # A pelvis that makes up most of the torso has to do some of the leaning.
+    spine = _torso(target) if spans[0] > spans.sum() / 2 else _torso(target)[1:]
     for _ in range(LEAN_ROUNDS):
         world[:, spine] = rot.between(_chord(target, world), wanted)[:, None] @ world[:, spine]
     return world
