@@ -2,9 +2,9 @@
 
 import bpy
 
-from .ui import character, panels, pass_operators, pose_operator, settings
+from .ui import character, menu, panels, pass_operators, pose_operator, rig_panel, settings
 
-MODULES = (settings, character, pose_operator, pass_operators, panels)
+MODULES = (settings, character, pose_operator, pass_operators, panels, rig_panel, menu)
 
 
 def register() -> None:

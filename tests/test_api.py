@@ -4,6 +4,7 @@ import poise
 import pytest
 from keyed_shots import JOINTS, blocked, character, curves_of, go_to, millimetres, own_keys, play, where
 from poise.addon.scene import world
+from poise.model_server import network
 
 REACH = {"hand.L": (0.35, -0.35, 1.3)}
 TOOLS = {
@@ -32,6 +33,39 @@ def test_auto_pose_starts_from_edits_that_are_not_keyed_and_keys_them():
     posed = where(rig)
     assert millimetres(posed, seen) < 25 and millimetres(play(rig, [1, 26])[1], posed) < 0.01
     assert {kind for (*_, frame), (_, kind) in own_keys(rig).items() if frame == 26} == {"KEYFRAME"}
+
+
+def test_keying_a_pose_leaves_poses_that_key_only_some_bones():
+    rig = character()
+    for frame in (1, 31):
+        rig.pose.bones["hips"].keyframe_insert("location", frame=frame)
+    poses = play(rig, [1, 31])
+    go_to(16)
+    poise.auto_pose(rig, REACH, key=True)
+    assert millimetres(play(rig, [1, 31]), poses) == 0
+    assert millimetres(play(rig, [16], ["hand.L"]), REACH["hand.L"]) < 1
+
+
+def test_root_motion_moves_the_root_and_not_the_body():
+    rig = blocked()
+    poise.inbetween(rig)
+    plain = play(rig)
+    poise.inbetween(rig, root_motion=True)
+    root = play(rig, names=["root"])[:, 0]
+    assert millimetres(play(rig), plain) < 5 and np.ptp(root[:, 1]) > 0.01 and np.ptp(root[:, 2]) < 1e-5
+
+
+@pytest.mark.parametrize("tool", ["auto_pose", "inbetween"])
+def test_damaged_weights_are_named_and_change_nothing(tool, tmp_path, monkeypatch):
+    rig = blocked()
+    before = state_of(rig)
+    for weights in network.WEIGHTS.glob("*.npz"):
+        (tmp_path / weights.name).write_bytes(weights.read_bytes()[:5000])
+    monkeypatch.setattr(network, "WEIGHTS", tmp_path)
+    network.shipped_network.cache_clear()
+    with pytest.raises(poise.PoiseError, match="damaged"):
+        TOOLS[tool](rig)
+    assert state_of(rig) == before
 
 
 def test_a_far_target_gives_a_reachable_pose():

@@ -1,13 +1,15 @@
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import bpy
 import poise
 import pytest
 from keyed_shots import blocked, character, curves_of, generated_frames, go_to, millimetres, own_keys, where
+from poise.addon import api
 from poise.addon.scene import record
-from poise.addon.ui import settings
+from poise.addon.ui import menu, settings
 
 OPERATORS = ("auto_pose", "inbetween", "physics", "update", "revert", "keep_result")
 
@@ -50,6 +52,13 @@ def test_operators_have_tooltips_and_say_why_they_are_disabled(name):
     bpy.context.view_layer.objects.active = None
     with pytest.raises(RuntimeError, match="Select a character"):
         operator()
+
+
+def test_every_operator_of_a_tool_is_in_a_menu_for_f3():
+    layout = Mock()
+    menu.POISE_MT_tools.draw(Mock(layout=layout), bpy.context)
+    listed = {call.args[0].removeprefix("poise.") for call in layout.operator.call_args_list}
+    assert {*OPERATORS, *api.__all__} - {"add_character"} <= listed <= set(dir(bpy.ops.poise))
 
 
 def test_buttons_name_what_is_missing():

@@ -20,6 +20,7 @@ from keyed_shots import (
     play,
 )
 from poise.addon.scene import record
+from poise.addon.scene.curves import key_pose
 
 
 @pytest.fixture
@@ -47,11 +48,7 @@ def push_down(rig):
 
 
 def tweak(rig):
-    """Only the NLA editor's operators can make a strip active."""
-    area = bpy.context.screen.areas[0]
-    area.type = "NLA_EDITOR"
-    with bpy.context.temp_override(area=area):
-        rig.animation_data.use_tweak_mode = True
+    rig.animation_data.use_tweak_mode = True
     assert rig.animation_data.action is not None
 
 
@@ -102,6 +99,24 @@ def test_a_strip_below_is_left_alone(rig, reference):
     assert millimetres(play(rig), reference[0]) < 0.1
     rig.animation_data.action = below
     assert curves_of(rig) == source
+
+
+@pytest.mark.parametrize("blend", ["REPLACE", "COMBINE"])
+def test_a_layer_that_keys_one_bone_leaves_the_strips_motion_outside_the_range(rig, blend):
+    push_down(rig)
+    rig.animation_data.action_blend_type = blend
+    for frame, turn in ((8, 0.0), (24, 0.3)):
+        key_pose(rig, frame, {(ARM_TURN[0], index): np.array([value]) for index, value in enumerate((1, turn, 0, 0))})
+    outside, plain, source = play(rig, [2, 5, 8, 24, 28]), play(rig), curves_of(rig)
+    notes = poise.inbetween(rig).notes
+    filled = play(rig)
+    assert ("NLA strip below" in notes[0]) if blend == "REPLACE" else not notes
+    assert millimetres(play(rig, [2, 5, 8, 24, 28]), outside) < 0.1 and millimetres(filled, plain) > 5
+    go_to(13)
+    poise.update(rig)
+    assert millimetres(play(rig), filled) < 0.1
+    poise.revert(rig)
+    assert curves_of(rig) == source and millimetres(play(rig), plain) < 0.01
 
 
 @pytest.mark.parametrize(("scale", "reverse"), [(1, False), (2, False), (1, True)])

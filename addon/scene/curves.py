@@ -94,15 +94,6 @@ def key_pose(armature: bpy.types.Object, frame: float, channels: Values) -> None
     slot.tag()
 
 
-def has_key(armature: bpy.types.Object, frame: float) -> bool:
-    """Whether the slot that the armature plays has any key at a frame of the scene."""
-    data = armature.animation_data
-    if not (data and data.action and data.action_slot):
-        return False
-    slot = Slot(armature, data.action, data.action_slot)
-    return any(is_among(np.array(slot.from_scene(frame)), frames_of(slot.read(channel))) for channel in slot.curves)
-
-
 def _stacked(channels: Values) -> Array:
     values = np.array([np.ravel(row) for row in channels.values()], dtype=float)
     if not (sound := np.isfinite(values).all(axis=1)).all():

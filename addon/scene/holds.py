@@ -26,7 +26,7 @@ def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
         return
     old_poses = work.key_poses()
     edits = find_edits(tracks, work.found)
-    posed = distinct(np.concatenate([np.zeros(0), *edits.posed.values()]))
+    posed = distinct(np.concatenate([[], *(_posed(work, channel, edits, old_poses) for channel in edits.posed)]))
     if len(old_poses):  # a pose outside the old ones was not made from what Poise showed
         posed = posed[_covered(posed, record.passes) & (posed >= old_poses[0]) & (posed <= old_poses[-1])]
     seen = {channel: work.slot.evaluate(channel, posed) for channel in work.body} if len(posed) else {}
@@ -70,6 +70,14 @@ def apply_holds(
             changes[nearest(steps, at)] = change
             bent[channel] = work.slot.evaluate(channel, frames) + _eased(frames, steps, changes)
     work.write(frames, bent, tolerances, is_among(frames, anchors), keep_added=True)
+
+
+def _posed(work: Workspace, channel: Channel, edits: Edits, old_poses: Array) -> Array:
+    """The frames at which a curve's edits make or change a pose. First keys that repeat a still value do neither."""
+    track, source, frames = work.record.tracks[channel], edits.sources[channel], edits.posed[channel]
+    if len(track.written):
+        return frames
+    return frames[~(is_among(frames, old_poses) & (source["co"][:, 1] == np.float32(track.rest)))]
 
 
 def _take_source(work: Workspace, channel: Channel, edits: Edits, old_poses: Array) -> None:

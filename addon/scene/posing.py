@@ -11,8 +11,8 @@ from ...model_server.errors import PoiseError
 from ...model_server.motion.contacts import find_floor
 from ...model_server.posing.solve import solve_pose
 from . import world
-from .curves import key_pose
 from .mapping import remember
+from .pose_keys import key_whole_pose
 from .requirements import why_read_only
 from .rig import Rig
 
@@ -29,8 +29,7 @@ def pose_armature(armature: bpy.types.Object, targets: Any, *, key: bool, keep_p
         level = world.floor_height(floor, sample.motion.root[0])
     channels = rig.solve(sample, solve_pose(rig.body, sample.motion, points, floor=level, keep_pose=keep_pose))
     if key:
-        scene = bpy.context.scene
-        key_pose(armature, scene.frame_current_final, channels)
+        key_whole_pose(armature, bpy.context.scene.frame_current_final, sample.channels, channels)
     rig.set_pose(channels)
     remember(armature)
 

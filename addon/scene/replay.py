@@ -170,6 +170,6 @@ def _blocked_note(blocked: list[Channel]) -> list[str]:
         return []
     others = f" and {len(blocked) - 1} more" if len(blocked) > 1 else ""
     return [
-        f"Poise cannot key {describe(blocked[0])}{others}: locked, muted, or ruled by a curve modifier. "
-        "Change that in the Graph Editor."
+        f"Poise cannot key {describe(blocked[0])}{others}: locked, muted, ruled by a curve modifier, or animated only "
+        "by an NLA strip below. Change that, and run it again."
     ]

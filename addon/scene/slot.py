@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 
 import bpy
@@ -11,6 +12,7 @@ from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from .channels import Channel
 from .keys import HANDLES, NO_KEYS, SAME_FRAME, read_keys, refresh, write_keys
+from .reader import curves_of, strips_that_play
 from .requirements import intended_slot, why_no_keys, why_read_only
 
 # Modifiers that decorate a curve. Tools work beneath them, so they are not applied twice.
@@ -42,10 +44,14 @@ class Slot:
     def __init__(self, armature: bpy.types.Object, action: Any, slot: Any) -> None:
         self.armature, self.action, self.handle = armature, action, slot.handle
         layer = action.layers[0] if action.layers else action.layers.new("Layer")
-        strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
-        self._bag = strip.channelbag(slot, ensure=True)
+        keyframes = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+        self._bag = keyframes.channelbag(slot, ensure=True)
         self.curves: dict[Channel, Any] = {(curve.data_path, curve.array_index): curve for curve in self._bag.fcurves}
-        self._offset, self._scale, self.playable = _strip_time(armature.animation_data, action)
+        data = armature.animation_data
+        strip = _tweaked_strip(data) if data and data.use_tweak_mode and data.action == action else None
+        self._offset, self._scale, self.playable = _strip_time(data, strip)
+        self._blend = strip.blend_type if strip else getattr(data, "action_blend_type", "REPLACE")
+        self._in_strips = _channels_below(data, strip)
 
     @classmethod
     @contextmanager
@@ -116,13 +122,16 @@ class Slot:
                 self._bag.groups.remove(group)
 
     def evaluate(self, channel: Channel, frames: Array) -> Array:
-        curve = self.curves.get(channel)
-        if curve is None or not curve.keyframe_points:
+        if not self.has_keys(channel):
             return np.full(len(frames), self.value(channel))
+        curve = self.curves[channel]
         return np.array([curve.evaluate(frame) for frame in frames.tolist()])
 
     def value(self, channel: Channel) -> float:
-        """The property as it stands, which is all there is to a channel without a curve."""
+        """What a channel without keys amounts to: the property as it stands, or no change to the strips below."""
+        if channel in self._in_strips and self._blend != "REPLACE":
+            is_factor = channel[0].endswith("scale") or (channel[0].endswith("quaternion") and channel[1] == 0)
+            return float(self._blend == "MULTIPLY" or (self._blend == "COMBINE" and is_factor))
         value = self.armature.path_resolve(channel[0])
         return float(value[channel[1]] if hasattr(value, "__len__") else value)
 
@@ -131,6 +140,9 @@ class Slot:
         if self.is_live(channel):
             vector = self.armature.path_resolve(channel[0])
             vector[channel[1]] = value
+
+    def has_keys(self, channel: Channel) -> bool:
+        return channel in self.curves and len(self.curves[channel].keyframe_points) > 0
 
     def is_live(self, channel: Channel) -> bool:
         try:
@@ -152,10 +164,12 @@ class Slot:
         return "CYCLES" in self._modifiers(channel)
 
     def is_writable(self, channel: Channel) -> bool:
-        """Whether keys may be put on the channel, and would then decide its value."""
+        """Whether a pass may put keys on the channel, and they would then decide its value."""
         sampled = channel in self.curves and len(self.curves[channel].sampled_points) > 0
         overruled = self._modifiers(channel) - {"CYCLES", *LAYERED_MODIFIERS}
-        return not (sampled or overruled or self.is_muted(channel) or self.is_locked(channel))
+        # A first key would hide what the strips below do with the channel, on every frame.
+        in_strips = self._blend == "REPLACE" and channel in self._in_strips and not self.has_keys(channel)
+        return not (sampled or overruled or in_strips or self.is_muted(channel) or self.is_locked(channel))
 
     @contextmanager
     def without_layered_modifiers(self) -> Iterator[None]:
@@ -182,16 +196,28 @@ class Slot:
         return {modifier.type for modifier in curve.modifiers if not modifier.mute} if curve else set()
 
 
-def _strip_time(data: Any, action: Any) -> tuple[float, float, tuple[float, float]]:
-    """Offset and scale from the action's frames to the scene's, and the frames of the action that play."""
-    if not (data and data.use_tweak_mode and data.action == action):
-        return 0.0, 1.0, (-np.inf, np.inf)
-    strips = [strip for track in data.nla_tracks for strip in track.strips if strip.action == action]
+def _tweaked_strip(data: Any) -> Any:
+    strips = [strip for track in data.nla_tracks for strip in track.strips if strip.action == data.action]
     strip = max(strips, key=lambda strip: strip.active, default=None)
     if strip is None:
         raise PoiseError("The strip in tweak mode is inside a meta strip. Ungroup it in the NLA editor.")
     if strip.use_animated_time:
         raise PoiseError(f'The strip "{strip.name}" has animated time. Switch that off while Poise works on it.')
+    return strip
+
+
+def _channels_below(data: Any, tweaked: Any) -> set[Channel]:
+    """What the NLA strips under the active action animate."""
+    tracks = takewhile(lambda track: tweaked not in track.strips.values(), data.nla_tracks if data else ())
+    playing = strips_that_play(data)
+    strips = [strip for track in tracks for strip in track.strips if strip in playing and not strip.mute]
+    return {(curve.data_path, curve.array_index) for strip in strips for curve in curves_of(strip)}
+
+
+def _strip_time(data: Any, strip: Any) -> tuple[float, float, tuple[float, float]]:
+    """Offset and scale from the action's frames to the scene's, and the frames of the action that play."""
+    if strip is None:
+        return 0.0, 1.0, (-np.inf, np.inf)
     first, last = strip.action_frame_start, strip.action_frame_end
     start, end = data.nla_tweak_strip_time_to_scene(first), data.nla_tweak_strip_time_to_scene(last)
     scale = (end - start) / (last - first) if last > first else 1.0

@@ -13,7 +13,7 @@ from . import record as records
 from .channels import Channel
 from .curves import Tolerances, Values, write_range
 from .edits import find_renames
-from .keys import ADDED, NO_KEYS, distinct, frames_of, generated_keys, is_same
+from .keys import ADDED, NO_KEYS, distinct, frames_of, is_same
 from .record import Track
 from .slot import Slot, describe, owner_of
 
@@ -68,10 +68,11 @@ class Workspace:
         if self.slot.is_locked(channel):
             raise PoiseError(f"The curve {describe(channel)} holds keys from Poise but is locked. Unlock it first.")
         self._dirty.add(channel)
-        # A curve that Poise made is only flattened for now, so that a failure need not rebuild it.
-        keys = track.source.copy() if len(track.source) else generated_keys(np.zeros(1), np.array([track.rest]))
-        self.slot.write(channel, keys, settle=settle)
-        track.source = self.curves[channel] = keys if len(track.source) else NO_KEYS
+        track.source = self.curves[channel] = track.source.copy()
+        # A curve that Poise made is only emptied for now, so that a failure need not rebuild it.
+        self.slot.write(channel, track.source, settle=settle)
+        if not len(track.source):
+            self.slot.set_value(channel, track.rest)
 
     def write(self, frames: Array, channels: Values, tolerances: Tolerances, forced: Array, keep_added: bool) -> None:
         self._dirty.update(channels)
@@ -108,7 +109,6 @@ class Workspace:
             track.written = self.curves[channel]
             if channel in self._dirty and not len(track.written):
                 self.slot.remove(channel)
-                self.slot.set_value(channel, track.rest)
         if self.record.passes:
             records.save(self.slot.action, self.slot.handle, self.record)
         else:

@@ -10,7 +10,7 @@ from ..scene import record
 from .settings import why_unreadable
 from .tool_operator import armature_of
 
-LETTER_WIDTH = 7  # pixels at an interface scale of 1
+LETTER_WIDTH = 6.5  # pixels at an interface scale of 1
 
 
 class _Panel(bpy.types.Panel):

@@ -17,7 +17,7 @@ class PoiseTarget(bpy.types.PropertyGroup):
 
     use: BoolProperty(name="Hold", description="Hold this joint at the position beside it", default=True)
     location: FloatVectorProperty(
-        name="Target", description="Where the joint goes, in the world", subtype="TRANSLATION", step=1, precision=2
+        name="Target", description="Where the joint goes, in the world", subtype="XYZ", step=1, precision=2
     )
 
 
@@ -61,6 +61,10 @@ class POISE_OT_auto_pose(ToolOperator):
         targets = {target.name: target.location[:] for target in self.targets if target.use}
         if targets:
             auto_pose(armature, targets, key=self.key, keep_pose=not self.repredict)
+            places = _joint_places(armature)
+            for target in self.targets:  # so that ticking a joint holds it where it is now
+                if not target.use and target.name in places:
+                    target.location = places[target.name]
         else:  # a refusal would close the redo panel, and with it the way to hold another joint
             self.report({"WARNING"}, "No joint is held. Tick at least one")
 
@@ -81,7 +85,7 @@ class POISE_OT_auto_pose(ToolOperator):
         from ..scene.rig import Rig
 
         rig = Rig.of(armature)
-        places = dict(zip(rig.body.skeleton.names, rig.read(None).motion.positions[0], strict=True))
+        places = _joint_places(armature)
         selected = [_role(rig, bone) for bone in context.selected_pose_bones or () if bone.id_data == armature]
         held = {role: True for role in selected if role in places}
         if self.to_cursor:
@@ -94,6 +98,13 @@ class POISE_OT_auto_pose(ToolOperator):
             target.name, target.use, target.location = role, use, places[role][:]
 
 
+def _joint_places(armature: Any) -> dict[str, Any]:
+    from ..scene.rig import Rig
+
+    rig = Rig.of(armature)
+    return dict(zip(rig.body.skeleton.names, rig.read(None).motion.positions[0], strict=True))
+
+
 def _role(rig: Any, bone: Any) -> str | None:
     """None for fingers, props and other bones that AutoPose leaves alone."""
     try:
@@ -103,11 +114,11 @@ def _role(rig: Any, bone: Any) -> str | None:
 
 
 def _is_auto_keying(scene: Any, armature: Any) -> bool:
-    from ..scene.curves import has_key
+    from ..scene.pose_keys import is_keyed
 
     tools = scene.tool_settings
     replaces_only = tools.auto_keying_mode == "REPLACE_KEYS"
-    return bool(tools.use_keyframe_insert_auto and (not replaces_only or has_key(armature, scene.frame_current_final)))
+    return bool(tools.use_keyframe_insert_auto and (not replaces_only or is_keyed(armature, scene.frame_current_final)))
 
 
 CLASSES = (PoiseTarget, POISE_OT_auto_pose)

@@ -1,0 +1,39 @@
+"""The Poise submenu of the Pose and Object menus. F3 finds only operators that are in a menu."""
+
+from typing import Any
+
+import bpy
+
+PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
+SECTIONS = (("inbetween", "physics"), ("update", "revert", "keep_result"), ("map_rig", "retarget"))
+
+
+class POISE_MT_tools(bpy.types.Menu):
+    bl_label = "Poise"
+
+    def draw(self, _context: Any) -> None:
+        layout = self.layout
+        layout.operator("poise.auto_pose")
+        layout.operator("poise.auto_pose", text="Send Joint to Cursor").to_cursor = True
+        for section in SECTIONS:
+            layout.separator()
+            for name in section:
+                layout.operator(f"poise.{name}")
+
+
+def _draw_entry(menu: Any, _context: Any) -> None:
+    menu.layout.separator()
+    menu.layout.menu(POISE_MT_tools.__name__)
+
+
+CLASSES = (POISE_MT_tools,)
+
+
+def register() -> None:
+    for parent in PARENTS:
+        getattr(bpy.types, parent).append(_draw_entry)
+
+
+def unregister() -> None:
+    for parent in PARENTS:
+        getattr(bpy.types, parent).remove(_draw_entry)
