@@ -54,6 +54,11 @@ class Build:
         return {channel: self.row_roles[row] for channel, (row, _) in self.cells.items()}
 
     @cached_property
+    def ends(self) -> list[int]:
+        """The joints that matter most: hips, hands and feet."""
+        return [0, *(limb.end for limb in (*self.joints.body.legs, *self.joints.body.arms))]
+
+    @cached_property
     def leg_length(self) -> float:
         """In the armature's own units."""
         return self.joints.body.leg_length / float(np.abs(self.scale).max())

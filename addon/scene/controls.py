@@ -86,10 +86,14 @@ class _Search:
             return
         for link in layout.chains[row]:
             self._claim_chain(role, row, link, (*route, (link, True)))
+        slides = Slides.ALWAYS if role == "hips" else Slides.NEVER
         for link in reversed(layout.bones[row].links):
+            if link.adds and layout.can_turn[row]:
+                continue
             taken = (*route, (link, True))
             if link.target and link.kind in COPIES_ROTATION and link.local:
-                self._claim(Control(layout.index[link.target], role, routes=(taken,), acts_on=row))
+                passed_on = slides if link.kind in COPIES_LOCATION else Slides.NEVER
+                self._claim(Control(layout.index[link.target], role, slides=passed_on, routes=(taken,), acts_on=row))
             elif link.target and link.kind in COPIES_ROTATION:
                 self._trace(role, layout.index[link.target], taken, (*seen, row))
             elif link.target and link.kind in TRACKS and role == "head":
@@ -99,7 +103,7 @@ class _Search:
         route = (*route, *((link, False) for link in layout.chains[row]))
         parent = int(layout.parents[row])
         if layout.can_turn[row] and not self._yields_to_parent(role, row):
-            self._claim(Control(row, role, slides=Slides.ALWAYS if role == "hips" else Slides.NEVER, routes=(route,)))
+            self._claim(Control(row, role, slides=slides, routes=(route,)))
         elif parent >= 0 and (role == "hips" or self._same_pivot(row, parent)):
             self._trace(role, parent, route, (*seen, row))
 
@@ -177,11 +181,11 @@ class _Search:
         while row >= 0 and row not in seen:
             seen.add(row)
             yield int(row)
-            copied = [link.target for link in self.layout.bones[row].links if link.kind in kinds and not link.local]
+            copied = [link.target for link in self.layout.bones[row].links if link.kind in kinds and not link.adds]
             row = self.layout.index[copied[-1]] if copied and copied[-1] else self.layout.parents[row]
 
     def _is_placed(self, row: int) -> bool:
-        return any(link.kind in COPIES_LOCATION and not link.local for link in self.layout.bones[row].links)
+        return any(link.kind in COPIES_LOCATION and not link.adds for link in self.layout.bones[row].links)
 
     def _is_handle(self, row: int) -> bool:
         return bool(self.layout.can_slide[row]) and not self._is_placed(row)

@@ -61,15 +61,18 @@ class Step:
         for row in walk.controls:
             walk.move(row)
 
-    def values(self, turning: Sequence[int]) -> Array:
-        """The table of channels after the step. Only the rows in `turning` can have turned."""
+    def values(self, turning: Sequence[int], *, is_first: bool = True) -> Array:
+        """The table of channels after the step. Only the rows in `turning` can have turned.
+
+        The first step makes rotations continuous over the frames, and later ones stay near to that.
+        """
         present, modes = self.snapshot.values, self.layout.modes
         values = present.copy()
         values[..., LOCATION] += self.shifts * self.layout.free[:, LOCATION]
         for mode in {modes[row] for row in turning}:
             rows = [row for row in turning if modes[row] == mode]
             before, turns = present[..., ROTATION].take(rows, 1), self.turns.take(rows, 1)
-            after = rotation_modes.turned(before, turns, mode)
+            after = (rotation_modes.turned if is_first else rotation_modes.nudged)(before, turns, mode)
             values[:, rows, ROTATION] = np.where(self.layout.free[rows, ROTATION], after, before)
         return values
 
@@ -158,10 +161,12 @@ class _Walk:
                 step.turns[say, own] = self._within_locks(own, _turn(carried, wanted, space))[say]
             if control.slides is not Slides.NEVER:
                 step.shifts[say, own] = _shift(carried, wanted, axes)[say] * self.layout.free[own, LOCATION]
-        turn, shift = step.turns[:, controls[0].row], step.shifts[:, controls[0].row]
-        return Move(
-            carried.turn @ space @ turn @ rot.inverse(space), carried.shift + rot.apply(carried.turn @ axes, shift)
-        )
+        return self._with_channels(controls[0].row, carried, space, axes)
+
+    def _with_channels(self, row: int, carried: Move, space: Array, axes: Array) -> Move:
+        """The move of a bone that takes the changes to the channels in `row`."""
+        turn = carried.turn @ space @ self.step.turns[:, row] @ rot.inverse(space)
+        return Move(turn, carried.shift + rot.apply(carried.turn @ axes, self.step.shifts[:, row]))
 
     def _spaces(self, row: int, *, is_adopted: bool = False) -> tuple[Array, Array]:
         """The axes of rotation and location, of a bone that may not inherit rotation or have a Child Of."""
@@ -179,25 +184,24 @@ class _Walk:
         if self.layout.turns_freely[row]:
             return turn
         present, mode = self.snapshot.values[:, [row], ROTATION], self.layout.modes[row]
-        wanted = rotation_modes.turned(present, turn[:, None], mode)
+        wanted = rotation_modes.nudged(present, turn[:, None], mode)
         allowed = rotation_modes.to_matrices(np.where(self.layout.free[row, ROTATION], wanted, present), mode)
         return (allowed @ rot.inverse(rotation_modes.to_matrices(present, mode)))[:, 0]
 
     def _constrain(self, row: int, move: Move, link: Link) -> Move:
         """Constraints that are not modelled here count as a fixed offset."""
         target = self.layout.index[link.target]
-        if link.local and link.kind in COPIES_ROTATION:
-            self.move(target)
-            space = self._spaces(row)[0]
-            turn = move.turn @ space @ self.step.turns[:, target] @ rot.inverse(space)
-            return self._blend(move, Move(turn, move.shift), link)
         if link.kind in (*TRACKS, "STRETCH_TO"):
             aim = self.snapshot.heads[:, target] - self.snapshot.heads[:, row]
             swing = rot.between(rot.apply(move.turn, aim), aim + self.move(target).shift - move.shift)
             return self._blend(move, Move(swing @ move.turn, move.shift), link)
-        if link.local or link.kind not in (*COPIES_LOCATION, *COPIES_ROTATION):
+        if link.kind not in (*COPIES_LOCATION, *COPIES_ROTATION) or (link.adds and not link.local):
             return move
-        copied = self._carried(target, row)
+        if link.local:
+            self.move(target)
+            copied = self._with_channels(target, move, *self._spaces(row))
+        else:
+            copied = self._carried(target, row)
         turn = copied.turn if link.kind in COPIES_ROTATION else move.turn
         return self._blend(move, Move(turn, copied.shift if link.kind in COPIES_LOCATION else move.shift), link)
 

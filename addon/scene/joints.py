@@ -37,7 +37,8 @@ class Joints:
         return cls(rest.body, rows, gauge_rows, alignment, ground / scale)
 
     def positions(self, snapshot: Snapshot) -> Array:
-        return snapshot.heads.take(self.bones, axis=1) @ rot.inverse(snapshot.world[:, :3, :3]) + snapshot.world[:, None, :3, 3]
+        heads = snapshot.heads.take(self.bones, axis=1)
+        return heads @ rot.inverse(snapshot.world[:, :3, :3]) + snapshot.world[:, None, :3, 3]
 
     def rotations(self, snapshot: Snapshot) -> Array:
         return snapshot.object_turn[:, None] @ snapshot.turns.take(self.gauges, axis=1) @ self.alignment

@@ -21,12 +21,12 @@ from .stage import staged
 
 # In leg lengths.
 NO_SLIDE = 1e-4
-LANDED = 2e-4
 SMALL_STEP = 0.004  # what is left after it is too little to look at again
-OFF_TARGET = 0.005
-MOST_TRIALS = 5
+SETBACK = 0.001
+OFF_TARGET = 0.008
+MOST_TRIALS = 6
 
-Trial = Callable[[Array], Snapshot]
+Trial = Callable[[Snapshot, Array], Snapshot]  # what Blender shows on those frames, given these values
 
 
 def land(
@@ -37,8 +37,8 @@ def land(
     controls = (build.controls.root, *build.controls.body) if root_motion else build.controls.body
     values = None if root_motion else _land_plainly(build, start, wanted)
     if values is None:
-        trying = _trying_in_place if is_pose and is_live(armature) else _trying_on_stage
-        with trying(armature, build, start) as trial:
+        in_place = is_pose and is_live(armature)
+        with _trying_in_place(armature, build, start) if in_place else _trying_on_stage(armature, build) as trial:
             values, seen = _settle(build, controls, start, wanted, trial)
             if (nearer := _reaching_for_ends(build, seen, wanted)) is not None:
                 values, seen = _settle(build, controls, seen, nearer, trial)
@@ -59,22 +59,32 @@ def _land_plainly(build: Build, start: Snapshot, wanted: Motion) -> Array | None
 def _settle(
     build: Build, controls: Sequence[Control], start: Snapshot, wanted: Motion, trial: Trial
 ) -> tuple[Array, Snapshot]:
-    """The values, and the last state that Blender has shown on the way to them."""
-
-    def stepped(state: Snapshot) -> Array:
-        step = Step(Goal(build.layout, build.joints, state, wanted))
-        step.one_by_one(controls, build.controls.chained)
-        return step.values(sorted({control.row for control in controls if control.turns}))
-
-    values = stepped(start)
-    for _ in range(MOST_TRIALS):
-        seen = trial(values)
-        if misses(build, seen, wanted).max() < LANDED:
+    """The values, and the last state that Blender has shown on the way to them. Frames drop out as they settle."""
+    values, seen, unsettled = start.values.copy(), start, np.arange(len(wanted))
+    for count in range(MOST_TRIALS):
+        state = seen[unsettled]
+        values[unsettled] = _stepped(build, controls, state, wanted[unsettled], is_first=count == 0)
+        stride = (np.abs(values[unsettled] - state.values) * build.levers).max(axis=(1, 2))
+        unsettled = unsettled[stride > SMALL_STEP * build.joints.body.leg_length]
+        if not len(unsettled):
             break
-        values = stepped(seen)
-        if (np.abs(values - seen.values) * build.levers).max() < SMALL_STEP * build.joints.body.leg_length:
-            return values, seen
-    return seen.values, seen
+        state = seen[unsettled]
+        tried = trial(state, values[unsettled])
+        # A later step that trades a hand or foot for a knee that cannot land, as half in IK, is taken back.
+        before, after = (misses(build, one, wanted[unsettled])[:, build.ends].max(axis=1) for one in (state, tried))
+        gains = (after < before + SETBACK) | (count == 0)
+        values[unsettled[~gains]] = state.values[~gains]
+        unsettled = unsettled[gains]
+        if not len(unsettled):
+            break
+        seen = seen.with_frames(unsettled, tried[gains])
+    return values, seen
+
+
+def _stepped(build: Build, controls: Sequence[Control], state: Snapshot, wanted: Motion, *, is_first: bool) -> Array:
+    step = Step(Goal(build.layout, build.joints, state, wanted))
+    step.one_by_one(controls, build.controls.chained)
+    return step.values(sorted({control.row for control in controls if control.turns}), is_first=is_first)
 
 
 def _reaching_for_ends(build: Build, seen: Snapshot, wanted: Motion) -> Motion | None:
@@ -100,13 +110,13 @@ def _needed(build: Build, controls: Sequence[Control], start: Snapshot, values: 
 
 
 @contextmanager
-def _trying_on_stage(armature: bpy.types.Object, build: Build, start: Snapshot) -> Iterator[Trial]:
+def _trying_on_stage(armature: bpy.types.Object, build: Build) -> Iterator[Trial]:
     layout = build.layout
 
-    def trial(values: Array) -> Snapshot:
+    def trial(state: Snapshot, values: Array) -> Snapshot:
         table = {channel: values[:, *cell] for channel, cell in layout.cells.items() if channel not in layout.driven}
-        stage.animate(start.frames, start.settings | table)
-        return replace(record(stage.play(start.frames), layout, start.frames), values=values)
+        stage.animate(state.frames, state.settings | table)
+        return replace(record(stage.play(state.frames), layout, state.frames), values=values)
 
     with staged(armature) as stage:
         yield trial
@@ -123,10 +133,10 @@ def _trying_in_place(armature: bpy.types.Object, build: Build, start: Snapshot) 
         set_channels(armature, {channel_at[row, place]: values[row, place] for row, place in changed})
         shown[:] = values
 
-    def trial(values: Array) -> Snapshot:
+    def trial(state: Snapshot, values: Array) -> Snapshot:
         show(values[0])
         bpy.context.view_layer.update()
-        return replace(record([armature], layout, start.frames), values=values)
+        return replace(record([armature], layout, state.frames), values=values)
 
     try:
         yield trial

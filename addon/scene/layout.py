@@ -27,6 +27,7 @@ class Link(NamedTuple):
     target: str  # a bone of this armature, or empty
     outside: str  # the other object that it points at, or empty
     local: bool  # it works on channels, not on places in the world
+    adds: bool  # the bone's own channels still count
     pole: str | None  # a bone of this armature; empty if it lies outside
     chain: tuple[str, ...]  # the bones that IK turns, from the tip
 
@@ -222,6 +223,7 @@ def _unlocked(owner: Any, mode: str) -> tuple[bool, ...]:
 def _links(posed: bpy.types.PoseBone, constraint: Any) -> Iterator[Link]:
     armature, kind = posed.id_data, constraint.type
     local = constraint.owner_space == "LOCAL"
+    adds = kind.startswith("COPY_") and not _replaces(constraint)
     pole_object = constraint.pole_target if kind == "IK" else None
     pole = None if pole_object is None else constraint.pole_subtarget if pole_object == armature else ""
     chain = _chain(posed, constraint) if kind in CHAINS else ()
@@ -229,7 +231,12 @@ def _links(posed: bpy.types.PoseBone, constraint: Any) -> Iterator[Link]:
         other = getattr(holder, "target", None)
         target = getattr(holder, "subtarget", "") if other == armature else ""
         outside = other.name if other and other != armature else ""
-        yield Link(posed.name, constraint.name, kind, slot, target, outside, local, pole, chain)
+        yield Link(posed.name, constraint.name, kind, slot, target, outside, local, adds, pole, chain)
+
+
+def _replaces(copy: Any) -> bool:
+    on_all_axes = copy.type == "COPY_TRANSFORMS" or (copy.use_x and copy.use_y and copy.use_z)
+    return on_all_axes and getattr(copy, "mix_mode", "REPLACE") == "REPLACE" and not getattr(copy, "use_offset", False)
 
 
 def _chain(posed: bpy.types.PoseBone, constraint: Any) -> tuple[str, ...]:

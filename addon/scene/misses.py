@@ -26,7 +26,7 @@ def misses(build: Build, seen: Snapshot, wanted: Motion) -> Array:
 def require_landed(name: str, build: Build, seen: Snapshot, wanted: Motion) -> None:
     body = build.joints.body
     limits = np.full(len(body.skeleton), GROSS_FOR_OTHERS)
-    limits[[0, *(limb.end for limb in (*body.legs, *body.arms))]] = GROSS_FOR_ENDS
+    limits[build.ends] = GROSS_FOR_ENDS
     missed = misses(build, seen, wanted)
     failing = np.flatnonzero(~(missed.max(axis=0) < limits))
     if len(failing):

@@ -1,7 +1,7 @@
 """What Blender evaluates for an armature: matrices, channel values and constraint influences."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,17 @@ class Snapshot:
     values: Array  # (frames, bones + 1, COLUMNS) after the NLA and drivers
     influences: Array  # (frames, links)
     settings: Channels  # other animated properties, such as IK/FK switches
+
+    def __getitem__(self, frames: Array) -> "Snapshot":
+        tables = (self.frames, self.world, self.pose, self.values, self.influences)
+        settings = {channel: values[frames] for channel, values in self.settings.items()}
+        return Snapshot(*(table[frames] for table in tables), settings=settings)
+
+    def with_frames(self, frames: Array, other: "Snapshot") -> "Snapshot":
+        """This snapshot, with the poses and values of `other` on some of its frames."""
+        world, pose, values = self.world.copy(), self.pose.copy(), self.values.copy()
+        world[frames], pose[frames], values[frames] = other.world, other.pose, other.values
+        return replace(self, world=world, pose=pose, values=values)
 
     @cached_property
     def turns(self) -> Array:
@@ -71,7 +82,7 @@ def evaluated(curves: Iterable[bpy.types.FCurve], layout: Layout, frames: Array,
     values, times = np.broadcast_to(others, (len(frames), *others.shape[-2:])).copy(), frames.tolist()
     for curve in curves:
         cell = layout.cells.get((curve.data_path, curve.array_index))
-        if cell and not (curve.mute or curve.is_empty or (curve.group and curve.group.mute)):
+        if cell and not (curve.mute or curve.is_empty):
             values[:, *cell] = np.fromiter(map(curve.evaluate, times), float, len(times))
     return values
 
@@ -143,7 +154,10 @@ def _plays_one_action(armature: bpy.types.Object) -> bool:
         return False
     curves = [*curves_of(animation), *(animation.drivers if animation else ())]
     moves_object = any(not curve.data_path.startswith("pose.") for curve in curves)
-    return is_live(armature) and not (moves_object or strips_that_play(animation) or _is_moved(armature))
+    # Whether a muted group plays is left for Blender to say.
+    mutes_group = any(group.mute for bag in _channel_bags(animation) for group in bag.groups)
+    is_simple = not (moves_object or mutes_group or strips_that_play(animation) or _is_moved(armature))
+    return is_simple and is_live(armature)
 
 
 def _is_moved(thing: bpy.types.Object) -> bool:

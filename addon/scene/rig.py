@@ -8,7 +8,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from ...model_server.motion.contacts import lowest_points
+from ...model_server.motion.contacts import sole_points
 from ...model_server.motion.motion import Motion
 from ...model_server.rigs import roles
 from ...model_server.rigs.humanoid import Humanoid
@@ -130,4 +130,4 @@ class Rig:
         else:
             curve = find_curve(self.armature.animation_data, ("location", 2))
             bobs = curve is not None and len({key.co.y for key in curve.keyframe_points}) > 1
-        return float(lowest_points(self.body, motion).min() if bobs else heights[0])
+        return float(sole_points(self.body, motion)[..., 2].min() if bobs else heights[0])

@@ -62,12 +62,17 @@ def turned(present: Array, change: Array, mode: str) -> Array:
     kept = np.einsum("...ii", change) > 3 - SAME_ROTATION**2
     if mode == QUATERNION:
         # Interpolation shortens quaternions. Following that keeps a small turn a small change of values.
-        values = _quaternions(matrices) * (np.maximum(rot.length(present), SHORTEST) if len(present) > 1 else 1)
+        values = _quaternions(matrices) * np.maximum(rot.length(present), SHORTEST)
     else:
         values = _axis_angles(matrices, present) if mode == AXIS_ANGLE else _euler_angles(matrices, present, mode)
     # A spin from a pose that is not animated passes through that pose, and must not be pulled back to it.
     kept &= (present != present[0]).any(axis=(0, 2)) | np.logical_and.accumulate(kept)
     return np.where(kept[..., None], present, _continuous(values, present, kept, mode))
+
+
+def nudged(present: Array, change: Array, mode: str) -> Array:
+    """As `turned`, but each frame on its own, as near to its present values as can be."""
+    return turned(present.reshape(1, -1, 4), change.reshape(1, -1, 3, 3), mode).reshape(present.shape)
 
 
 def _outer(first: Array, second: Array) -> Array:
@@ -86,9 +91,18 @@ def _quaternions(matrices: Array) -> Array:
 
 
 def _axis_angles(matrices: Array, present: Array) -> Array:
+    """No turn has no axis, and borrows that of an earlier frame."""
     vectors = rot.log(matrices)
     angles = rot.length(vectors)
-    return np.concatenate([angles, np.where(angles < SAME_ROTATION, present[..., 1:], rot.unit(vectors))], axis=-1)
+    has_axis = angles > SAME_ROTATION
+    axes = np.where(has_axis, rot.unit(vectors), present[..., 1:])[_latest(has_axis[..., 0])]
+    return np.concatenate([angles, axes], axis=-1)
+
+
+def _latest(marked: Array) -> tuple[Array, Array]:
+    """An index that gives each frame and bone the last marked frame, or the first if that comes later."""
+    frames = np.where(marked, np.arange(len(marked))[:, None], marked.argmax(axis=0))
+    return np.maximum.accumulate(frames), np.arange(marked.shape[1])
 
 
 def _euler_angles(matrices: Array, present: Array, mode: str) -> Array:
@@ -107,8 +121,7 @@ def _euler_angles(matrices: Array, present: Array, mode: str) -> Array:
 
 def _continuous(values: Array, present: Array, kept: Array, mode: str) -> Array:
     """Every rotation has a twin spelling, and angles repeat. Choose by the previous frame and the last kept one."""
-    anchors = np.maximum.accumulate(np.where(kept, np.arange(len(kept))[:, None], kept.argmax(axis=0)))
-    at_anchor = anchors, np.arange(kept.shape[1])
+    at_anchor = _latest(kept)
     swapped = np.zeros((*kept.shape, 1), dtype=bool)
     if mode == QUATERNION:
         swapped[1:] = np.logical_xor.accumulate(rot.dot(values[1:], values[:-1]) < 0)
