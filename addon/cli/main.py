@@ -1,10 +1,12 @@
 """Entry point: turns the outcome of a command into a message and an exit code."""
 
+import ctypes
 import importlib.util
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from io import StringIO
 
 from ...model_server.errors import PoiseError
 from .arguments import parse
@@ -46,19 +48,23 @@ def _require_bpy() -> None:
 
 @contextmanager
 def _without_chatter() -> Iterator[None]:
-    """Blender and its importers log from C and from Python, so silence the file descriptors themselves."""
-    streams = (sys.stdout, sys.stderr)
-    for stream in streams:
-        stream.flush()
+    """Blender and its importers log from C and from Python, so silence the file descriptors too."""
+    _flush()
     kept = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
     with open(os.devnull, "wb") as nowhere:
         for descriptor in kept:
             os.dup2(nowhere.fileno(), descriptor)
     try:
-        yield
+        with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+            yield
     finally:
-        for stream in streams:
-            stream.flush()
+        _flush()
         for descriptor, original in kept.items():
             os.dup2(original, descriptor)
             os.close(original)
+
+
+def _flush() -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
