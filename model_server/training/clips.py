@@ -22,6 +22,12 @@ _PARTS = dict(
 _ROLES = {"Hips": "hips", "Neck": "neck", "Head": "head"} | {
     word + name: f"{part}.{word[0]}" for word in ("Left", "Right") for name, part in _PARTS.items()
 }
+_FINGER_ROLES = {
+    f"{word}Hand{name}{segment}": role
+    for word in ("Left", "Right")
+    for name, finger in zip(("Thumb", "Index", "Middle", "Ring", "Pinky"), roles.FINGERS, strict=True)
+    for segment, role in enumerate(roles.finger(finger, word[0]), 1)
+}
 
 
 @dataclass(frozen=True)
@@ -69,11 +75,17 @@ def _listing(index: Path, line: int, row: dict[str, str]) -> Listing:
     return Listing(index.parent / row["file"].replace("\\", "/"), split, row.get("source", ""), fps, glitches)
 
 
-def read_clip(listing: Listing) -> tuple[Humanoid, Motion]:
+def has_fingers(listing: Listing) -> bool:
+    joints = read_text(listing.path).partition("MOTION")[0]
+    return not _FINGER_ROLES.keys().isdisjoint(joints.split())
+
+
+def read_clip(listing: Listing, *, fingers: bool = False) -> tuple[Humanoid, Motion]:
     """The clip on its own proportions, with the floor at z = 0."""
     motion = read_bvh(listing.path)
     names = motion.skeleton.names
-    joints = {_ROLES[name]: joint for joint, name in enumerate(names) if name in _ROLES}
+    known = _ROLES | _FINGER_ROLES if fingers else _ROLES
+    joints = {known[name]: joint for joint, name in enumerate(names) if name in known}
     spine = [joint for joint, name in enumerate(names) if re.fullmatch(r"Spine\d*", name)]
     joints |= {f"spine.{i}" if i else "spine": joint for i, joint in enumerate(spine[:-1])} | {"chest": spine[-1]}
     rest = straighten({role: motion.skeleton.rest[joint] for role, joint in joints.items()})

@@ -1,0 +1,26 @@
+"""Which finger angles move, how far, and the two shapes at the ends of a curl. Tables are written in degrees."""
+
+import numpy as np
+
+from ..arrays import Array
+from ..rigs import roles
+from .hand import FLEX, SEGMENTS, SWING, TWIST
+
+SHAPE = (len(roles.FINGERS), SEGMENTS, 3)
+
+
+def _table(flexes: list[list[float]], swings: list[float], thumb_twist: float) -> Array:
+    """Angles from each finger's flexes, the swing at its root, and the twist that opposes the thumb."""
+    angles = np.zeros(SHAPE)
+    angles[..., FLEX], angles[:, 0, SWING], angles[0, 0, TWIST] = flexes, swings, thumb_twist
+    return np.radians(angles)
+
+
+LEAST = _table([[-35, -10, -25], *4 * [[-30, 0, -10]]], [-50, -30, -20, -15, -20], -30)
+MOST = _table([[55, 65, 85], *4 * [[95, 115, 90]]], [40, 20, 20, 25, 40], 55)
+FREE = MOST > LEAST  # the other angles stay as the animator left them
+
+FLAT = _table([[-5, 5, 0], *4 * [[0, 0, 0]]], [25, -7, -1, 4, 10], 0)
+FIST = _table([[15, 35, 50], *4 * [[85, 100, 65]]], [-15, 2, 0, -2, -5], 20)
+# What a spread of 1 adds to a flat hand.
+FAN = _table([[-22, -5, -5], *4 * [[0, 0, 0]]], [5, -10, -2, 7, 16], 0)
