@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.linalg import LinAlgError, cho_solve_banded, cholesky_banded
 
 from ..arrays import Array
 
 # What a term takes from the frame before, its own frame and the frame after.
 VALUE, STEP, BEND = np.array([0.0, 1.0, 0.0]), np.array([0.0, -1.0, 1.0]), np.array([1.0, -2.0, 1.0])
-MAX_STEPS = 60
-SETTLED = 1e-9
+MAX_STEPS = 100
+NEGLIGIBLE, SETTLED = 1e-6, 1e-9  # a residual; the mean product of excess and room
 _ROW, _COLUMN = np.tril_indices(9)
 
 
@@ -51,6 +51,7 @@ def minimise(wishes: Sequence[Terms], limits: Sequence[Terms] = ()) -> Array:
 
     The wishes alone must decide a path. The limits are met by Mehrotra's interior-point method: each has an
     excess and a room, both positive, whose difference is its residual and whose product is driven to zero.
+    Raises `LinAlgError` if the numbers are too extreme to solve.
     """
     wish = _joined(wishes)
     stiffness, pull = _normal_matrix(wish, np.ones_like(wish.offsets)), _gradient(wish, wish.offsets)
@@ -59,18 +60,18 @@ def minimise(wishes: Sequence[Terms], limits: Sequence[Terms] = ()) -> Array:
         return path
     limit = _joined(limits)
     residuals = limit.offsets + limit.change(path)
-    if residuals.max() <= 0:
+    if residuals.max() < NEGLIGIBLE:
         return path
     # Dropped terms are moved well inside their limit, where they settle at once.
     limit = Terms(limit.slopes, np.where(limit.slopes.any(axis=-1), limit.offsets, -1.0))
     excess, room = np.maximum(residuals, 0) + 0.1, np.maximum(-residuals, 0) + 0.1
     for _ in range(MAX_STEPS):
         if (excess * room).mean() < SETTLED:
-            break
+            return path
         slope = _gradient(wish, wish.offsets + wish.change(path)) + _gradient(limit, excess)
         solve = _factorised(stiffness + _normal_matrix(limit, excess / (excess + room)))
         path, excess, room = _advance(limit, solve, slope, path, excess, room)
-    return path
+    raise LinAlgError("The interior-point method did not converge.")
 
 
 def _advance(

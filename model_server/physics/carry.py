@@ -15,6 +15,7 @@ from .spin import turned_about
 RELEASE, RECOIL = 0.15, 0.3
 STEP_HEIGHT = 0.4  # leg lengths; a foot that swings lower than this keeps much of its path
 KEPT_CLEARANCE = 0.3  # the share of its height above the ground that a lowered foot keeps
+BOW, SHALLOW = 1.3, 0.15  # radians for each leg length of added crouch; a crouch too shallow to need it
 PASSES = 4
 SETTLED = 3e-4  # leg lengths
 
@@ -22,17 +23,17 @@ SETTLED = 3e-4  # leg lengths
 def carry(shot: Shot, shift: Array, turns: Array) -> Motion:
     """The original with its centre of mass moved by `shift` (frames, 3), and turned about it by `turns`."""
     motion, wanted = shot.motion, shot.centre + shift
-    turned = turned_about(replace(motion, root=motion.root + shift), wanted, turns)
     anchors, trailing = _anchors(shot, RELEASE), _anchors(shot, RECOIL)
+    turned = turned_about(replace(motion, root=motion.root + shift), wanted, turns @ _bows(shot, shift, anchors))
     ends = [limb.end for limb in shot.limbs]
     facing = rot.slerp(turned.rotations[:, ends], motion.rotations[:, ends], anchors)
-    footholds = shot.footholds(shift)
+    turned, footholds = _with_ends_facing(shot, turned, facing), shot.footholds(shift)
     lowest = np.where(shot.supports.touching, footholds[..., 2], _lowest_ends(shot, facing))
     for _ in range(PASSES):
         targets = _targets(shot, turned, footholds, anchors[..., None], trailing[..., None])
         targets[..., 2] = np.maximum(targets[..., 2], lowest)
-        posed = _placed(shot, turned, targets, facing)
-        miss = wanted - shot.mass.centre(posed)
+        posed = reach(turned, shot.limbs, targets, soft=True)
+        miss: Array = wanted - shot.mass.centre(posed)
         if np.abs(miss).max() < SETTLED * shot.body.leg_length:
             break
         # Anchored legs follow only halfway, so the hips must go further.
@@ -48,6 +49,12 @@ def _anchors(shot: Shot, seconds: float) -> Array:
     stepping = _fade(lift / STEP_HEIGHT) * (1 - _fade(shot.seconds_from(shot.flying) / seconds))[:, None]
     anchors[:, :2] = 1 - (1 - anchors[:, :2]) * (1 - stepping)
     return anchors
+
+
+def _bows(shot: Shot, shift: Array, anchors: Array) -> Array:
+    """(frames, 3, 3) forward turns of the trunk, since people crouch at the hips as well as at the knees."""
+    crouch = np.maximum(-shift[:, 2:], 0) / shot.body.leg_length * anchors[:, :2].max(axis=1, keepdims=True)
+    return rot.exp(shot.motion.rotations[:, 0, :, 0] * BOW * crouch**2 / (crouch + SHALLOW))
 
 
 def _targets(shot: Shot, moved: Motion, footholds: Array, anchors: Array, trailing: Array) -> Array:
@@ -72,12 +79,11 @@ def _lowest_ends(shot: Shot, facing: Array) -> Array:
     return level - (1 - KEPT_CLEARANCE) * np.maximum(level - supports.ground[:, None], 0) - undersides
 
 
-def _placed(shot: Shot, moved: Motion, targets: Array, facing: Array) -> Motion:
-    bent = reach(moved, shot.limbs, targets, soft=True)
-    local = bent.local.copy()
-    parents = bent.rotations[:, [limb.middle for limb in shot.limbs]]
+def _with_ends_facing(shot: Shot, moved: Motion, facing: Array) -> Motion:
+    local = moved.local.copy()
+    parents = moved.rotations[:, [limb.middle for limb in shot.limbs]]
     local[:, [limb.end for limb in shot.limbs]] = rot.inverse(parents) @ facing
-    return replace(bent, local=local)
+    return replace(moved, local=local)
 
 
 def _fade(progress: Array) -> Array:

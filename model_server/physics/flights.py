@@ -8,14 +8,16 @@ from ..arrays import Array
 from ..errors import PoiseError
 from ..motion.contacts import runs
 from ..motion.motion import Motion
+from ..rigs.humanoid import Humanoid
 from .supports import Supports
 
 # In leg lengths.
 LEAP_CLEARANCE = 0.15  # limbs that stay lower than this may be skimming an uneven floor
 CLEAR_RISE = 0.25
-SMALL_CHANGE, LARGEST_CHANGE = 0.06, 6.0
+SMALL_CHANGE = 0.06
 # How far a path may stray from an arc, as a share of that arc's height, and still be meant as one.
 ARC_LIKENESS = 0.25
+LARGEST_CHANGE = 3.5  # heights of the body
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,9 @@ class Arc:
         return self.climb > 2 * LEAP_CLEARANCE and self.needed < self.climb and self.stray < ARC_LIKENESS * self.climb
 
 
-def find_flights(motion: Motion, centre: Array, supports: Supports, gravity: float, leg: float) -> Array:
+def find_flights(body: Humanoid, motion: Motion, centre: Array, supports: Supports, gravity: float) -> Array:
     """(frames,) whether nothing but gravity acts on the body, whose centre of mass is `centre`."""
-    flying = np.zeros(len(motion), dtype=bool)
+    flying, leg = np.zeros(len(motion), dtype=bool), body.leg_length
     clearances = (supports.points[..., 2].min(axis=(1, 2)) - supports.ground) / leg
     for start, stop in runs(supports.airborne):
         span = slice(max(start - 1, 0), stop + 1)
@@ -67,7 +69,7 @@ def find_flights(motion: Motion, centre: Array, supports: Supports, gravity: flo
         # Without its take-off or its landing in the shot, a slow arc may as well be flying or swimming.
         whole = start > 0 and stop < len(motion)
         jump = arc.is_jump and (whole or arc.needed < 3 * arc.drawn)
-        if jump and arc.needed - arc.drawn > LARGEST_CHANGE:
+        if jump and (arc.needed - arc.drawn) * leg > largest_change(body):
             lasts = max(1, round((stop - start) * np.sqrt(arc.drawn / arc.needed)))
             raise PoiseError(
                 f"The jump in {name_frames(motion, start, stop)} lasts too long: at this size and gravity, one of "
@@ -76,6 +78,11 @@ def find_flights(motion: Motion, centre: Array, supports: Supports, gravity: flo
             )
         flying[start:stop] = arc.is_nearly_right or jump or arc.is_fall
     return flying
+
+
+def largest_change(body: Humanoid) -> float:
+    """How much higher a jump may become, in scene units, before it is no longer the animator's."""
+    return LARGEST_CHANGE * float(body.skeleton.rest[:, 2].max())
 
 
 def name_frames(motion: Motion, start: int, stop: int) -> str:

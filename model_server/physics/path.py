@@ -123,11 +123,9 @@ def _outside_support(shot: Shot, directions: Array) -> Array:
     supports, leg = shot.supports, shot.body.leg_length
     beyond = np.einsum("tdi,tlpi->tlpd", directions, shot.centre[:, None, None] - supports.points) / leg
     speed = rot.length(np.gradient(shot.centre, axis=0)) * shot.motion.fps / leg
+    radius = np.interp(speed, (0, RUNNING), (FOOT_RADIUS, RUNNING_RADIUS))
     # A foot on a higher step can do more than its place on the plan shows.
-    radius = (
-        np.interp(speed, (0, RUNNING), (FOOT_RADIUS, RUNNING_RADIUS))
-        + (supports.levels - supports.ground[:, None]) / leg / 2
-    )
+    radius = radius + (supports.levels - supports.ground[:, None]) / leg / 2
     outside = np.where(supports.bearing[..., None], beyond - radius[..., None, None], np.inf).min(axis=(1, 2))
     return np.where(shot.standing[:, None], outside, 0)
 

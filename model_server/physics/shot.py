@@ -41,7 +41,9 @@ class Shot:
         mass = MassModel.of(body)
         centre = mass.centre(motion)
         supports = find_supports(body, motion, centre, floor)
-        flying = find_flights(motion, centre, supports, gravity, body.leg_length)
+        flying = find_flights(body, motion, centre, supports, gravity)
+        lifted = _lifted_beside_pins(supports, flying, pinned, DOWN * body.leg_length, motion.fps)
+        supports, flying = supports.released(lifted), flying | lifted
         ends = np.isin(np.arange(len(motion)), (0, len(motion) - 1))
         return cls(body, motion, gravity, mass, centre, supports, flying, pinned, ends)
 
@@ -70,27 +72,33 @@ class Shot:
         """(frames,) how firmly the laws of flight hold. A pin in the air may contradict them, and it wins."""
         weights = np.zeros(len(self.motion))
         for start, stop in runs(self.flying):
-            weights[start:stop] = PINNED_FLIGHT if self.pinned[start:stop].any() else FREE_FLIGHT
+            contested = self.pinned[max(start, 1) : min(stop, len(weights) - 1)].any()
+            weights[start:stop] = PINNED_FLIGHT if contested else FREE_FLIGHT
         weights[[0, -1]] = 0  # an acceleration needs a frame on each side
         return weights
 
     @cached_property
     def hover(self) -> Array:
         """(frames, limbs, 3) from a foot that eases off or onto the ground beside a flight, to where it stood."""
-        supports = self.supports
-        hover = np.zeros((*supports.touching.shape, 3))
-        beside_flight = self.seconds_from(self.flying) < LONGEST_HOVER
+        hover = np.zeros((*self.supports.touching.shape, 3))
+        longest = round(LONGEST_HOVER * self.motion.fps) + 1
+        beside_flight = self.seconds_from(self.flying) <= EASE
         for foot in range(2):
-            points, heights = supports.points[:, foot], supports.heights[:, foot]
-            for start, stop in runs(supports.touching[:, foot] & beside_flight):
-                lowest = heights[start:stop].min(axis=1)
-                down = np.flatnonzero(lowest < max(lowest.min(), 0) + DOWN * self.body.leg_length)
-                for frame in (*range(down[0]), *range(down[-1] + 1, stop - start)):
-                    plant = np.clip(frame, down[0], down[-1])
-                    point = heights[start + plant].argmin()
-                    hover[start + frame, foot] = points[start + plant, point] - points[start + frame, point]
-                    hover[start + frame, foot, 2] = lowest[plant] - lowest[frame]
+            for start, stop in runs(self.supports.touching[:, foot]):
+                for frames in (np.arange(start, stop)[:longest], np.arange(start, stop)[::-1][:longest]):
+                    if beside_flight[frames[0]]:
+                        hover[frames, foot] += self._way_down(foot, frames)
         return hover
+
+    def _way_down(self, foot: int, frames: Array) -> Array:
+        """(frames, 3) to the foot's place in the first of `frames` in which it is down; zero from there on."""
+        points, heights = self.supports.points[frames, foot], self.supports.heights[frames, foot]
+        lowest = heights.min(axis=1)
+        plant = np.argmax(lowest < max(lowest.min(), 0) + DOWN * self.body.leg_length)
+        point = heights[plant].argmin()
+        way = np.c_[points[plant, point, :2] - points[:, point, :2], lowest[plant] - lowest]
+        way[plant:] = 0
+        return way
 
     def footholds(self, shift: Array) -> Array:
         """(frames, limbs, 3) where ankles and wrists belong. A hovering foot comes down as far as the body does."""
@@ -117,3 +125,17 @@ class Shot:
             terms = Terms.of(stencil, rot.IDENTITY, np.zeros_like(correction))
             wishes.append(Terms(terms.slopes, terms.change(correction)).times(weight))
         return wishes
+
+
+def _lifted_beside_pins(supports: Supports, flying: Array, pinned: Array, down: float, fps: float) -> Array:
+    """(frames,) those in which the feet hover between a flight and a pinned take-off or landing.
+
+    They usually belong to the push, which then ends later than keyed. A pin forbids that, so they are flight.
+    """
+    lifted, longest = np.zeros_like(flying), round(LONGEST_HOVER * fps)
+    hovering = (supports.heights.min(axis=(1, 2)) > down) & ~(supports.resting | flying | pinned)
+    for start, stop in runs(hovering):
+        beside = [max(start - 1, 0), min(stop, len(flying) - 1)]
+        grounded_pin = (pinned & ~flying)[beside].any()
+        lifted[start:stop] = stop - start <= longest and grounded_pin and flying[beside].any()
+    return lifted

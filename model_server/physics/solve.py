@@ -12,13 +12,13 @@ from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
 from .carry import carry
 from .cycles import Cycle
-from .flights import LARGEST_CHANGE, name_frames
+from .flights import largest_change, name_frames
 from .path import feasible_shift
 from .shot import Shot
 from .spin import steadied, steady_turns
 
 ROUNDS = 4
-SETTLED, LARGEST_SLIP = 0.003, 0.25  # leg lengths
+SETTLED, LARGEST_SLIP = 0.003, 0.15  # leg lengths
 
 
 def apply_physics(
@@ -39,11 +39,14 @@ def apply_physics(
     if len(motion) < 3 or strength == 0 or pinned.all():
         return motion
     shot = Shot.of(body, motion, floor, gravity, pinned)
-    if cycle := Cycle.find(motion, body.leg_length):
-        longer, pins, seams = cycle.unrolled(pinned)
-        posed = cycle.rolled(_mended(replace(Shot.of(body, longer, floor, gravity, pins), ends=seams), strength))
-    else:
-        posed = _mended(shot, strength)
+    try:
+        if cycle := Cycle.find(motion, body.leg_length):
+            longer, pins, seams = cycle.unrolled(pinned)
+            posed = cycle.rolled(_mended(replace(Shot.of(body, longer, floor, gravity, pins), ends=seams), strength))
+        else:
+            posed = _mended(shot, strength)
+    except np.linalg.LinAlgError as error:
+        raise _no_solution(motion, 0, len(motion)) from error
     _require_sound(shot, posed)
     root, local = posed.root.copy(), posed.local.copy()
     root[pinned], local[pinned] = motion.root[pinned], motion.local[pinned]
@@ -88,10 +91,16 @@ def _require_valid(motion: Motion, floor: float, gravity: float, pinned: Array, 
 
 def _require_sound(shot: Shot, posed: Motion) -> None:
     ends = [limb.end for limb in shot.limbs]
-    moved = rot.length(posed.positions - shot.motion.positions)[..., 0] / shot.body.leg_length
-    slips = (moved[:, ends] * shot.supports.touching).max(axis=1)
-    if failed := runs(~((slips < LARGEST_SLIP) & (moved.max(axis=1) < 2 * LARGEST_CHANGE))):
-        raise PoiseError(
-            f"Physics found no motion close to {name_frames(shot.motion, *failed[0])} that keeps the feet on the "
-            "ground. Give the move more time, check the scene's gravity and units, or leave it out of the range."
-        )
+    moved = rot.length(posed.positions - shot.motion.positions)[..., 0]
+    slips = moved[:, ends] - rot.length(shot.hover)[..., 0]
+    planted = (slips * shot.supports.touching).max(axis=1) < LARGEST_SLIP * shot.body.leg_length
+    near = moved.max(axis=1) < 2 * largest_change(shot.body)
+    if failed := runs(~(planted & near)):  # NaN is neither
+        raise _no_solution(shot.motion, *failed[0])
+
+
+def _no_solution(motion: Motion, start: int, stop: int) -> PoiseError:
+    return PoiseError(
+        f"Physics found no possible motion near the one in {name_frames(motion, start, stop)}. Give the move more "
+        "time, check the scene's gravity and units, or leave those frames out of the range."
+    )

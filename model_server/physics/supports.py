@@ -1,7 +1,7 @@
 """What holds the body up in each frame, judged from the motion alone. These are thresholds, not a trained model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,6 +22,7 @@ BRIEF_STAND, LONG_STAND = 0.08, 0.4
 TREAD = 0.3  # how far a step is taken to reach around the foot that stands on it
 HIGHEST_STEP, FLAT_SLOPE = 0.75, 0.2
 SEAT_REACH, SEAT_BEHIND, SEAT_SLOPE = 0.15, 0.1, 0.85
+GRIP_SPEED = 0.13
 GRIP_TRAVEL = 0.12  # how far a shoulder moves past a still hand before that hand is taken to hold something
 
 
@@ -53,6 +54,10 @@ class Supports:
         if not len(known):
             return self.levels.min(axis=1)
         return np.interp(np.arange(len(levels)), known, levels[known])
+
+    def released(self, frames: Array) -> "Supports":
+        """Without any touch in the true `frames`."""
+        return replace(self, touching=self.touching & ~frames[:, None], bearing=self.bearing & ~frames[:, None, None])
 
 
 class Stand(NamedTuple):
@@ -175,9 +180,9 @@ def _gripping(body: Humanoid, motion: Motion) -> Array:
     gripping = np.zeros((len(motion), 2), dtype=bool)
     for hand, arm in enumerate(body.arms):
         wrist, shoulder = (motion.positions[:, joint] / body.leg_length for joint in (arm.end, arm.upper))
-        for start, stop in runs(_speeds(wrist, motion.fps) < PLANTED_SPEED):
-            drift, travel = (np.linalg.norm(np.ptp(joint[start:stop], axis=0)) for joint in (wrist, shoulder))
-            gripping[start:stop, hand] = (
-                travel > max(GRIP_TRAVEL, 2 * drift) and stop - start > 2 * BRIEF_STAND * motion.fps
-            )
+        speed = _speeds(wrist, motion.fps)
+        for start, stop in runs(speed < PLANTED_SPEED):
+            # A hand also pauses in a slow walk's backswing, but not this still.
+            held = stop - start > 2 * BRIEF_STAND * motion.fps and speed[start:stop].mean() < GRIP_SPEED
+            gripping[start:stop, hand] = held and np.linalg.norm(np.ptp(shoulder[start:stop], axis=0)) > GRIP_TRAVEL
     return gripping
