@@ -18,6 +18,7 @@ from .errors import PoiseError
 FORMAT_VERSION = 1
 WEIGHTS = Path(__file__).parent / "weights"
 NORM_EPSILON = 1e-5
+FEW_ROWS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,10 @@ class Network:
         return self._linear("last", _normalised(hidden))
 
     def _linear(self, name: str, inputs: Array) -> Array:
-        return inputs @ self.arrays[f"{name}.weight"].T + self.arrays[f"{name}.bias"]
+        weight = self.arrays[f"{name}.weight"]
+        # A matrix product first repacks the weights, which costs more than a few rows are worth.
+        product = (weight @ inputs[..., None])[..., 0] if len(inputs) <= FEW_ROWS else inputs @ weight.T
+        return product + self.arrays[f"{name}.bias"]
 
 
 def _normalised(hidden: Array) -> Array:

@@ -15,7 +15,7 @@ from . import rotations as rot
 from .motion import Motion
 
 LARGEST_STEP = 0.5  # radians, or sizes
-SETTLED = 4e-3
+SETTLED = 0.015  # a last step of this size leaves an error of about its square
 FIRST_DAMPING = 1e-3
 
 
@@ -58,7 +58,7 @@ class Task(Protocol):
         """The weighted error (rows,), which the solver drives to zero, and its Jacobian (rows, unknowns)."""
 
 
-def solve(start: State, tasks: Sequence[Task], most_steps: int = 40) -> Motion:
+def solve(start: State, tasks: Sequence[Task], most_steps: int = 50) -> Motion:
     """The pose near `start` with the least sum of squared task errors."""
     state, damping = start, FIRST_DAMPING
     error, jacobian = _stacked(tasks, state)

@@ -26,6 +26,27 @@ class PositionTask:
 
 
 @dataclass(frozen=True)
+class ReachTask:
+    """Joints go to world points, but pull no harder than `forces` on one that is out of reach.
+
+    The squared error is the pseudo-Huber cost of each miss. Reweighted misses give its gradient, and a
+    last row, which has no slope, holds the rest of its value.
+    """
+
+    joints: Array
+    targets: Array  # (n, 3)
+    weights: Array  # (n,)
+    forces: Array  # (n,)
+
+    def linearise(self, state: State) -> tuple[Array, Array]:
+        miss = state.points[self.joints] - self.targets
+        strain = np.hypot(1, rot.length(miss)[:, 0] * self.weights**2 / self.forces)
+        error, jacobian = _rows(miss, state.point_jacobian[self.joints], self.weights / np.sqrt(strain))
+        remainder = np.sqrt(((self.forces / self.weights * (strain - 1)) ** 2 / strain).sum(keepdims=True))
+        return np.concatenate([error, remainder]), np.concatenate([jacobian, np.zeros((1, jacobian.shape[1]))])
+
+
+@dataclass(frozen=True)
 class RotationTask:
     """Joints take world rotations. Error: log(rotation @ inverse(target)), linearised at zero."""
 

@@ -13,6 +13,8 @@ UP = np.array([0.0, 0.0, 1.0])
 TINY = 1e-12
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 _CROSS_BASIS = np.cross(IDENTITY[None], IDENTITY[:, None]).reshape(3, 9)
+_SKEW_AND_TRACE = np.concatenate([_CROSS_BASIS, IDENTITY.reshape(1, 9)]).T / 2
+_SUM = np.ones((3, 1))
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -32,7 +34,7 @@ def unit(vectors: Array) -> Array:
 
 def cross(a: Array, b: Array) -> Array:
     """`np.cross` without its set-up cost."""
-    return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
 
 
 def skew(vectors: Array) -> Array:
@@ -41,7 +43,7 @@ def skew(vectors: Array) -> Array:
 
 
 def inverse(rotations: Array) -> Array:
-    return np.swapaxes(rotations, -1, -2)
+    return rotations.swapaxes(-1, -2)
 
 
 def apply(rotations: Array, vectors: Array) -> Array:
@@ -58,17 +60,17 @@ def exp(rotation_vectors: Array) -> Array:
 
 def log(rotations: Array) -> Array:
     """Axis times angle, with the angle in [0, pi]."""
-    flat = rotations.reshape(-1, 3, 3)
-    sine_axis = (flat[:, _LAST, _NEXT] - flat[:, _NEXT, _LAST]) / 2
-    cosine = (np.einsum("nii->n", flat)[:, None] - 1) / 2
-    sine = length(sine_axis)
-    axis = sine_axis / np.maximum(sine, TINY)
-    half_turn = cosine[:, 0] < -0.99
-    if half_turn.any():
+    parts = rotations.reshape(-1, 9) @ _SKEW_AND_TRACE
+    sine_axis, cosine = parts[:, :3], parts[:, 3:] - 0.5
+    sine = np.sqrt(np.square(sine_axis) @ _SUM)
+    axis = sine_axis / (sine + TINY)
+    if cosine.size and cosine.min() < -0.99:
         # The skew part vanishes near pi; the symmetric part still holds the axis.
-        outer = (flat[half_turn] + inverse(flat[half_turn])) / 2 - cosine[half_turn, :, None] * IDENTITY
+        near = cosine[:, 0] < -0.99
+        flat = rotations.reshape(-1, 3, 3)[near]
+        outer = (flat + inverse(flat)) / 2 - cosine[near, :, None] * IDENTITY
         best = unit(outer[np.arange(len(outer)), np.einsum("nii->ni", outer).argmax(axis=1)])
-        axis[half_turn] = np.where(dot(best, sine_axis[half_turn]) < 0, -best, best)
+        axis[near] = np.where(dot(best, sine_axis[near]) < 0, -best, best)
     return (axis * np.arctan2(sine, cosine)).reshape(rotations.shape[:-1])
 
 

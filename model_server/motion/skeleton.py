@@ -8,6 +8,8 @@ import numpy as np
 from ..arrays import Array
 from . import rotations as rot
 
+FEW_POSES = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
@@ -53,24 +55,33 @@ class Skeleton:
 
     def world_rotations(self, local: Array) -> Array:
         """(..., joints, 3, 3) from rotations relative to the parent."""
+        if local.size <= 9 * FEW_POSES * len(self):
+            # Each round doubles the length of the chains multiplied out: more arithmetic, far fewer calls.
+            world = np.empty((*local.shape[:-3], len(self) + 1, 3, 3))
+            world[..., :-1, :, :], world[..., -1, :, :] = local, rot.IDENTITY
+            for ancestors in self._jumps:
+                world = world.take(ancestors, axis=-3) @ world
+            return world[..., :-1, :, :]
         world = local.copy()
-        for joints, parents in self._levels:
-            world[..., joints, :, :] = world[..., parents, :, :] @ local[..., joints, :, :]
+        for joint, parent in enumerate(self.parents[1:], 1):
+            world[..., joint, :, :] = world[..., parent, :, :] @ local[..., joint, :, :]
         return world
 
     def local_rotations(self, world: Array) -> Array:
-        local = rot.inverse(world[..., self.parent_index, :, :]) @ world
+        local = rot.inverse(world.take(self.parent_index, axis=-3)) @ world
         local[..., 0, :, :] = world[..., 0, :, :]
         return local
 
     def positions(self, root: Array, world: Array, offsets: Array | None = None) -> Array:
         """(..., joints, 3) from the root's position and every joint's world rotation."""
-        bones = rot.apply(world[..., self.parent_index, :, :], self.offsets if offsets is None else offsets)
+        bones = rot.apply(world.take(self.parent_index, axis=-3), self.offsets if offsets is None else offsets)
         bones[..., 0, :] = root
         return self.ancestry @ bones
 
     @cached_property
-    def _levels(self) -> list[tuple[Array, Array]]:
-        depths = self.ancestry.sum(axis=1)
-        levels = [np.flatnonzero(depths == depth) for depth in np.unique(depths)[1:]]
-        return [(joints, self.parent_index[joints]) for joints in levels]
+    def _jumps(self) -> list[Array]:
+        """Each joint's 1st, 2nd, 4th, ... ancestor. -1 is an extra row that stands for the world."""
+        jumps = [np.array([*self.parents, -1])]
+        while (farther := jumps[-1][jumps[-1]]).max() >= 0:
+            jumps.append(farther)
+        return jumps

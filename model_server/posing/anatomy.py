@@ -9,6 +9,7 @@ from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.ik import State, Task
 from ..motion.ik_tasks import BendTask, FloorTask, RangeTask
+from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
 
 # About each joint's X, Y and Z. Knees hinge about X and elbows about Z.
@@ -38,6 +39,7 @@ RANGES = {
     "foot": ((-55, -45, -55), (80, 45, 55)),
 }
 DEEPEST_BEND = np.radians(160)
+SOFT_BEND, SOFT_WEIGHT = np.radians(15), 1.5
 FLESH = 0.04  # leg lengths between a joint and the floor that it lies on
 LIMIT_WEIGHT, RANGE_WEIGHT = 5.0, 2.0
 
@@ -47,17 +49,21 @@ def stiffness(body: Humanoid) -> Array:
     return np.array([STIFFNESS.get(name.partition(".")[0], (1.0, 1.0, 1.0)) for name in body.skeleton.names])
 
 
-def limits(body: Humanoid, floor: float, allowed: State | None) -> list[Task]:
+def limits(body: Humanoid, floor: float, allowed: Motion | None) -> list[Task]:
     """Joints stay in range and out of the floor. What the pose `allowed` does is never held against it."""
     bend, ranges, above = _bend_limits(body), _range_limits(body), _floor_limits(body)
     above = replace(above, levels=above.levels + floor / body.leg_length)
     if allowed is None:
         return [bend, ranges, above]
-    bends, turns = bend.bends(allowed), ranges.turns(allowed)
+    state = State(allowed, body.leg_length)
+    bends, turns = bend.bends(state), ranges.turns(state)
+    # A limb that straightens fast pops. One that was bent resists the last few degrees.
+    softening = replace(bend, least=np.minimum(bends, SOFT_BEND), most=bend.most + np.pi, weight=SOFT_WEIGHT)
     return [
+        softening,
         replace(bend, least=np.minimum(bend.least, bends), most=np.maximum(bend.most, bends)),
         replace(ranges, least=np.minimum(ranges.least, turns), most=np.maximum(ranges.most, turns)),
-        replace(above, levels=np.minimum(above.levels, above.heights(allowed))),
+        replace(above, levels=np.minimum(above.levels, above.heights(state))),
     ]
 
 

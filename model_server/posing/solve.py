@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..errors import PoiseError
 from ..motion import ik
 from ..motion import rotations as rot
-from ..motion.ik_tasks import AimTask, PositionTask, PostureTask, RotationTask
+from ..motion.ik_tasks import AimTask, PositionTask, PostureTask, ReachTask, RotationTask
 from ..motion.limb_ik import reach
 from ..motion.motion import Motion
 from ..rigs.humanoid import FORWARD, Humanoid
@@ -19,10 +19,10 @@ from .clearance import torso_clearance
 from .prior import prior_pose
 from .targets import Targets, by_joint, reachable_targets
 
-TARGET_WEIGHT, STANDING_WEIGHT, PRIOR_WEIGHT = 40.0, 80.0, 0.7
+MOVED_WEIGHT, HELD_WEIGHT, PRIOR_WEIGHT = 60.0, 150.0, 0.7
 FOOT_TURN_WEIGHT, HEAD_TURN_WEIGHT, FACING_WEIGHT = 1.0, 0.3, 12.0
-# Targets still missed by this many leg lengths are out of reach; the body then strains only this hard.
-OUT_OF_REACH, STRAIN_WEIGHT = 0.004, 2.5
+STRAIN = 6.0  # how hard the body pulls toward a target that is out of reach
+EXACT, OUT_OF_REACH = 2e-4, 0.02  # misses, in leg lengths
 
 
 def solve_pose(
@@ -49,26 +49,31 @@ def solve_pose(
         look_at=by_joint(body, look_at or {}, "look-at point", (3,)),
     )
     floor = _floor_under(body, goals, floor)
-    prior = ik.State(prior_pose(body, current, goals, floor, keep_pose), body.leg_length)
-    manners = [
-        *_near(body, prior, goals),
-        *_facings(body, goals),
-        *anatomy.limits(body, floor, ik.State(current, body.leg_length) if keep_pose else None),
-        *torso_clearance(body, prior.pose, goals, current if keep_pose else None),
-    ]
+    allowed, pulls = current if keep_pose else None, _pulls(body, current, goals)
 
-    def solved(weights: Array, *more: ik.Task) -> Motion:
-        return ik.solve(prior, [PositionTask(goals.joints, goals.points / body.leg_length, weights), *manners, *more])
+    def solved(hints: Targets, *more: ik.Task) -> Motion:
+        prior = ik.State(prior_pose(body, current, hints, floor, keep_pose), body.leg_length)
+        limits = [*anatomy.limits(body, floor, allowed), *torso_clearance(body, prior.pose, goals, allowed)]
+        return ik.solve(prior, [pulls, *_near(body, prior, goals), *_facings(body, goals), *limits, *more])
 
-    weights = np.where(goals.standing, STANDING_WEIGHT, TARGET_WEIGHT)
-    pose = solved(weights)
-    missed = _misses(body, pose, goals)
-    if missed.max() > OUT_OF_REACH:
-        weights = _eased(body, current, goals, weights, missed)
-        pose = solved(weights)
+    pose, hints = solved(goals), goals
+    misses = pose.positions[0, goals.joints] - goals.points
+    worst = float(rot.length(misses).max()) / body.leg_length
+    if worst > OUT_OF_REACH:
+        # Asked for the impossible, the network strains the pose a little more with each call. Ask for what can be.
+        hints = replace(goals, points=goals.points + misses * (1 - OUT_OF_REACH / worst))
+        pose = solved(hints)
     if balance:
-        pose = solved(weights, *over_feet(body, pose, floor))
-    return _with_exact_ends(body, pose, goals)
+        pose = solved(hints, *over_feet(body, pose, floor))
+    return pose if worst < EXACT and not balance else _with_exact_ends(body, pose, goals)
+
+
+def _pulls(body: Humanoid, current: Motion, goals: Targets) -> ReachTask:
+    """Where targets conflict, those that moved farthest give way, and held ones stay."""
+    moved = rot.length(goals.points - current.positions[0, goals.joints])[:, 0]
+    yielding = (moved / (moved.max() + EXACT * body.leg_length)) ** 4
+    weights = HELD_WEIGHT + (MOVED_WEIGHT - HELD_WEIGHT) * yielding
+    return ReachTask(goals.joints, goals.points / body.leg_length, weights, STRAIN / (yielding + 1e-3))
 
 
 def _floor_under(body: Humanoid, goals: Targets, floor: float) -> float:
@@ -100,20 +105,8 @@ def _facings(body: Humanoid, goals: Targets) -> list[ik.Task]:
     return [AimTask(np.array(list(goals.look_at)), FORWARD, points, np.full(len(points), FACING_WEIGHT))]
 
 
-def _misses(body: Humanoid, pose: Motion, goals: Targets) -> Array:
-    return rot.length(pose.positions[0, goals.joints] - goals.points)[:, 0] / body.leg_length
-
-
-def _eased(body: Humanoid, current: Motion, goals: Targets, weights: Array, missed: Array) -> Array:
-    """Weights under which the targets that moved farthest give way, gradually, so that a drag stays smooth."""
-    moved = _misses(body, current, goals)
-    blame = (moved / max(moved.max(), rot.TINY)) ** 4 * (missed > missed.max() / 10)
-    strain = min(1.0, (missed.max() - OUT_OF_REACH) / (10 * OUT_OF_REACH))
-    return weights * (STRAIN_WEIGHT / weights) ** (blame * strain)
-
-
 def _with_exact_ends(body: Humanoid, pose: Motion, goals: Targets) -> Motion:
-    """Weights leave a trace of error. A limb whose knee or elbow is free closes it exactly."""
+    """Weights leave a trace of error. A limb whose knee or elbow is free closes it."""
     wanted = dict(zip(goals.joints.tolist(), goals.points, strict=True))
     limbs = [limb for limb in (*body.legs, *body.arms) if limb.end in wanted and limb.middle not in wanted]
-    return reach(pose, limbs, np.array([[wanted[limb.end] for limb in limbs]])) if limbs else pose
+    return reach(pose, limbs, np.array([[wanted[limb.end] for limb in limbs]]), soft=True) if limbs else pose

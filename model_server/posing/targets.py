@@ -29,28 +29,29 @@ def reachable_targets(body: Humanoid, current: Motion, wanted: Mapping[str, Arra
     """`wanted`, plus the standing feet, with what lies too far from the rest pulled in."""
     asked = by_joint(body, wanted, "target", (3,))
     joints, points = np.array(list(asked), dtype=int), np.array(list(asked.values())).reshape(-1, 3)
-    spans = _spans(body)
-    standing = [foot for foot, down in zip(body.feet, planted_feet(body, current, floor)[0], strict=True) if down]
-    # Hips or legs sent farther than a standing foot allows take that foot along. Hands and head only lean.
-    legs = [joint for leg in body.legs for joint in (leg.upper, leg.middle, leg.end)]
-    carries = np.isin(joints, [0, *legs]) | np.isin(body.skeleton.parent_index[joints], body.feet)
-    feet = [
-        foot
-        for foot in standing
-        if not body.skeleton.ancestry[joints, foot].any()
-        and (rot.length(points - current.positions[0, foot])[:, 0] <= 1.1 * spans[foot, joints])[carries].all()
-    ]
+    feet = _feet_that_stay(body, current, joints, points, floor)
     feet = feet if feet or asked else [0]  # with nothing else to hold on to, the hips stay
     joints, points = np.array([*feet, *joints]), np.concatenate([current.positions[0, feet], points])
     is_standing = np.arange(len(joints)) < len(feet)
 
-    spans = spans[joints][:, joints]
+    spans = _spans(body)[joints][:, joints]
     conflicts = (rot.length(points[:, None] - points)[..., 0] > spans).sum(axis=1)
     if not conflicts.any():
         return Targets(joints, points, is_standing)
     # Trust first the targets that agree with most others, then those that moved least.
     order = np.lexsort((rot.length(points - current.positions[0, joints])[:, 0], conflicts, ~is_standing))
     return Targets(joints[order], _pulled_into_reach(points[order], spans[order][:, order]), is_standing[order])
+
+
+def _feet_that_stay(body: Humanoid, current: Motion, joints: Array, points: Array, floor: float) -> list[int]:
+    """Hips or legs sent farther than a standing foot allows take that foot along. Hands and head only lean."""
+    free = ~body.skeleton.ancestry[joints][:, body.feet].any(axis=0)
+    if not free.any():
+        return []
+    feet = np.array(body.feet)[free & planted_feet(body, current, floor)[0]]
+    carries = (joints == 0) | body.skeleton.ancestry[joints][:, [leg.upper for leg in body.legs]].any(axis=1)
+    too_far = rot.length(points - current.positions[0, feet, None])[..., 0] > 1.1 * _spans(body)[feet][:, joints]
+    return feet[~(too_far & carries).any(axis=1)].tolist()
 
 
 def by_joint(body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]) -> dict[int, Array]:
