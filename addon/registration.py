@@ -2,9 +2,33 @@
 
 import bpy
 
-from .ui import character, menu, panels, pass_operators, pose_operator, rig_panel, settings
+from .ui import (
+    character,
+    drag_operator,
+    hold_operators,
+    menu,
+    panels,
+    pass_operators,
+    pose_operator,
+    pose_tool,
+    rig_panel,
+    settings,
+    shape_operators,
+)
 
-MODULES = (settings, character, pose_operator, pass_operators, panels, rig_panel, menu)
+MODULES = (
+    settings,
+    character,
+    pose_operator,
+    drag_operator,
+    hold_operators,
+    shape_operators,
+    pose_tool,
+    pass_operators,
+    panels,
+    rig_panel,
+    menu,
+)
 
 
 def register() -> None:

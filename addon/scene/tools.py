@@ -14,7 +14,8 @@ from ...model_server.motion.contacts import find_floor
 from ...model_server.physics.solve import apply_physics
 from . import world
 from .curves import Values
-from .keys import SAME_FRAME, is_among
+from .keys import SAME_FRAME, is_among, nearest
+from .pin_pass import PinnedShot
 from .rig import Rig
 
 CONTEXT_POSES = 12  # on each side of the range, for inbetweening
@@ -81,6 +82,15 @@ def _physics(shot: Shot) -> tuple[Values, Values]:
     return {channel: present[channel] + change for channel, change in changes.items()}, present
 
 
+def _pins(shot: Shot) -> tuple[Values, Values]:
+    pinned = PinnedShot(shot.rig, shot.frames, shot.poses)
+    if not pinned.matrices:
+        raise NothingToDo("No key pose in this range has a pin. Pin a point with the AutoPose tool, and key that pose.")
+    sample, rows = pinned.sample, nearest(pinned.frames, shot.frames)
+    wanted = shot.rig.solve(sample, pinned.followed(_floor(shot, sample)))
+    return {name: row[rows] for name, row in wanted.items()}, {name: row[rows] for name, row in sample.channels.items()}
+
+
 def _floor(shot: Shot, sample: Any) -> float:
     if shot.settings["floor"] is None:
         return find_floor(shot.rig.body, sample.motion, sample.floor)
@@ -90,4 +100,5 @@ def _floor(shot: Shot, sample: Any) -> float:
 TOOLS = {
     "inbetween": Tool(_inbetween, moves_keys=False),
     "physics": Tool(_physics, moves_keys=True),
+    "pins": Tool(_pins, moves_keys=True),
 }

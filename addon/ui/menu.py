@@ -5,7 +5,13 @@ from typing import Any
 import bpy
 
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
-SECTIONS = (("inbetween", "physics"), ("update", "revert", "keep_result"), ("map_rig", "retarget"))
+SECTIONS = (
+    ("start_tool", "repredict", "mirror_pose", "hold_bones", "release_all", "forget_held"),
+    ("pin", "snap_to_pins", "follow_pins"),
+    ("inbetween", "physics"),
+    ("update", "revert", "keep_result"),
+    ("map_rig", "retarget"),
+)
 
 
 class POISE_MT_tools(bpy.types.Menu):

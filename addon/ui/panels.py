@@ -7,6 +7,7 @@ import bpy
 
 from ...model_server.errors import PoiseError
 from ..scene import record
+from .pose_panel import draw_pose_controls
 from .settings import why_unreadable
 from .tool_operator import armature_of
 
@@ -50,9 +51,8 @@ class POISE_PT_pose(_Panel):
     bl_order = 10
 
     def fill(self, layout: Any, context: Any) -> None:
-        column = layout.column(align=True)
-        _main_button(column, "poise.auto_pose", "AutoPose", "ARMATURE_DATA")
-        column.operator("poise.auto_pose", text="Send Joint to Cursor", icon="CURSOR").to_cursor = True
+        if refusal := draw_pose_controls(layout, context):
+            _paragraph(layout.box(), context, refusal)
         layout.prop(context.scene.poise, "floor")
 
 

@@ -77,6 +77,21 @@ class POISE_OT_physics(_KeysOperator):
         self.tell(physics(armature, **self.options_from(context.scene)))
 
 
+class POISE_OT_follow_pins(_KeysOperator):
+    """Keep pinned points on their props from one key pose to the next. Revert removes the keys that this adds"""
+
+    bl_idname = "poise.follow_pins"
+    bl_label = "Follow Pins"
+
+    start: operator_option("start")
+    end: operator_option("end")
+
+    def work(self, context: Any, armature: Any) -> None:
+        from ..api import follow_pins
+
+        self.tell(follow_pins(armature, **self.options_from(context.scene)))
+
+
 class POISE_OT_update(_RecordOperator):
     """Run the passes again from your keys, holding the poses that you have edited since"""
 
@@ -112,4 +127,11 @@ class POISE_OT_keep_result(_RecordOperator):
         record.erase(data.action, intended_slot(data).handle)
 
 
-CLASSES = (POISE_OT_inbetween, POISE_OT_physics, POISE_OT_update, POISE_OT_revert, POISE_OT_keep_result)
+CLASSES = (
+    POISE_OT_inbetween,
+    POISE_OT_physics,
+    POISE_OT_follow_pins,
+    POISE_OT_update,
+    POISE_OT_revert,
+    POISE_OT_keep_result,
+)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, FloatVectorProperty
+from bpy.props import BoolProperty, CollectionProperty, FloatVectorProperty, StringProperty
 
 from ...model_server.errors import PoiseError
 from .tool_operator import ToolOperator
@@ -21,6 +21,19 @@ class PoiseTarget(bpy.types.PropertyGroup):
     )
 
 
+class PoiseRotation(bpy.types.PropertyGroup):
+    """Its name is a role or a bone's name."""
+
+    rotation: FloatVectorProperty(name="Rotation", description="The bone's orientation in the world", subtype="EULER")
+
+
+class PoisePin(bpy.types.PropertyGroup):
+    """Its name is a role or a bone's name."""
+
+    target: StringProperty(name="Object", description="The prop or character to pin to. Empty removes the pin")
+    bone: StringProperty(name="Bone", description="The bone of that character")
+
+
 class POISE_OT_auto_pose(ToolOperator):
     """Hold the feet and the selected bones' joints where they are, and pose the rest of the body"""
 
@@ -30,6 +43,16 @@ class POISE_OT_auto_pose(ToolOperator):
     targets: CollectionProperty(
         type=PoiseTarget, name="Targets", description="Joints and their positions", options={"SKIP_SAVE"}
     )
+    rotations: CollectionProperty(
+        type=PoiseRotation, name="Rotations", description="Bones and their orientations", options={"SKIP_SAVE"}
+    )
+    look_at: CollectionProperty(
+        type=PoiseTarget, name="Look At", description="Points for head, chest or hips to face", options={"SKIP_SAVE"}
+    )
+    pins: CollectionProperty(
+        type=PoisePin, name="Pins", description="Joints and what they are pinned to", options={"SKIP_SAVE"}
+    )
+    balance: BoolProperty(name="Balance", description="Bring the weight over the feet", options={"SKIP_SAVE"})
     to_cursor: BoolProperty(
         name="To Cursor", description="Send the active bone's joint to the 3D cursor", options={"SKIP_SAVE"}
     )
@@ -50,17 +73,19 @@ class POISE_OT_auto_pose(ToolOperator):
 
     def work(self, context: Any, armature: Any) -> None:
         from ..api import auto_pose
+        from ..scene.stance import is_auto_keying
 
         properties = self.properties
-        if not self.targets:
+        options = self._options()
+        if not (self.targets or any(options.values())):
             self._targets_from_selection(context, armature)
             if not properties.is_property_set("repredict"):  # with every joint in place, keeping the pose does nothing
                 self.repredict = not self.to_cursor
         if not properties.is_property_set("key"):
-            self.key = _is_auto_keying(context.scene, armature)
+            self.key = is_auto_keying(armature)
         targets = {target.name: target.location[:] for target in self.targets if target.use}
-        if targets:
-            auto_pose(armature, targets, key=self.key, keep_pose=not self.repredict)
+        if targets or any(options.values()):
+            auto_pose(armature, targets, key=self.key, keep_pose=not self.repredict, balance=self.balance, **options)
             places = _joint_places(armature)
             for target in self.targets:  # so that ticking a joint holds it where it is now
                 if not target.use and target.name in places:
@@ -77,9 +102,24 @@ class POISE_OT_auto_pose(ToolOperator):
             place = row.row(align=True)
             place.active = target.use
             place.prop(target, "location", text="")
+        for items, name in ((self.rotations, "rotation"), (self.look_at, "location")):
+            for item in items:
+                row = column.split(factor=0.3, align=True)
+                row.label(text=item.name, translate=False)
+                row.row(align=True).prop(item, name, text="")
         row = layout.row()
         row.prop(self, "repredict")
+        row.prop(self, "balance")
         row.prop(self, "key")
+
+    def _options(self) -> dict[str, Any]:
+        from ..scene.anchors import named_anchor
+
+        return {
+            "rotations": {item.name: item.rotation[:] for item in self.rotations},
+            "look_at": {item.name: item.location[:] for item in self.look_at if item.use},
+            "pins": {item.name: named_anchor(item.target, item.bone) if item.target else None for item in self.pins},
+        }
 
     def _targets_from_selection(self, context: Any, armature: Any) -> None:
         from ..scene.rig import Rig
@@ -113,12 +153,4 @@ def _role(rig: Any, bone: Any) -> str | None:
         return None
 
 
-def _is_auto_keying(scene: Any, armature: Any) -> bool:
-    from ..scene.pose_keys import is_keyed
-
-    tools = scene.tool_settings
-    replaces_only = tools.auto_keying_mode == "REPLACE_KEYS"
-    return bool(tools.use_keyframe_insert_auto and (not replaces_only or is_keyed(armature, scene.frame_current_final)))
-
-
-CLASSES = (PoiseTarget, POISE_OT_auto_pose)
+CLASSES = (PoiseTarget, PoiseRotation, PoisePin, POISE_OT_auto_pose)

@@ -1,0 +1,84 @@
+"""Draws the AutoPose tool's handles over a 3D view, and finds the one under the mouse."""
+
+from typing import Any
+
+import blf
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ..scene.handles import Handle
+from ..viewport.markers import Marker, State
+from ..viewport.picture import Pick, Picture, shows_fingers
+from ..viewport.shapes import Canvas
+from ..viewport.survey import finger_survey, survey
+from ..viewport.view import View
+from .pose_tool import ToolState
+
+FONT = 0
+LABEL_OFFSET = (20, 12)
+STATE_WORDS = {State.PREDICTED: "", State.HELD: " (held)", State.PINNED: " (pinned)"}
+
+
+def view_of(context: Any) -> View:
+    return View(
+        np.array(context.region_data.perspective_matrix), np.array([context.region.width, context.region.height])
+    )
+
+
+def pick_at(context: Any, state: ToolState, mouse: tuple[float, float]) -> Pick | None:
+    space = context.space_data
+    return _picture(context, state).pick(np.array(mouse)) if space.show_gizmo and space.show_gizmo_tool else None
+
+
+def draw_overlay(context: Any, state: ToolState) -> None:
+    picture, canvas = _picture(context, state), Canvas()
+    if state.drag:
+        if np.array_equal(state.gesture.view.matrix, picture.view.matrix):  # other views have no mouse in them
+            picture.paint_guides(canvas, state.gesture, state.drag.handle, state.drag.target)
+        picture.paint(canvas, Pick(state.drag.handle), arcs=False)
+    else:
+        picture.paint(canvas, state.hovered)
+    _fill(canvas)
+    if state.hovered and not state.drag:
+        _label(context, picture, state.hovered)
+
+
+def _picture(context: Any, state: ToolState) -> Picture:
+    view, scale = view_of(context), context.preferences.system.ui_scale
+    markers = state.drag.markers() if state.drag else _markers(context, view, scale)
+    return Picture(markers, view, scale, Handle.named(state.active).role)
+
+
+def _markers(context: Any, view: View, scale: float) -> list[Marker]:
+    """None while the animation plays, as with Blender's own gizmos. Fingertips appear on a hand that is seen close."""
+    if context.screen.is_animation_playing and not context.screen.is_scrubbing:
+        return []
+    body = survey(context.active_object, drawing=True)
+    wrists = [marker for marker in body.markers if marker.handle.role.startswith("hand")]
+    sides = {wrist.handle.role[-1] for wrist in wrists if shows_fingers(wrist, body.leg_length, view, scale)}
+    tips = finger_survey(context.active_object, drawing=True).markers if sides else []
+    return [*body.markers, *(tip for tip in tips if tip.handle.role[-1] in sides)]
+
+
+def _fill(canvas: Canvas) -> None:
+    corners, colours = canvas.triangles()
+    if len(corners):
+        shader = gpu.shader.from_builtin("SMOOTH_COLOR")
+        gpu.state.blend_set("ALPHA")
+        batch_for_shader(shader, "TRIS", {"pos": corners, "color": colours}).draw(shader)
+        gpu.state.blend_set("NONE")
+
+
+def _label(context: Any, picture: Picture, pick: Pick) -> None:
+    for marker in picture.markers:
+        if marker.handle == pick.handle:
+            x, y = picture.pixels[pick.handle] + np.multiply(LABEL_OFFSET, picture.scale)
+            blf.size(FONT, context.preferences.ui_styles[0].widget.points * picture.scale)
+            blf.color(FONT, 1, 1, 1, 1)
+            blf.enable(FONT, blf.SHADOW)
+            blf.shadow(FONT, 6, 0, 0, 0, 0.9)
+            blf.shadow_offset(FONT, 0, 0)
+            blf.position(FONT, round(x), round(y), 0)
+            blf.draw(FONT, pick.handle.label + STATE_WORDS[marker.state])
+            blf.disable(FONT, blf.SHADOW)

@@ -1,0 +1,123 @@
+"""The AutoPose tool of Pose Mode, and the gizmo that draws its handles."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import bpy
+
+from .tool_operator import armature_of
+
+TOOL = "poise.auto_pose_tool"
+
+
+@dataclass
+class ToolState:
+    """What the mouse is doing. None of it is saved."""
+
+    hovered: Any = None  # a Pick
+    active: str = ""  # the name of the handle that was touched last
+    drag: Any = None
+    gesture: Any = None
+
+
+state = ToolState()
+
+
+def is_tool_active(context: Any) -> bool:
+    if context.mode != "POSE" or context.workspace is None:
+        return False
+    tool = context.workspace.tools.from_space_view3d_mode("POSE", create=False)
+    return tool is not None and tool.idname == TOOL
+
+
+class POISE_GT_handles(bpy.types.Gizmo):
+    """One gizmo for all handles, so that the nearest one is picked and all are drawn in one batch."""
+
+    def draw(self, context: Any) -> None:
+        from .pose_overlay import draw_overlay
+
+        draw_overlay(context, state)
+
+    def test_select(self, context: Any, location: tuple[int, int]) -> int:
+        from .pose_overlay import pick_at
+
+        pick = pick_at(context, state, location)
+        if pick != state.hovered:
+            state.hovered = pick
+            context.region.tag_redraw()
+        return -1 if pick is None else 0
+
+
+class POISE_GGT_handles(bpy.types.GizmoGroup):
+    bl_label = "AutoPose Handles"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "WINDOW"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return is_tool_active(context)
+
+    def setup(self, _context: Any) -> None:
+        gizmo = self.gizmos.new(POISE_GT_handles.__name__)
+        gizmo.use_draw_modal, gizmo.use_tooltip = True, False
+        gizmo.target_set_operator("poise.drag_handle")
+
+
+class AutoPoseTool(bpy.types.WorkSpaceTool):
+    bl_idname = TOOL
+    bl_label = "AutoPose"
+    bl_description = "Drag a point and the whole body follows. Click a point to hold or release it"
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "POSE"
+    bl_icon = "ops.armature.extrude_move"
+    bl_widget = POISE_GGT_handles.__name__
+    bl_options: ClassVar = {"KEYMAP_FALLBACK"}
+    # Away from a handle, these keys go on to Blender's own tools.
+    bl_keymap = (
+        ("poise.drag_handle", {"type": "G", "value": "PRESS"}, None),
+        ("poise.drag_handle", {"type": "R", "value": "PRESS"}, {"properties": [("turn", True)]}),
+    )
+
+    @staticmethod
+    def draw_settings(context: Any, layout: Any, _tool: Any) -> None:
+        from .pose_panel import draw_tool_settings
+
+        draw_tool_settings(layout, context)
+
+
+class POISE_OT_start_tool(bpy.types.Operator):
+    """Enter Pose Mode and show the handles: drag one and the whole body follows. The pose does not change"""
+
+    bl_idname = "poise.start_tool"
+    bl_label = "AutoPose Tool"
+    bl_options: ClassVar = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        armature = armature_of(context)
+        if armature is None or not armature.visible_get() or not armature.is_editable:
+            cls.poll_message_set("Select a character's armature that is visible and not linked")
+            return False
+        return context.area is not None and context.area.type == "VIEW_3D"
+
+    def execute(self, context: Any) -> set[Any]:
+        if context.mode != "POSE":
+            armature = armature_of(context)
+            bpy.ops.object.mode_set(mode="OBJECT")
+            armature.select_set(True)
+            context.view_layer.objects.active = armature
+            bpy.ops.object.mode_set(mode="POSE")
+        context.space_data.show_gizmo = context.space_data.show_gizmo_tool = True
+        bpy.ops.wm.tool_set_by_id(name=TOOL)
+        return {"FINISHED"}
+
+
+CLASSES = (POISE_GT_handles, POISE_GGT_handles, POISE_OT_start_tool)
+
+
+def register() -> None:
+    bpy.utils.register_tool(AutoPoseTool, separator=True)
+
+
+def unregister() -> None:
+    bpy.utils.unregister_tool(AutoPoseTool)

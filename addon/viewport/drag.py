@@ -1,0 +1,151 @@
+"""One drag of one handle. Every step is solved from the pose at the start, so going back restores it."""
+
+from abc import ABC, abstractmethod
+
+import bpy
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
+from ...model_server.motion import rotations as rot
+from ...model_server.motion.motion import Motion
+from ...model_server.posing.anatomy import FLESH
+from ...model_server.posing.fingers import fingertips, reach_fingertips
+from ..scene import anchors
+from ..scene.channels import Channels
+from ..scene.handles import AIM, POINT, TIP, TURN, Handle
+from ..scene.hands import finger_channels
+from ..scene.held import Held
+from ..scene.stance import HORIZON, Goals, Stance
+from .follower import Follower
+from .markers import Marker, body_markers, stalk, tip_markers
+
+STILL = np.zeros(3)
+
+
+def start_drag(armature: bpy.types.Object, handle: Handle) -> "Drag":
+    """It changes nothing yet."""
+    return (TipDrag if handle.kind == TIP else BodyDrag)(armature, handle)
+
+
+class Drag(ABC):
+    origin: Array  # where the handle was at the start
+    axes: Array  # (3, 3) the joint's, at the start
+
+    def __init__(self, stance: Stance, handle: Handle, held: Held) -> None:
+        self.stance, self.handle, self.held = stance, handle, held
+        self.pose, self.target = stance.sample.motion, self.origin
+        self._follower = Follower(stance.rig, stance.sample)
+        self.is_settled = True
+
+    def step(self, shift: Array = STILL, rotation: Array = STILL) -> None:
+        """Show the pose for this move from the start. `rotation` is axis times angle. Both are in the world."""
+        self.target = self.origin + shift
+        self.pose = self._solve(shift, rot.exp(rotation))
+        self.is_settled = self._follower.approach(self.pose)
+
+    def settle(self) -> Channels:
+        """Steps are quick, and may leave a control rig a little off. This lands it exactly."""
+        self._follower.restore()
+        channels = self._channels()
+        self._follower.show(channels)
+        self.is_settled = True
+        return channels
+
+    def cancel(self) -> None:
+        self._follower.restore()
+
+    def finish(self, *, key: bool) -> None:
+        """Keep the pose, and hold the handle. A refusal restores the pose at the start."""
+        try:
+            self._keep(self.settle(), key)
+        except PoiseError:
+            self.cancel()
+            raise
+
+    @abstractmethod
+    def markers(self) -> list[Marker]: ...
+
+    @abstractmethod
+    def _solve(self, shift: Array, turn: Array) -> Motion: ...
+
+    @abstractmethod
+    def _channels(self) -> Channels: ...
+
+    @abstractmethod
+    def _keep(self, channels: Channels, key: bool) -> None: ...
+
+
+class BodyDrag(Drag):
+    def __init__(self, armature: bpy.types.Object, handle: Handle) -> None:
+        stance, (kind, role) = Stance.of(armature), handle
+        if kind not in (POINT, AIM, TURN) or not stance.has(role):
+            raise PoiseError(f'"{armature.name}" has no handle "{handle.name}". Use one such as "point:hand.L".')
+        self.joint, self.axes = stance.place(role)
+        self.origin = self.joint + (kind == AIM) * stalk(stance.rig.body, self.axes)
+        replaced = [] if kind == POINT else [Handle(AIM, role), Handle(TURN, role)]
+        super().__init__(stance, handle, stance.held.releasing(replaced).holding([handle]))
+        self.goals = stance.goals(self.held)
+        if kind != POINT and role.startswith(("hand", "foot", "hips")):  # they turn on the spot
+            self.goals.points.setdefault(role, self.joint)
+
+    def markers(self) -> list[Marker]:
+        return body_markers(self.stance, self.pose, self.held, pins={})
+
+    def _solve(self, shift: Array, turn: Array) -> Motion:
+        (kind, role), moved = self.handle, Goals()
+        if kind == TURN:
+            moved.rotations[role] = turn @ self.axes
+        elif kind == AIM:
+            moved.look_at[role] = (
+                self.joint + rot.unit(self.target - self.joint) * HORIZON * self.stance.rig.body.leg_length
+            )
+        else:
+            moved.points[role] = np.maximum(self.origin + shift, (-np.inf, -np.inf, self._lowest()))
+        return self.stance.solved(self.goals.overruled_by(moved))
+
+    def _lowest(self) -> float:
+        """The floor stops a point, unless that was under it already."""
+        body, role = self.stance.rig.body, self.handle.role
+        resting = body.skeleton.rest[body.skeleton.index[role], 2]
+        clearance = resting if role.startswith(("foot", "toe")) else FLESH * body.leg_length
+        return float(min(self.origin[2], self.stance.floor + clearance))
+
+    def _channels(self) -> Channels:
+        return self.stance.channels_for(self.pose)
+
+    def _keep(self, channels: Channels, key: bool) -> None:
+        """A pinned joint that was moved or turned stays pinned, at its new place on the prop."""
+        held, point = self.held, Handle(POINT, self.handle.role)
+        if point in held.pins and (anchor := anchors.anchor_of(held.pins[point])):
+            place = self.stance.place(point.role, self.pose)
+            held = held.pinning(point, anchors.pin_to(anchor, self.stance.rig.armature, *place))
+        self.stance.apply(channels, key=key, held=held)
+
+
+class TipDrag(Drag):
+    """Only the fingers of one hand move. Their held tips stay, and the others follow."""
+
+    def __init__(self, armature: bpy.types.Object, handle: Handle) -> None:
+        stance, self.side = Stance.of(armature, fingers=True), handle.role[-1:]
+        tips = fingertips(stance.rig.body, stance.sample.motion)
+        if handle.role not in tips:
+            raise PoiseError(f'"{armature.name}" has no fingertip "{handle.role}". Assign its bones in the Rig panel.')
+        self.origin, self.axes = tips[handle.role], stance.place(f"hand.{self.side}")[1]
+        super().__init__(stance, handle, Stance.of(armature).held.holding([handle]))
+        self.tips = {role: tips[role] for role in self.held.roles(TIP) if role in tips and role[-1] == self.side}
+
+    def markers(self) -> list[Marker]:
+        return tip_markers(self.stance, self.pose, self.held)
+
+    def _solve(self, shift: Array, turn: Array) -> Motion:
+        return reach_fingertips(
+            self.stance.rig.body, self.stance.sample.motion, self.tips | {self.handle.role: self.target}
+        )
+
+    def _channels(self) -> Channels:
+        return finger_channels(self.stance, self.pose, self.side)
+
+    def _keep(self, channels: Channels, key: bool) -> None:
+        self.stance.apply(channels, key=key)
+        Stance.of(self.stance.rig.armature).hold(self.held)
