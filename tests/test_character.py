@@ -2,12 +2,11 @@ from itertools import pairwise
 
 import bpy
 import numpy as np
-import pytest
-from scipy.spatial import KDTree
-
 import poise
+import pytest
 from poise.addon.character import body
 from poise.model_server.rigs import roles
+from scipy.spatial import KDTree
 
 
 @pytest.fixture(autouse=True)

@@ -5,9 +5,8 @@ import shutil
 
 import bpy
 import numpy as np
-import pytest
-
 import poise
+import pytest
 from poise.addon.cli import arguments, timing
 from poise.addon.cli.main import main
 from poise.addon.cli.shot import open_shot

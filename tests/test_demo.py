@@ -1,8 +1,7 @@
 import bpy
 import numpy as np
-import pytest
-
 import poise
+import pytest
 
 Image = pytest.importorskip("PIL.Image")
 

@@ -10,14 +10,15 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+import poise
 import pytest
 
-import poise
 from tooling import project, zips
 
 
 def run(*command, cwd, **variables):
-    environment = {**os.environ, "PYTHONPATH": "", "PYTHONUNBUFFERED": ""} | {name: str(at) for name, at in variables.items()}
+    environment = {**os.environ, "PYTHONPATH": "", "PYTHONUNBUFFERED": ""}
+    environment |= {name: str(value) for name, value in variables.items()}
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=600)
 
 

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import bpy
-
 import poise
 
 from ..steps import say

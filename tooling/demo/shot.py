@@ -1,7 +1,6 @@
 """The demo's animation: a walk into a jump, blocked with a few points for each key pose."""
 
 import bpy
-
 import poise
 
 FPS = 24
