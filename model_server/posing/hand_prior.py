@@ -32,7 +32,7 @@ class HandPrior:
         return angles
 
     def whitening(self, wanted: Array) -> Array:
-        """Turns a change in the `wanted` (a mask of SHAPE) free angles into standard deviations, whatever the rest do."""
+        """Turns a change in the free angles that the mask `wanted` picks into standard deviations."""
         rows = self.factor[wanted[FREE]]
         return np.linalg.inv(np.linalg.cholesky(rows @ rows.T))
 

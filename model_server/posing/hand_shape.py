@@ -21,15 +21,17 @@ def measure(hand: Hand, angles: Array, prior: HandPrior) -> tuple[float, float]:
 def reshape(hand: Hand, angles: Array, prior: HandPrior, curl: float | None, spread: float | None) -> Array:
     """Angles that measure `curl` and `spread`, and keep what they can of how `angles` differ from the usual."""
     old_curl, old_spread = measure(hand, angles, prior)
+    if spread is None:
+        # In a fist a few degrees read as a huge spread. The excess is left to fade, or opening would magnify it.
+        spread = old_spread = float(np.clip(old_spread, -1, 1))
     fan, free = anatomy.FAN[hand.rows], anatomy.FREE[hand.rows] & hand.present[..., None]
+    fan[_counted(hand), :, FLEX] = 0  # or spreading a lone thumb would change its curl
     peculiar = angles - _usual(hand, old_curl, prior) - old_spread * _room_to_spread(old_curl) * fan
     if curl is None:
         curl = old_curl
     else:
         way_left = 1 - old_curl if curl > old_curl else old_curl
         peculiar *= max(0.0, 1 - abs(curl - old_curl) / max(way_left, QUICKEST_FADE))
-    # Fingers that lie together read as very spread, or the opposite, in a fist; opening it must not fling them out.
-    spread = float(np.clip(old_spread, -1, 1)) if spread is None else spread
     return np.where(free, _usual(hand, curl, prior) + spread * _room_to_spread(curl) * fan + peculiar, angles)
 
 
@@ -47,8 +49,8 @@ def _room_to_spread(curl: float) -> float:
 
 
 def _curl(hand: Hand, angles: Array) -> float:
-    """How far the flexes have gone from flat to fist, in sum. The thumb counts only if it is alone."""
-    counted = hand.present & ((hand.rows > 0) | (len(hand.rows) == 1))[:, None]
+    """How far the flexes have gone from flat to fist, in sum."""
+    counted = hand.present & _counted(hand)[:, None]
     flat, fist, now = (
         shape[counted, FLEX].sum() for shape in (anatomy.FLAT[hand.rows], anatomy.FIST[hand.rows], angles)
     )
@@ -57,9 +59,12 @@ def _curl(hand: Hand, angles: Array) -> float:
 
 def _spread(hand: Hand, change: Array) -> float:
     """The share of the fan in a change of angles, from the fingers' swings."""
-    fan = anatomy.FAN[hand.rows, 0, SWING] * ((hand.rows > 0) | (len(hand.rows) == 1))
-    if np.count_nonzero(fan) > 1:
-        weights = np.where(fan != 0, fan - fan[fan != 0].mean(), 0)  # fingers that lean together are not spread
-    else:
-        weights = fan
-    return float(weights @ change[:, 0, SWING] / (weights @ fan))
+    counted = _counted(hand)
+    fan = anatomy.FAN[hand.rows[counted], 0, SWING]
+    weights = fan - fan.mean() if len(fan) > 1 else fan  # fingers that lean together are not spread
+    return float(weights @ change[counted, 0, SWING] / (weights @ fan))
+
+
+def _counted(hand: Hand) -> Array:
+    """The fingers that curl and spread are read from. The thumb counts only if it is alone."""
+    return (hand.rows > 0) | (len(hand.rows) == 1)

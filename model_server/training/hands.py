@@ -24,8 +24,8 @@ Take = tuple[Hand, Motion]
 
 @dataclass(frozen=True)
 class Recipe:
-    independence: float = 0.1  # the share of the covariance between fingers that is dropped
-    noise_degrees: float = 4.0  # added to every angle, so that none is rigid
+    independence: float = 0.05  # the share of the covariance between fingers that is dropped
+    noise_degrees: float = 3.0  # added to every angle, so that none is rigid
     trials: int = 200  # validation poses for each number of tips
     seed: int = 0
 
