@@ -110,9 +110,9 @@ def scene_state(armature):
     return counts, bpy.context.scene.frame_current_final, shown, [bone.matrix_basis[:] for bone in armature.pose.bones]
 
 
-def land(armature, frames=FRAMES, *, seed=0, **options):
+def land(armature, frames=FRAMES, *, seed=0, fingers=False, **options):
     """Read, solve for another motion, key it and play it. Returns role -> miss in leg lengths, and the channels."""
-    rig = Rig.of(armature)
+    rig = Rig.of(armature, fingers=fingers)
     played, before = play(armature, frames, joint_bones(rig)), scene_state(armature)
     sample = rig.read(frames)
     assert np.abs(sample.motion.positions - played).max() < 1e-4 * rig.body.leg_length

@@ -141,6 +141,33 @@ def test_ik_that_is_keyed_off_hands_over_to_the_chain(poles):
     assert {"shin.L", "foot_ik.L!"} <= keyed(channels)
 
 
+@pytest.mark.parametrize("style", ["on the hand", "hand in the chain", "hand in FK"])
+def test_other_ways_to_rig_an_arm(style):
+    empty_scene()
+    armature = with_ik(poles=False)
+    forearm, hand = (armature.pose.bones[name].constraints for name in ("forearm.L", "hand.L"))
+    if style != "on the hand":
+        hand.remove(hand[0])
+    if style != "hand in FK":
+        forearm.remove(forearm[0])
+        settings = {"chain_count": 2, "use_tail": False} if style == "on the hand" else {"chain_count": 3}
+        constrain(armature, "hand.L", "IK", "hand_ik.L!", use_rotation=style != "on the hand", **settings)
+    misses, channels = land(armature)
+    assert worst(misses, ENDS) < 5 * LANDED
+    assert ("hand.L" in keyed(channels)) == (style == "hand in FK")
+
+
+def test_a_control_that_only_adds_to_the_spine_is_left_alone():
+    empty_scene()
+    armature = plain(BONES + "\nbend! < hips @ spine")
+    for name in ("spine", "chest"):
+        constrain(armature, name, "COPY_ROTATION", "bend!", owner_space="LOCAL", target_space="LOCAL", mix_mode="AFTER")
+    key_at_random(armature, ["bend!"])
+    misses, channels = land(armature)
+    assert worst(misses) < LANDED
+    assert "bend!" not in keyed(channels)
+
+
 def test_a_handle_far_out_of_reach_comes_back_but_is_kept_by_an_unchanged_pose(handmade):
     handmade.pose.bones["hand_ik.L!"].location.y = 2
     rig = Rig.of(handmade)
@@ -160,7 +187,7 @@ def test_a_handle_that_is_the_child_of_a_prop_or_of_the_chest(handmade):
     assert worst(land(handmade)[0], ENDS) < LANDED
 
 
-def test_constraint_names_may_be_in_any_language(handmade):
+def test_constraints_named_by_a_translated_interface(handmade):
     for bone in handmade.pose.bones:
         for constraint in bone.constraints:
             constraint.name = '回転"コピー'
@@ -208,7 +235,7 @@ def test_a_constraint_that_overrules_a_control_is_named(handmade):
 
 
 @pytest.mark.parametrize(
-    ("file", "handle"), [("mesh2motion/rig-human.blend", "CTRL_Arm_L"), ("quaternius/Male_Casual.blend", "PoleTarget.L")]
+    ("file", "handle"), [("mesh2motion/rig-human.blend", "CTRL_Arm_L"), ("quaternius/Male_Casual.blend", "Foot.L")]
 )
 def test_other_peoples_control_rigs(shared, file, handle):
     bpy.ops.wm.open_mainfile(filepath=str(shared / "rigs" / file))

@@ -21,8 +21,10 @@ from built_rigs import (
     scene_state,
     worst,
 )
+from convention_rigs import mixamo
 from keyed_shots import bag_of, go_to, play, where
 from mathutils import Euler, Matrix
+from poise.addon.scene import landing
 from poise.addon.scene.rig import Rig
 from poise.model_server.motion import rotations as rot
 
@@ -152,6 +154,49 @@ def test_root_motion_moves_the_root_over_the_ground_only(has_root):
     assert np.allclose(carrier, (where(armature, ["hips"])[0] - rest) * (1, 1, 0), atol=1e-5)
 
 
+def test_inbetweening_puts_its_travel_on_the_root_and_shows_the_same():
+    empty_scene()
+    armature = plain()
+    for frame, ahead in ((1, 0), (13, -0.8)):
+        armature.pose.bones["root"].matrix = Matrix.Translation((0, ahead, 0)) @ armature.data.bones[0].matrix_local
+        armature.pose.bones["root"].keyframe_insert("location", frame=frame)
+    poise.inbetween(armature, every_frame=True)
+    on_hips = play(armature, range(1, 14), ["hips", "foot.L"])
+    poise.inbetween(armature, every_frame=True, root_motion=True)
+    assert np.allclose(play(armature, range(1, 14), ["hips", "foot.L"]), on_hips, atol=2e-3)
+    hips_over_root = np.diff(play(armature, range(1, 14), ["root", "hips"]), axis=1)
+    assert np.ptp(hips_over_root[..., :2], axis=0).max() < 2e-3
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "AXIS_ANGLE", "XZY"])
+@pytest.mark.parametrize("root_motion", [False, True])
+def test_a_spin_is_written_without_a_flip(monkeypatch, mode, root_motion):
+    monkeypatch.setattr(landing, "BATCH", 25)
+    empty_scene()
+    armature = plain()
+    armature.pose.bones["hips"].rotation_mode = mode
+    rig = Rig.of(armature)
+    sample = rig.read(np.arange(60.0))
+    spin = rot.about_z(np.linspace(0, 12, 60))[:, None] @ sample.motion.rotations
+    channels = rig.solve(sample, sample.motion.with_rotations(spin), root_motion=root_motion)
+    assert np.abs(np.diff([values[1:] for values in channels.values()])).max() < 0.5
+
+
+def test_several_root_bones(armature):
+    poise.map_rig(armature)
+    for bone in edit_bones(armature):
+        if bone.name in ("hips", "foot.L", "foot.R"):
+            bone.parent = None
+    assert worst(land(armature)[0]) < EXACT
+
+
+def test_fingers_are_joints_on_request():
+    empty_scene()
+    armature = plain(mixamo("mixamorig1:"))
+    assert "index.2.L" not in Rig.of(armature).body.skeleton.names
+    assert land(armature, fingers=True)[0]["index.2.L"] < EXACT
+
+
 def test_bones_outside_the_anatomical_tree_take_location_keys(armature):
     for bone in edit_bones(armature):
         parent = {"thigh": "spine", "foot": "root"}.get(bone.name[:-2])
@@ -160,6 +205,13 @@ def test_bones_outside_the_anatomical_tree_take_location_keys(armature):
     misses, channels = land(armature)
     assert worst(misses) < EXACT
     assert keyed(channels, "location") == {"hips", "thigh.L", "thigh.R", "foot.L", "foot.R"}
+
+
+def test_a_squashed_spine_and_a_head_scaled_to_nothing(armature):
+    armature.pose.bones["spine"].scale, armature.pose.bones["head"].scale = (1.05, 0.9, 1.05), (0, 0, 0)
+    for bone in armature.pose.bones:
+        bone.lock_location = (bone.name != "hips",) * 3
+    assert worst(land(armature)[0], ("hand", "foot")) < 0.01
 
 
 def test_locked_and_driven_channels_are_left_and_the_limbs_make_up_for_them(armature):

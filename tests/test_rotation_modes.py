@@ -33,7 +33,7 @@ def test_any_change_is_exact_and_none_keeps_the_values(mode):
     present = random_values(1, mode, 20, 10)
     change = rot.exp(np.random.default_rng(2).normal(size=(20, 10, 3)) * 2)
     change[::4] = np.eye(3)
-    values = modes.turned(present, change, mode)
+    values = modes.without_flips(modes.turned(present, change, mode), present, mode)
     assert np.allclose(modes.to_matrices(values, mode), change @ modes.to_matrices(present, mode))
     assert np.array_equal(values[::4], present[::4])
 
@@ -42,7 +42,7 @@ def test_any_change_is_exact_and_none_keeps_the_values(mode):
 @pytest.mark.parametrize("axis", range(3))
 def test_two_full_turns_through_gimbal_lock_have_no_flip(mode, axis):
     change = rot.exp(np.outer(np.linspace(0, 4 * np.pi, 81), np.eye(3)[axis]))[:, None]
-    values = modes.turned(rest(mode, 81), change, mode)
+    values = modes.without_flips(modes.turned(rest(mode, 81), change, mode), rest(mode, 81), mode)
     assert np.allclose(modes.to_matrices(values, mode), change)
     assert np.abs(np.diff(values[1:], axis=0)).max() < 0.2
 

@@ -61,19 +61,14 @@ class Step:
         for row in walk.controls:
             walk.move(row)
 
-    def values(self, turning: Sequence[int], *, is_first: bool = True) -> Array:
-        """The table of channels after the step. Only the rows in `turning` can have turned.
-
-        The first step makes rotations continuous over the frames, and later ones stay near to that.
-        """
-        present, modes = self.snapshot.values, self.layout.modes
-        values = present.copy()
+    def values(self, turning: Sequence[int]) -> Array:
+        """The table of channels after the step. Only the rows in `turning` can have turned."""
+        values = self.snapshot.values.copy()
         values[..., LOCATION] += self.shifts * self.layout.free[:, LOCATION]
-        for mode in {modes[row] for row in turning}:
-            rows = [row for row in turning if modes[row] == mode]
-            before, turns = present[..., ROTATION].take(rows, 1), self.turns.take(rows, 1)
-            after = (rotation_modes.turned if is_first else rotation_modes.nudged)(before, turns, mode)
-            values[:, rows, ROTATION] = np.where(self.layout.free[rows, ROTATION], after, before)
+        for mode, rows in self.layout.by_mode(turning).items():
+            present = values[..., ROTATION].take(rows, 1)
+            turned = rotation_modes.turned(present, self.turns.take(rows, 1), mode)
+            values[:, rows, ROTATION] = np.where(self.layout.free[rows, ROTATION], turned, present)
         return values
 
     def rotation_axes(self, rows: Array) -> Array:
@@ -183,10 +178,10 @@ class _Walk:
     def _within_locks(self, row: int, turn: Array) -> Array:
         if self.layout.turns_freely[row]:
             return turn
-        present, mode = self.snapshot.values[:, [row], ROTATION], self.layout.modes[row]
-        wanted = rotation_modes.nudged(present, turn[:, None], mode)
+        present, mode = self.snapshot.values[:, row, ROTATION], self.layout.modes[row]
+        wanted = rotation_modes.turned(present, turn, mode)
         allowed = rotation_modes.to_matrices(np.where(self.layout.free[row, ROTATION], wanted, present), mode)
-        return (allowed @ rot.inverse(rotation_modes.to_matrices(present, mode)))[:, 0]
+        return allowed @ rot.inverse(rotation_modes.to_matrices(present, mode))
 
     def _constrain(self, row: int, move: Move, link: Link) -> Move:
         """Constraints that are not modelled here count as a fixed offset."""

@@ -10,9 +10,10 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.motion import limb_ik
 from ...model_server.motion.motion import Motion
+from ...model_server.motion.rotation_modes import without_flips
 from .build import Build
-from .channels import LOCATION, ROTATION, Channel, set_channels
-from .controls import Control, Slides
+from .channels import LOCATION, ROTATION, SCALE, Channel, set_channels
+from .controls import OBJECT, Control, Slides
 from .controls_goal import Goal
 from .controls_step import Step, say_of
 from .misses import misses, require_landed
@@ -24,7 +25,10 @@ NO_SLIDE = 1e-4
 SMALL_STEP = 0.004  # what is left after it is too little to look at again
 SETBACK = 0.001
 OFF_TARGET = 0.008
+
+EVEN_SCALE = 1e-3
 MOST_TRIALS = 6
+BATCH = 1000  # frames at a time, which bounds memory
 
 Trial = Callable[[Snapshot, Array], Snapshot]  # what Blender shows on those frames, given these values
 
@@ -39,21 +43,35 @@ def land(
     if values is None:
         in_place = is_pose and is_live(armature)
         with _trying_in_place(armature, build, start) if in_place else _trying_on_stage(armature, build) as trial:
-            values, seen = _settle(build, controls, start, wanted, trial)
-            if (nearer := _reaching_for_ends(build, seen, wanted)) is not None:
-                values, seen = _settle(build, controls, seen, nearer, trial)
-        require_landed(armature.name, build, seen, wanted)
+            batches = np.split(np.arange(len(wanted)), range(BATCH, len(wanted), BATCH))
+            parts = [_land_by_trial(armature.name, build, controls, start[at], wanted[at], trial) for at in batches]
+        values = np.concatenate(parts)
+    if len(values) > 1:
+        for mode, rows in build.layout.by_mode(_turning(controls)).items():
+            turned, present = (table[..., ROTATION].take(rows, 1) for table in (values, start.values))
+            values[:, rows, ROTATION] = without_flips(turned, present, mode)
     return values, _needed(build, controls, start, values)
 
 
 def _land_plainly(build: Build, start: Snapshot, wanted: Motion) -> Array | None:
-    """The exact answer on a plain FK rig, unless it needs a bone to slide that cannot."""
-    if build.leaders is None:
+    """The exact answer on a plain FK rig, unless uneven scale shears it, or it needs a bone to slide that cannot."""
+    scales = start.values[:, :OBJECT, SCALE]
+    if build.leaders is None or np.abs(scales - scales[..., :1]).max() > EVEN_SCALE:
         return None
     step = Step(Goal(build.layout, build.joints, start, wanted))
     step.all_at_once(build.leaders, NO_SLIDE * build.leg_length)
     is_denied = np.abs(step.shifts[:, ~build.layout.free[:, LOCATION]]).max(initial=0) > NO_SLIDE * build.leg_length
     return None if is_denied else step.values(build.joints.bones.tolist())
+
+
+def _land_by_trial(
+    name: str, build: Build, controls: Sequence[Control], start: Snapshot, wanted: Motion, trial: Trial
+) -> Array:
+    values, seen = _settle(build, controls, start, wanted, trial)
+    if (nearer := _reaching_for_ends(build, seen, wanted)) is not None:
+        values, seen = _settle(build, controls, seen, nearer, trial)
+    require_landed(name, build, seen, wanted)
+    return values
 
 
 def _settle(
@@ -63,7 +81,7 @@ def _settle(
     values, seen, unsettled = start.values.copy(), start, np.arange(len(wanted))
     for count in range(MOST_TRIALS):
         state = seen[unsettled]
-        values[unsettled] = _stepped(build, controls, state, wanted[unsettled], is_first=count == 0)
+        values[unsettled] = _stepped(build, controls, state, wanted[unsettled])
         stride = (np.abs(values[unsettled] - state.values) * build.levers).max(axis=(1, 2))
         unsettled = unsettled[stride > SMALL_STEP * build.joints.body.leg_length]
         if not len(unsettled):
@@ -81,10 +99,14 @@ def _settle(
     return values, seen
 
 
-def _stepped(build: Build, controls: Sequence[Control], state: Snapshot, wanted: Motion, *, is_first: bool) -> Array:
+def _stepped(build: Build, controls: Sequence[Control], state: Snapshot, wanted: Motion) -> Array:
     step = Step(Goal(build.layout, build.joints, state, wanted))
     step.one_by_one(controls, build.controls.chained)
-    return step.values(sorted({control.row for control in controls if control.turns}), is_first=is_first)
+    return step.values(_turning(controls))
+
+
+def _turning(controls: Sequence[Control]) -> list[int]:
+    return sorted({control.row for control in controls if control.turns})
 
 
 def _reaching_for_ends(build: Build, seen: Snapshot, wanted: Motion) -> Motion | None:

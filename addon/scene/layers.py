@@ -32,7 +32,7 @@ class Blend:
     @property
     def neutral(self) -> Array:
         """What an action holds in a channel that it leaves alone."""
-        plain = {"REPLACE": self.below, "COMBINE": self.rest, "MULTIPLY": 1.0}.get(self.mode, 0.0)
+        plain = {"REPLACE": self.below, "COMBINE": self.rest, "MULTIPLY": np.ones(1)}.get(self.mode, np.zeros(1))
         return np.broadcast_to(plain, self.below.shape)
 
     def forward(self, own: Array) -> Array:

@@ -171,6 +171,12 @@ class Layout:
         is_local = np.array([bone.local_location for bone in self.bones])
         return np.where(is_local[:, None, None], self.offsets[:, :3, :3], rot.IDENTITY)
 
+    def by_mode(self, rows: Iterable[int]) -> dict[str, list[int]]:
+        groups: dict[str, list[int]] = {}
+        for row in rows:
+            groups.setdefault(self.modes[row], []).append(row)
+        return groups
+
     def lineage(self, row: int) -> list[int]:
         """The bone, its parent, and so on."""
         return [] if row < 0 else [int(row), *self.lineage(self.parents[row])]
@@ -178,9 +184,7 @@ class Layout:
 
 def orientations(matrices: Array) -> Array:
     """Rotations that keep the matrices' Y axis, which is the direction of a bone."""
-    y = rot.unit(matrices[..., :3, 1])
-    x = rot.unit(rot.cross(y, matrices[..., :3, 2]))
-    return np.stack([x, y, rot.cross(x, y)], axis=-1)
+    return rot.from_axes(matrices[..., :3, 1], matrices[..., :3, 2]).take([2, 0, 1], axis=-1)
 
 
 def of_parents(matrices: Array, parents: Array) -> Array:

@@ -14,7 +14,7 @@ from .layout import CHAINS
 from .reader import Snapshot
 
 # How far hips, hands and feet may miss, and how far the other joints, in leg lengths.
-GROSS_FOR_ENDS, GROSS_FOR_OTHERS = 0.06, 0.3
+GROSS_FOR_ENDS, GROSS_FOR_OTHERS = 0.06, 0.45
 UNDERSTOOD = (*COPIES_ROTATION, *PARENTING, *CHAINS, "COPY_LOCATION", "COPY_SCALE", "STRETCH_TO")
 
 
@@ -66,6 +66,8 @@ def _cause(build: Build, seen: Snapshot, joint: int) -> str:
             return f"{subject} has driven channels. Mute the drivers, or map another bone in the Rig panel."
         if row == OBJECT or not layout.free[row, : ROTATION.stop - 1].all():
             return f"{subject} has locked channels. Unlock them, or map another bone in the Rig panel."
+    if links and build.scale[0] < 0:
+        return "Its object is mirrored, which turns its constraints around. Apply the object's scale."
     if links:
         return f'Poise cannot work backward through the constraint "{links[0].name}" on "{links[0].owner}". Disable it.'
     return "Its bones cannot take that shape. Check the mapping in the Rig panel, and apply any uneven scale."

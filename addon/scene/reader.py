@@ -29,9 +29,9 @@ class Snapshot:
     settings: Channels  # other animated properties, such as IK/FK switches
 
     def __getitem__(self, frames: Array) -> "Snapshot":
-        tables = (self.frames, self.world, self.pose, self.values, self.influences)
         settings = {channel: values[frames] for channel, values in self.settings.items()}
-        return Snapshot(*(table[frames] for table in tables), settings=settings)
+        tables = {name: getattr(self, name)[frames] for name in ("frames", "world", "pose", "values", "influences")}
+        return Snapshot(**tables, settings=settings)
 
     def with_frames(self, frames: Array, other: "Snapshot") -> "Snapshot":
         """This snapshot, with the poses and values of `other` on some of its frames."""
@@ -171,8 +171,7 @@ def _from_curves(now: Snapshot, curves: Iterable[bpy.types.FCurve], layout: Layo
     """Forward kinematics in numpy, which takes a third of the time of playing the frames."""
     values = evaluated(curves, layout, frames, now.values)
     pose = np.zeros((len(frames), len(layout.bones), 4, 4))
-    for mode in set(layout.modes[:-1]):
-        rows = [row for row, bone in enumerate(layout.bones) if bone.mode == mode]
+    for mode, rows in layout.by_mode(range(len(layout.bones))).items():
         turns = rotation_modes.to_matrices(values[..., channels.ROTATION].take(rows, 1), mode)
         pose[:, rows, :3, :3] = layout.offsets[rows, :3, :3] @ turns
     pose[..., :3, :3] *= values[:, :-1, None, channels.SCALE]

@@ -54,25 +54,35 @@ def to_matrices(values: Array, mode: str) -> Array:
 
 
 def turned(present: Array, change: Array, mode: str) -> Array:
-    """The values (frames, bones, 4) of `change` @ `present`, with no flips from frame to frame.
-
-    Frames that do not change keep their values, and the frames after them carry on from those.
-    """
+    """The values of `change` @ `present` that are nearest to `present`."""
     matrices = change @ to_matrices(present, mode)
-    kept = np.einsum("...ii", change) > 3 - SAME_ROTATION**2
     if mode == QUATERNION:
         # Interpolation shortens quaternions. Following that keeps a small turn a small change of values.
         values = _quaternions(matrices) * np.maximum(rot.length(present), SHORTEST)
     else:
         values = _axis_angles(matrices, present) if mode == AXIS_ANGLE else _euler_angles(matrices, present, mode)
+    values = np.where(_twin_is_nearer(values, present, mode), _twin(values, mode), values)
+    is_kept = np.einsum("...ii", change) > 3 - SAME_ROTATION**2
+    return np.where(is_kept[..., None], present, values + _laps(present - values, mode))
+
+
+def without_flips(values: Array, present: Array, mode: str) -> Array:
+    """The same rotations (frames, bones, 4), each spelt like the frame before.
+
+    Frames that have their `present` values keep them, and the frames after them carry on from those.
+    """
+    kept = rot.length(values - present)[..., 0] == 0
     # A spin from a pose that is not animated passes through that pose, and must not be pulled back to it.
-    kept &= (present != present[0]).any(axis=(0, 2)) | np.logical_and.accumulate(kept)
-    return np.where(kept[..., None], present, _continuous(values, present, kept, mode))
-
-
-def nudged(present: Array, change: Array, mode: str) -> Array:
-    """As `turned`, but each frame on its own, as near to its present values as can be."""
-    return turned(present.reshape(1, -1, 4), change.reshape(1, -1, 3, 3), mode).reshape(present.shape)
+    kept &= (present != present[0]).any(axis=0).any(axis=-1) | np.logical_and.accumulate(kept)
+    spelt = _with_borrowed_axes(values) if mode == AXIS_ANGLE else values
+    swapped = np.zeros((*kept.shape, 1), dtype=bool)
+    swapped[1:] = np.logical_xor.accumulate(_twin_is_nearer(spelt[1:], spelt[:-1], mode))
+    anchors = _latest(kept)
+    spelt = np.where(swapped ^ swapped[anchors], _twin(spelt, mode), spelt)
+    if mode != QUATERNION:
+        laps = np.cumsum(_laps(np.diff(spelt, axis=0, prepend=spelt[:1]), mode), axis=0)
+        spelt -= laps - laps[anchors]
+    return np.where(kept[..., None], present, spelt)
 
 
 def _outer(first: Array, second: Array) -> Array:
@@ -91,12 +101,15 @@ def _quaternions(matrices: Array) -> Array:
 
 
 def _axis_angles(matrices: Array, present: Array) -> Array:
-    """No turn has no axis, and borrows that of an earlier frame."""
     vectors = rot.log(matrices)
     angles = rot.length(vectors)
-    has_axis = angles > SAME_ROTATION
-    axes = np.where(has_axis, rot.unit(vectors), present[..., 1:])[_latest(has_axis[..., 0])]
-    return np.concatenate([angles, axes], axis=-1)
+    return np.concatenate([angles, np.where(angles < SAME_ROTATION, present[..., 1:], rot.unit(vectors))], axis=-1)
+
+
+def _with_borrowed_axes(values: Array) -> Array:
+    """No turn has no axis of its own, and takes that of an earlier frame."""
+    has_axis = np.abs(np.sin(values[..., 0] / 2)) > SAME_ROTATION
+    return np.concatenate([values[..., :1], values[..., 1:][_latest(has_axis)]], axis=-1)
 
 
 def _latest(marked: Array) -> tuple[Array, Array]:
@@ -119,35 +132,22 @@ def _euler_angles(matrices: Array, present: Array, mode: str) -> Array:
     return angles
 
 
-def _continuous(values: Array, present: Array, kept: Array, mode: str) -> Array:
-    """Every rotation has a twin spelling, and angles repeat. Choose by the previous frame and the last kept one."""
-    at_anchor = _latest(kept)
-    swapped = np.zeros((*kept.shape, 1), dtype=bool)
+def _laps(gaps: Array, mode: str) -> Array:
+    """The whole turns in differences of values."""
+    is_angle = {QUATERNION: (0, 0, 0, 0), AXIS_ANGLE: (1, 0, 0, 0)}.get(mode, (1, 1, 1, 0))
+    return np.round(gaps / (2 * np.pi)) * (2 * np.pi * np.array(is_angle))
+
+
+def _twin_is_nearer(values: Array, reference: Array, mode: str) -> Array:
     if mode == QUATERNION:
-        swapped[1:] = np.logical_xor.accumulate(rot.dot(values[1:], values[:-1]) < 0)
-        swapped ^= (swapped ^ (rot.dot(values, present) < 0))[at_anchor]
-        return np.where(swapped, -values, values)
-
-    periods = 2 * np.pi * np.array((1, 0, 0, 0) if mode == AXIS_ANGLE else (1, 1, 1, 0))
-
-    def laps(gaps: Array) -> Array:
-        return periods * np.round(gaps / (2 * np.pi))
-
-    def prefers_twin(plain: Array, other: Array, reference: Array) -> Array:
-        near, far = (gaps - laps(gaps) for gaps in (reference - other, reference - plain))
-        return rot.dot(near, near) < rot.dot(far, far)
-
-    twin = _twin(values, mode)
-    swapped[1:] = np.logical_xor.accumulate(prefers_twin(values[1:], twin[1:], values[:-1]))
-    values, twin = np.where(swapped, twin, values), np.where(swapped, values, twin)
-    for spelling in (values, twin):
-        spelling[1:] -= np.cumsum(laps(np.diff(spelling, axis=0)), axis=0)
-        spelling += laps(present - spelling)[at_anchor]
-    return np.where(prefers_twin(values, twin, present)[at_anchor], twin, values)
+        return rot.dot(values, reference) < 0
+    twin, plain = (gaps - _laps(gaps, mode) for gaps in (reference - _twin(values, mode), reference - values))
+    return rot.dot(twin, twin) < rot.dot(plain, plain)
 
 
 def _twin(values: Array, mode: str) -> Array:
-    if mode == AXIS_ANGLE:
+    """The other spelling that every rotation has."""
+    if mode in (QUATERNION, AXIS_ANGLE):
         return -values
     twin = values + np.array([np.pi, np.pi, np.pi, 0])
     middle = _axes(mode)[1]
