@@ -15,7 +15,7 @@ from . import features
 
 _HANDS = [arm.end for arm in standard.BODY.arms]
 _SHOULDERS = [arm.upper for arm in standard.BODY.arms]
-STRAIGHTEST_LEG = 0.99
+STRAIGHTEST_LEG = 0.995
 MOST_DIP, DIP_BLUR = 0.15, 0.07  # leg lengths, seconds
 
 

@@ -41,9 +41,9 @@ def axes_of(poses: Array) -> Array:
 
 
 def mirror_poses(poses: Array) -> Array:
-    axes = standard.mirror_axes(axes_of(poses)).reshape(len(poses), -1, 3)
-    points = poses[:, [PELVIS, PELVIS + 2, PELVIS + 1]] * np.array([-1, 1, 1], dtype=poses.dtype)
-    return np.concatenate([axes, points], axis=1)
+    axes = standard.mirror_axes(axes_of(poses)).reshape(*poses.shape[:-2], -1, 3)
+    points = poses[..., [PELVIS, PELVIS + 2, PELVIS + 1], :] * np.array([-1, 1, 1], dtype=poses.dtype)
+    return np.concatenate([axes, points], axis=-2)
 
 
 def _positions_from_vectors() -> Array:

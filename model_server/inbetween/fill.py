@@ -16,13 +16,13 @@ from .curves import GapCurves
 from .decode import decode
 from .foot_lock import SAMPLES, SHARES, ankle_corrections
 from .footwork import plan_footwork
-from .model import predict
+from .model import predict, predict_both_ways
 from .strides import with_strides
 
 DENSE = 0.055  # seconds; keys closer than this are motion already
 SAME_POSE = 0.004  # leg lengths, or radians
 BATCH = 256  # gaps at a time, which bounds memory
-COMMITMENT = 0.5
+SURPRISES = (0.25, 0.42)
 
 
 def fill_gaps(body: Humanoid, keys: Motion, times: Array, *, floor: float) -> Motion:
@@ -60,12 +60,12 @@ def _predicted_curves(network: Network, poses: Array, times: Array) -> tuple[Gap
     plan = np.ones((len(durations), 2, features.CONTACT_BINS), dtype=bool)
     for batch in _batches(np.flatnonzero(~firm)):
         gaps = gaps_between(poses, times, batch)
-        free = predict(network, gaps)
+        free = predict_both_ways(network, gaps)
         plan[batch] = plan_footwork(gaps, free.planted)
         led = predict(network, gaps, plan[batch])
         # The more the plan departs from what the network expected, the more the motion must follow it.
         surprise = np.abs(plan[batch] - free.planted).mean(axis=(1, 2))
-        commitment = np.clip(COMMITMENT + surprise, 0, 1)[:, None, None, None]
+        commitment = np.interp(surprise, SURPRISES, (0, 1))[:, None, None, None]
         terms[batch] = free.terms + commitment * (led.terms - free.terms)
     bends = np.zeros((len(durations), 2, features.VECTORS, 3))
     return GapCurves(poses[:-1], poses[1:], durations, terms, bends).smoothed(firm), plan, firm

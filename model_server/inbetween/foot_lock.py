@@ -14,10 +14,10 @@ from .curves import GapCurves
 SAMPLES = 2 * features.CONTACT_BINS - 1  # every bin, and the points half way between
 SHARES = np.linspace(0, 1, SAMPLES)
 # Seconds.
-EDGE_BLUR, DRIFT_TIME = 0.03, 0.5
+EDGE_BLUR, DRIFT_TIME, STEP_TIME = 0.035, 0.25, 0.35
 PLANTED_STIFFNESS = 300.0
 ROLL_KEPT = 0.8
-STEP_HEIGHT, FULL_STEP = 0.07, 0.4  # leg lengths
+STEP_HEIGHT, FULL_STEP = 0.055, 0.35  # leg lengths
 _FOOT_AXES = [slice(2 * foot, 2 * foot + 2) for foot in standard.BODY.feet]
 
 
@@ -29,7 +29,7 @@ def ankle_corrections(body: Humanoid, curves: GapCurves, plan: Array) -> Array:
     planted = _blurred(plan, curves.durations)
     soles = _sole_levers(body, axes)
     path = ankles + _without_slip(ankles, soles, planted, curves.durations)
-    path[..., 2] = _clear_of_floor(body, path, soles, plan)
+    path[..., 2] = _clear_of_floor(body, path, soles, _arcs(path, plan, curves.durations))
     return path - ankles
 
 
@@ -65,26 +65,27 @@ def _without_slip(ankles: Array, soles: Array, planted: Array, durations: Array)
     return np.pad(inner.reshape(*diagonal.shape, 3), ((0, 0), (0, 0), (1, 1), (0, 0))).transpose(0, 2, 1, 3)
 
 
-def _clear_of_floor(body: Humanoid, path: Array, soles: Array, plan: Array) -> Array:
+def _clear_of_floor(body: Humanoid, path: Array, soles: Array, arcs: Array) -> Array:
     """Ankle heights that keep soles out of the floor, any more than at the keys, and lift each step."""
     heights = path[..., 2]
     resting = -soles[..., 2].min(axis=3) - body.ankle_height / body.leg_length
     sunk = np.minimum((heights - resting)[:, [0, -1]], 0)
     lowest = resting + np.stack([1 - SHARES, SHARES], axis=1) @ sunk
     lowest = np.maximum(lowest, np.minimum(heights[:, [0, -1]].min(axis=1, keepdims=True), 0))
-    stepping = np.minimum(heights[:, [0, -1]].min(axis=1, keepdims=True), np.maximum(lowest, 0)) + _arcs(path, plan)
+    stepping = np.minimum(heights[:, [0, -1]].min(axis=1, keepdims=True), np.maximum(lowest, 0)) + arcs
     lift = np.maximum(np.maximum(lowest, stepping) - heights, 0)
     lift = np.maximum(gaussian_filter1d(lift, 1.0, axis=1, mode="constant"), lowest - heights)
     lift[:, [0, -1]] = 0
     return heights + lift
 
 
-def _arcs(path: Array, plan: Array) -> Array:
-    """(gaps, SAMPLES, 2) least height of each step that lifts and lands inside its gap."""
+def _arcs(path: Array, plan: Array, durations: Array) -> Array:
+    """(gaps, SAMPLES, 2) least height of each step. One cut short by a key has no time to rise far."""
     down = np.repeat(plan, 2, axis=2)[..., :-1].transpose(0, 2, 1)
     place = np.arange(SAMPLES)[:, None]
     lifts = np.maximum.accumulate(np.where(down, place, 0), axis=1)
     lands = np.minimum.accumulate(np.where(down, place, SAMPLES - 1)[:, ::-1], axis=1)[:, ::-1]
     stride = np.take_along_axis(path, lands[..., None], axis=1) - np.take_along_axis(path, lifts[..., None], axis=1)
     height = STEP_HEIGHT * np.minimum(rot.length(stride[..., :2])[..., 0] / FULL_STEP, 1)
+    height *= np.minimum((lands - lifts) / (SAMPLES - 1) * durations[:, None, None] / STEP_TIME, 1) ** 2
     return height * np.sin(np.pi * (place - lifts) / np.maximum(lands - lifts, 1)) ** 2

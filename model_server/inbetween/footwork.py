@@ -12,8 +12,8 @@ from .features import ANKLES, CONTACT_BINS, END, START, Gaps
 
 # Which feet are planted in each state: flight, left, right, both.
 STATES = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=bool)
-SWITCH_COST = 0.03  # seconds of certainty that lifting or landing a foot must gain
-FLIGHT_DOUBT = 0.25
+SWITCH_COST = 0.015  # seconds of certainty that lifting or landing a foot must gain
+FLIGHT_DOUBT, SECOND_THOUGHTS = 0.1, 2.5
 # In leg lengths and seconds.
 NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.5, 0.12
 WIDEST_STANCE = 1.4
@@ -24,7 +24,11 @@ def plan_footwork(gaps: Gaps, chances: Array) -> Array:
     plan = _likeliest(chances, gaps.durations)
     ankles = gaps.keys[:, START : END + 1, ANKLES]
     distances = rot.length(ankles[:, 1] - ankles[:, 0])[..., 0]
-    for gap in np.flatnonzero(_cannot_get_there(plan, ankles, distances, gaps.durations)):
+    stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
+    if stuck.any():  # often a doubtful contact is all that is in the way
+        plan[stuck] = _likeliest(chances[stuck] ** SECOND_THOUGHTS, gaps.durations[stuck])
+        stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
+    for gap in np.flatnonzero(stuck):
         plan[gap] = _regular_gait(ankles[gap], distances[gap], gaps.durations[gap], chances[gap])
     return plan
 

@@ -30,3 +30,10 @@ def predict(network: Network, gaps: Gaps, planted: Array | None = None) -> Predi
     terms *= features.term_scales(gaps.durations)[..., None, None]
     world = terms.reshape(count, -1, 3) @ rot.inverse(gaps.headings())
     return Prediction(world.reshape(terms.shape), expit(4 * logits.reshape(count, 2, -1)))
+
+
+def predict_both_ways(network: Network, gaps: Gaps) -> Prediction:
+    """The mean of the guess and its mirror image's, which cancels some error and all left-handedness."""
+    direct, mirrored = predict(network, gaps), predict(network, Gaps(features.mirror_poses(gaps.keys), gaps.spans))
+    terms = (direct.terms + features.mirror_poses(mirrored.terms)) / 2
+    return Prediction(terms, (direct.planted + mirrored.planted[:, ::-1]) / 2)

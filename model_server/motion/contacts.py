@@ -23,8 +23,8 @@ def sole_points(body: Humanoid, motion: Motion) -> Array:
 
 def lowest_points(body: Humanoid, motion: Motion) -> Array:
     """(frames,) height of the body's underside, whatever it stands or lies on."""
-    flesh = min(body.ankle_height, 0.06 * body.leg_length)
-    joints = motion.positions[..., 2].min(axis=1) - flesh
+    flesh = np.minimum(body.skeleton.rest[:, 2], 0.06 * body.leg_length)
+    joints = (motion.positions[..., 2] - flesh).min(axis=1)
     return np.minimum(joints, sole_points(body, motion)[..., 2].min(axis=(1, 2)))
 
 

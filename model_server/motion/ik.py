@@ -15,7 +15,7 @@ from . import rotations as rot
 from .motion import Motion
 
 LARGEST_STEP = 0.5  # radians, or sizes
-SETTLED = 0.015  # a last step of this size leaves an error of about its square
+SETTLED, NEARLY_SETTLED = 0.0007, 0.015
 FIRST_DAMPING = 1e-3
 
 
@@ -60,7 +60,7 @@ class Task(Protocol):
 
 def solve(start: State, tasks: Sequence[Task], most_steps: int = 50) -> Motion:
     """The pose near `start` with the least sum of squared task errors."""
-    state, damping = start, FIRST_DAMPING
+    state, damping, previous = start, FIRST_DAMPING, 0.0
     error, jacobian = _stacked(tasks, state)
     for _ in range(most_steps):
         normal = jacobian.T @ jacobian
@@ -68,8 +68,10 @@ def solve(start: State, tasks: Sequence[Task], most_steps: int = 50) -> Motion:
         step = -np.linalg.solve(normal, jacobian.T @ error)
         largest = np.abs(step).max()
         trial = state.moved(step * min(1.0, LARGEST_STEP / max(largest, rot.TINY)))
-        if largest < SETTLED:
+        # When steps shrink fast, the one after this would be too small to see.
+        if largest < SETTLED or largest < min(NEARLY_SETTLED, previous / 6):
             return trial.pose
+        previous = largest
         trial_error, trial_jacobian = _stacked(tasks, trial)
         if trial_error @ trial_error < error @ error:
             state, error, jacobian, damping = trial, trial_error, trial_jacobian, damping / 2

@@ -57,5 +57,6 @@ def _turn_for_distance(first: Array, second: Array, axis: Array, distance: Array
     needed = (distance**2 - rot.dot(first, first) - rot.dot(second, second)) / 2 - fixed
     bend = np.arctan2(sine, cosine)
     new_bend = np.arccos(np.clip(needed / np.maximum(np.hypot(sine, cosine), rot.TINY), -1, 1))
-    # An overstretched knee may stay as far back as it is, but any more bend goes the natural way.
-    return np.where((bend < 0) & (new_bend <= 1e-4 - bend), -new_bend, new_bend) - bend
+    # An overstretched knee may stay as far back as it is. More bend brings it through straight, without a jump.
+    side = np.clip(2 * new_bend / np.maximum(-bend, rot.TINY) - 3, -1, 1)
+    return side * new_bend - bend

@@ -39,9 +39,9 @@ RANGES = {
     "foot": ((-55, -45, -55), (80, 45, 55)),
 }
 DEEPEST_BEND = np.radians(160)
-SOFT_BEND, SOFT_WEIGHT = np.radians(15), 1.5
+SOFT_BEND, SOFT_WEIGHT = np.radians(18), 1.2
 FLESH = 0.04  # leg lengths between a joint and the floor that it lies on
-LIMIT_WEIGHT, RANGE_WEIGHT = 5.0, 2.0
+LIMIT_WEIGHT, RANGE_WEIGHT = 12.0, 2.0
 
 
 @lru_cache(maxsize=32)

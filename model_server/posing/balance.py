@@ -13,7 +13,7 @@ from ..physics.mass import MassModel
 from ..rigs.humanoid import Humanoid
 
 MARGIN = 0.03  # leg lengths around the line between the feet's middles
-WEIGHT = 10.0
+WEIGHT = 25.0
 _mass_model = lru_cache(maxsize=32)(MassModel.of)
 
 

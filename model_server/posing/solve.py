@@ -22,7 +22,7 @@ from .targets import Targets, by_joint, reachable_targets
 MOVED_WEIGHT, HELD_WEIGHT, PRIOR_WEIGHT = 60.0, 150.0, 0.7
 FOOT_TURN_WEIGHT, HEAD_TURN_WEIGHT, FACING_WEIGHT = 1.0, 0.3, 12.0
 STRAIN = 6.0  # how hard the body pulls toward a target that is out of reach
-EXACT, OUT_OF_REACH = 2e-4, 0.02  # misses, in leg lengths
+EXACT, OUT_OF_REACH = 1e-4, 0.02  # misses, in leg lengths
 
 
 def solve_pose(

@@ -87,7 +87,10 @@ def read_clip(listing: Listing, *, fingers: bool = False) -> tuple[Humanoid, Mot
     known = _ROLES | _FINGER_ROLES if fingers else _ROLES
     joints = {known[name]: joint for joint, name in enumerate(names) if name in known}
     spine = [joint for joint, name in enumerate(names) if re.fullmatch(r"Spine\d*", name)]
-    joints |= {f"spine.{i}" if i else "spine": joint for i, joint in enumerate(spine[:-1])} | {"chest": spine[-1]}
+    joints |= {f"spine.{i}" if i else "spine": joint for i, joint in enumerate(spine[:-1])}
+    joints |= {"chest": joint for joint in spine[-1:]}
+    if missing := [name for name, role in _ROLES.items() if role in roles.REQUIRED and role not in joints]:
+        raise PoiseError(f"{listing.path} has no joint named {', '.join(missing)}. Rename its joints to match.")
     rest = straighten({role: motion.skeleton.rest[joint] for role, joint in joints.items()})
     skeleton = rest.body.skeleton
     order = [joints[role] for role in skeleton.names]

@@ -35,7 +35,7 @@ class InbetweenModel(ResidualMlp):
         return _examples(data, random, centres, _key_spacing(random, seconds, fps), augment=True)
 
     def loss(self, batch: Batch) -> Tensor:
-        terms, logits = self._terms(batch)
+        terms, logits = self.terms(batch)
         error = (batch["basis"] @ terms).unflatten(2, (VECTORS, 3)) - batch["residuals"]
         joints = distance(error.new_tensor(_SCORED_POINTS) @ error).mean(dim=(1, 2))
         turns = (distance(error[:, :, :PELVIS]) * error.new_tensor(_AXIS_WEIGHTS)).mean(dim=(1, 2))
@@ -57,11 +57,11 @@ class InbetweenModel(ResidualMlp):
             batch = _examples(data, random, centres, spacing, augment=False)
             batch = {key: value.to(self.mean.device) for key, value in batch.items()}
             points, truth = self.mean.new_tensor(features.POSITIONS), batch["residuals"]
-            guess = (batch["basis"] @ self._terms(batch)[0]).unflatten(2, (VECTORS, 3))
+            guess = (batch["basis"] @ self.terms(batch)[0]).unflatten(2, (VECTORS, 3))
             found[name] = float(distance(points @ (guess - truth)).mean() / distance(points @ truth).mean())
         return found
 
-    def _terms(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def terms(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """As `inbetween.model.predict`: sine terms (gaps, TERMS, VECTORS * 3) and contact logits."""
         codes, carry, logits = self(batch["inputs"]).split(features.OUTPUT_SIZES, dim=1)
         terms = codes.unflatten(1, (features.TERMS, -1)) @ self.shapes

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from bodies import KINDS, at, bends, humanoid, jumbled, moved, sequence, standing
+from poise import PoiseError
+from poise.model_server.inbetween.fill import fill_gaps
+from poise.model_server.motion import rotations as rot
+from poise.model_server.motion.contacts import planted_feet, runs, sole_points
+
+BODY = humanoid()
+STAND = standing(BODY)
+
+
+def fill(poses, times, body=BODY, fps=24, floor=0.0):
+    frames = np.union1d(np.arange(times[0] * fps, times[-1] * fps) / fps, times)
+    return fill_gaps(body, sequence(poses, times), frames, floor=floor)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_motion_meets_odd_keys_without_a_jump(kind):
+    body = humanoid(**KINDS[kind])
+    keys = replace(jumbled(body, np.random.default_rng(0), 4, 0.25), times=np.array([-0.5, 0.13, 0.4, 1.5]))
+    near = np.sort(np.concatenate([keys.times, keys.times[:-1] + 1e-5, keys.times[1:] - 1e-5]))
+    result = fill_gaps(body, keys, near, floor=0.0)
+    expected = keys.positions[np.abs(near[:, None] - keys.times).argmin(axis=1)]
+    np.testing.assert_allclose(result.positions, expected, atol=2e-3 * body.leg_length)
+
+
+def test_two_identical_keys_make_a_hold():
+    result = fill([moved(STAND, (0, 0.3, 0)), STAND, STAND, moved(STAND, (0.3, 0, 0))], [0, 1, 3, 4])
+    np.testing.assert_allclose(result.positions[24:73] - STAND.positions, 0, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("way", "seconds", "fewest_steps"),
+    [((0, -0.45, 0), 1, 2), ((0.5, 0, 0), 1.5, 2), ((0, 1, 0), 2, 2), ((0, -3, 0), 3, 4), ((12, -9, 0), 14, 18)],
+)
+def test_travel_is_made_in_steps_on_planted_feet(way, seconds, fewest_steps):
+    result = fill([STAND, moved(STAND, way)], [0, seconds])
+    down = planted_feet(BODY, result, 0.0)
+    assert down.any(axis=1).mean() > 0.9
+    assert len(runs(~down[:, 0])) + len(runs(~down[:, 1])) >= fewest_steps
+    assert sole_points(BODY, result)[..., 2].min() > -0.03
+    assert bends(result, BODY.legs).min() > -1
+    assert rot.length(np.diff(result.positions, 2, axis=0)).max() < 0.1
+
+
+def test_feet_stay_put_under_a_gesture():
+    waving = STAND.local.copy()
+    waving[0, BODY.skeleton.index["upper_arm.L"]] = rot.exp(np.radians((0, -40, 0)))
+    result = fill([STAND, replace(STAND, local=waving), STAND], [0, 1, 2])
+    assert np.ptp(result.positions[:, BODY.feet], axis=0).max() < 0.006
+    assert np.ptp(at(result, "hand.L")[:, 2]) > 0.6
+
+
+def test_place_heading_and_frame_rate_do_not_matter():
+    poses = [STAND, moved(STAND, (0.1, -0.5, 0), 0.6)]
+    elsewhere = fill([moved(pose, (40, 3, -2), 2.5) for pose in poses], [0, 1], fps=48, floor=-2.0)
+    np.testing.assert_allclose(
+        elsewhere.positions[::2], moved(fill(poses, [0, 1]), (40, 3, -2), 2.5).positions, atol=1e-2
+    )
+
+
+def test_bad_keys_are_named():
+    with pytest.raises(PoiseError, match="two key poses"):
+        fill_gaps(BODY, STAND, STAND.times, floor=0.0)
+    with pytest.raises(PoiseError, match="finite"):
+        fill([STAND, moved(STAND, (np.nan, 0, 0))], [0, 1])

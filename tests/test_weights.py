@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from poise import PoiseError
+from poise.model_server.network import WEIGHTS, load_network, save_network, shipped_network
+
+
+@pytest.mark.parametrize("model", ["posing", "inbetween"])
+def test_shipped_weights_carry_their_recipe_and_scores(model):
+    card = shipped_network(model).card
+    assert card["recipe"]["steps"] >= card["step"] > 0
+    assert np.isfinite(list(card["validation"].values())).all()
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[: len(data) // 2], lambda data: data[:9000] + b"?" * 9 + data[9009:]]
+)
+def test_damaged_weights_are_named(tmp_path, damage):
+    (tmp_path / "posing.npz").write_bytes(damage((WEIGHTS / "posing.npz").read_bytes()))
+    with pytest.raises(PoiseError, match=r"posing\.npz are missing or damaged"):
+        load_network(tmp_path / "posing.npz", "posing")
+
+
+@pytest.mark.parametrize(
+    ("arrays", "card", "cause"),
+    [
+        ({}, {"format": 99}, "newer Poise"),
+        ({}, {"model": "face"}, "face"),
+        ({"last.bias": np.array(np.nan)}, {}, "finite"),
+    ],
+)
+def test_unfit_weights_are_named(tmp_path, arrays, card, cause):
+    network = shipped_network("posing")
+    save_network(tmp_path / "posing.npz", network.arrays | arrays, network.card | card)
+    with pytest.raises(PoiseError, match=cause):
+        load_network(tmp_path / "posing.npz", "posing")
