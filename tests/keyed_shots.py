@@ -56,6 +56,11 @@ def key_at(curve, frame):
     return next((key for key in curve.keyframe_points if abs(key.co.x - frame) < 0.01), None)
 
 
+def nudge(key, frames=0.0, value=0.0):
+    for point in (key.handle_left, key.handle_right, key.co):
+        point.x, point.y = point.x + frames, point.y + value
+
+
 def curves_of(rig):
     """Everything about the slot's curves, for exact comparison."""
     names = ("co", "type", *key_arrays.HANDLES, *key_arrays.HANDLE_TYPES, *key_arrays.EASING)

@@ -17,6 +17,7 @@ from keyed_shots import (
     go_to,
     key_at,
     millimetres,
+    nudge,
     own_keys,
     play,
     where,
@@ -33,11 +34,6 @@ def rig():
 
 def outline(rig):
     return record.load_outline(rig.animation_data.action, rig.animation_data.action_slot.handle)
-
-
-def nudge(key, frames=0.0, value=0.0):
-    for point in (key.handle_left, key.handle_right, key.co):
-        point.x, point.y = point.x + frames, point.y + value
 
 
 def first_generated(curve):
@@ -160,6 +156,17 @@ def test_an_edited_generated_key_becomes_the_animators(rig, edit):
     assert own_keys(rig) == own and not generated_frames(rig)
 
 
+@pytest.mark.parametrize("frame", [5, 11])
+def test_keys_that_blender_averages_with_generated_ones_are_not_edits(rig, frame):
+    own = own_keys(rig)
+    poise.inbetween(rig, every_frame=True)
+    curve = curve_of(rig, HIPS_HEIGHT)
+    nudge(key_at(curve, frame), value=(key_at(curve, frame + 1).co.y - key_at(curve, frame).co.y) / 2)
+    curve.keyframe_points.remove(key_at(curve, frame + 1))
+    poise.update(rig)
+    assert own_keys(rig) == own
+
+
 def test_inserting_a_key_does_not_adopt_its_neighbours(rig):
     own = own_keys(rig)
     poise.inbetween(rig)
@@ -210,6 +217,7 @@ def slow_everything(rig):
         for key in curve.keyframe_points:
             for point in (key.handle_left, key.handle_right, key.co):
                 point.x = 1 + (point.x - 1) * 1.2
+                point.y = np.float32(point.y) - np.float32(0.7) + np.float32(0.7)  # as the Graph Editor rounds
         curve.update()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...model_server.arrays import Array
 from .channels import Channel
@@ -22,6 +23,7 @@ from .keys import (
     is_among,
     is_automatic,
     is_same,
+    nearest,
     shift,
 )
 from .record import Track
@@ -29,6 +31,9 @@ from .slot import owner_of
 
 # Blender realigns handles in single precision, so smaller changes than this share of a handle are not edits.
 HANDLE_NOISE = 0.02
+# Scaling time in the Graph Editor rounds the values, by up to this share of the largest.
+VALUE_NOISE = 5e-7
+MOST_MERGED = 5
 SNAP = 0.51  # how far snapping to whole frames can move a key
 
 
@@ -42,7 +47,13 @@ class Edits:
 def find_edits(tracks: Mapping[Channel, Track], present: Mapping[Channel, Array]) -> Edits:
     """Take the differences between the written and the present keys into the sources."""
     touched = [channel for channel, track in tracks.items() if not is_same(track.written, present[channel])]
-    matches = {channel: _match(tracks[channel].written, present[channel]) for channel in touched}
+    noise = VALUE_NOISE * max((np.abs(present[channel]["co"][:, 1]).max(initial=1) for channel in touched), default=1)
+    present = {channel: _unmerged(tracks[channel].written, present[channel], noise) for channel in touched}
+    matches = {channel: _match(tracks[channel].written, present[channel], noise) for channel in touched}
+    present = {
+        channel: _unrounded(tracks[channel].written, present[channel], match, noise)
+        for channel, match in matches.items()
+    }
     edits = Edits()
     for channel, match in matches.items():
         old, new = tracks[channel].written[match[match >= 0]], present[channel][match >= 0]
@@ -82,20 +93,49 @@ def _values_by_owner(curves: Mapping[Channel, Array]) -> dict[str, set[tuple[str
     return dict(values)
 
 
-def _match(written: Array, present: Array) -> Array:
+def _unmerged(written: Array, present: Array, noise: float) -> Array:
+    """Blender averages keys that land on one frame. Undo that for generated ones: they go, and an own key stays."""
+    old, is_own = written["co"][:, 1].astype(float), written["origin"] != ADDED
+    keys, gone = present.copy(), np.zeros(len(present), dtype=bool)
+    unexplained = ~is_among(keys["co"][:, 1], np.sort(old), noise)
+    for count in range(2, min(MOST_MERGED, len(written) - len(present) + 1, len(written)) + 1):
+        means = sliding_window_view(old, count).mean(axis=1)
+        order = np.argsort(means)
+        for index in np.flatnonzero(unexplained & is_among(keys["co"][:, 1], means[order], noise)):
+            start = order[nearest(means[order], keys["co"][index, 1])]
+            own = start + np.flatnonzero(is_own[start : start + count])
+            unexplained[index], gone[index] = False, not len(own) and keys["type"][index] == GENERATED
+            if len(own) == 1:
+                keys["co"][index, 1], keys["type"][index] = old[own[0]], written["type"][own[0]]
+    return keys[~gone]
+
+
+def _match(written: Array, present: Array, noise: float) -> Array:
     """For each present key, the index of the written key that it once was, or -1."""
-    if len(written) == len(present) and (written["co"] == present["co"]).all(axis=0).any():
-        return np.arange(len(present))
-    match, unclaimed = np.full(len(present), -1), np.ones(len(written), dtype=bool)
+    old, new = written["co"], present["co"].copy()
+    if len(old) == len(new) and (np.abs(old - new) <= (0, noise)).all(axis=0).any():
+        return np.arange(len(new))
+    if len(old):
+        values = np.unique(old[:, 1]).astype(float)
+        new[:, 1] = np.where(is_among(new[:, 1], values, noise), values[nearest(values, new[:, 1])], new[:, 1])
+    match, unclaimed = np.full(len(new), -1), np.ones(len(old), dtype=bool)
     for columns in ([0, 1], [1], [0]):  # untouched, then slid in time, then given another value
         waiting = defaultdict(list)
         for index in np.flatnonzero(unclaimed)[::-1].tolist():
-            waiting[written["co"][index, columns].tobytes()].append(index)
+            waiting[tuple(old[index, columns].tolist())].append(index)
         for index in np.flatnonzero(match < 0).tolist():
-            if candidates := waiting.get(present["co"][index, columns].tobytes()):
+            if candidates := waiting.get(tuple(new[index, columns].tolist())):
                 match[index] = candidates.pop()
                 unclaimed[match[index]] = False
     return match
+
+
+def _unrounded(written: Array, present: Array, match: Array, noise: float) -> Array:
+    """The present keys, with the written value wherever only rounding has changed it."""
+    keys, found = present.copy(), np.flatnonzero(match >= 0)
+    old, new = written["co"][match[found], 1], present["co"][found, 1]
+    keys["co"][found, 1] = np.where(np.abs(new - old) <= noise, old, new)
+    return keys
 
 
 def _retiming(tracks: Iterable[Track], slid: Iterable[Array]) -> Array:
@@ -125,7 +165,7 @@ def _reshaped(written: Array, present: Array, match: Array) -> Array:
     found = np.flatnonzero(match >= 0)
     old, new = written[match[found]], present[found]
     old_gaps, new_gaps = (np.diff(frames_of(keys), prepend=np.nan, append=np.nan) for keys in (written, present))
-    rounding = 8 * np.spacing(np.maximum(np.abs(new["co"]), np.abs(old["co"]))) + 1e-7
+    rounding = 8 * np.spacing(np.maximum(np.abs(new["co"]), np.abs(old["co"]))) + 2 * VALUE_NOISE
     changed = np.zeros(len(old), dtype=bool)
     for side, (handle, kind) in enumerate(zip(HANDLES, HANDLE_TYPES, strict=True)):
         was, now = old[handle] - old["co"], new[handle] - new["co"]
