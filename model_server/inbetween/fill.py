@@ -22,7 +22,7 @@ from .strides import with_strides
 DENSE = 0.055  # seconds; keys closer than this are motion already
 SAME_POSE = 0.004  # leg lengths, or radians
 BATCH = 256  # gaps at a time, which bounds memory
-SURPRISES = (0.25, 0.42)
+SURPRISES = (0.22, 0.38)
 
 
 def fill_gaps(body: Humanoid, keys: Motion, times: Array, *, floor: float) -> Motion:

@@ -13,7 +13,7 @@ from .features import ANKLES, CONTACT_BINS, END, START, Gaps
 # Which feet are planted in each state: flight, left, right, both.
 STATES = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=bool)
 SWITCH_COST = 0.015  # seconds of certainty that lifting or landing a foot must gain
-FLIGHT_DOUBT, SECOND_THOUGHTS = 0.1, 2.5
+FLIGHT_DOUBT, SECOND_THOUGHTS = 0.2, 3.0
 # In leg lengths and seconds.
 NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.5, 0.12
 WIDEST_STANCE = 1.4
@@ -21,29 +21,32 @@ WIDEST_STANCE = 1.4
 
 def plan_footwork(gaps: Gaps, chances: Array) -> Array:
     """(gaps, 2, CONTACT_BINS) true where a foot is planted."""
-    plan = _likeliest(chances, gaps.durations)
+    plan = _likeliest(_state_costs(chances, 1), gaps.durations)
     ankles = gaps.keys[:, START : END + 1, ANKLES]
     distances = rot.length(ankles[:, 1] - ankles[:, 0])[..., 0]
     stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
     if stuck.any():  # often a doubtful contact is all that is in the way
-        plan[stuck] = _likeliest(chances[stuck] ** SECOND_THOUGHTS, gaps.durations[stuck])
+        plan[stuck] = _likeliest(_state_costs(chances[stuck], SECOND_THOUGHTS), gaps.durations[stuck])
         stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
     for gap in np.flatnonzero(stuck):
         plan[gap] = _regular_gait(ankles[gap], distances[gap], gaps.durations[gap], chances[gap])
     return plan
 
 
-def _state_costs(chances: Array) -> Array:
-    """(..., bins, states). Feet take turns, so two even chances mean one foot or the other, not a hop."""
+def _state_costs(chances: Array, doubt: float) -> Array:
+    """(..., bins, states). Feet take turns, so two even chances mean one foot or the other, not a hop.
+
+    `doubt` above 1 makes standing on both feet less likely, and flight no likelier.
+    """
     left, right = chances[..., 0, :], chances[..., 1, :]
     both = np.maximum(left + right - 1, 0)
     flight = np.maximum(1 - left - right - FLIGHT_DOUBT, 0)
-    return -np.log(np.stack([flight, left - both, right - both, both], axis=-1) + 0.02)
+    return -np.log(np.stack([flight, left - both, right - both, both**doubt], axis=-1) + 0.02)
 
 
-def _likeliest(chances: Array, durations: Array) -> Array:
+def _likeliest(cost_rates: Array, durations: Array) -> Array:
     """Viterbi over the four states, for all gaps at once."""
-    costs = _state_costs(chances) * (durations / CONTACT_BINS)[:, None, None]
+    costs = cost_rates * (durations / CONTACT_BINS)[:, None, None]
     switching = SWITCH_COST * (STATES[:, None] != STATES).sum(axis=2)
     total, came_from = costs[:, 0], []
     for step in range(1, CONTACT_BINS):

@@ -63,8 +63,7 @@ def solve(start: State, tasks: Sequence[Task], most_steps: int = 50) -> Motion:
     state, damping, previous = start, FIRST_DAMPING, 0.0
     error, jacobian = _stacked(tasks, state)
     for _ in range(most_steps):
-        normal = jacobian.T @ jacobian
-        normal.flat[:: len(normal) + 1] += damping
+        normal = jacobian.T @ jacobian + damping * np.eye(jacobian.shape[1])
         step = -np.linalg.solve(normal, jacobian.T @ error)
         largest = np.abs(step).max()
         trial = state.moved(step * min(1.0, LARGEST_STEP / max(largest, rot.TINY)))

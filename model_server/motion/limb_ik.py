@@ -53,7 +53,8 @@ def _turn_for_distance(first: Array, second: Array, axis: Array, distance: Array
     first . R(angle) second = fixed + amplitude * cos(angle + bend), where `bend` is the present one.
     """
     fixed = rot.dot(first, axis) * rot.dot(second, axis)
-    cosine, sine = rot.dot(first, second) - fixed, rot.dot(rot.cross(first, second), axis)
+    cosine: Array = rot.dot(first, second) - fixed
+    sine = rot.dot(rot.cross(first, second), axis)
     needed = (distance**2 - rot.dot(first, first) - rot.dot(second, second)) / 2 - fixed
     bend = np.arctan2(sine, cosine)
     new_bend = np.arccos(np.clip(needed / np.maximum(np.hypot(sine, cosine), rot.TINY), -1, 1))

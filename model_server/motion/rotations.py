@@ -103,7 +103,7 @@ def from_axes(first: Array, second: Array) -> Array:
     """The rotation whose X axis is `first` and whose Y axis is nearest to `second`."""
     x = unit(first)
     x = np.where(length(x) < 0.5, IDENTITY[0], x)
-    y = second - dot(x, second) * x
+    y: Array = second - dot(x, second) * x
     parallel = length(y) < 1e-9
     y = unit(np.where(parallel, perpendicular(x), y) if parallel.any() else y)
     return np.stack([x, y, cross(x, y)], axis=-1)

@@ -88,7 +88,7 @@ def read_clip(listing: Listing, *, fingers: bool = False) -> tuple[Humanoid, Mot
     joints = {known[name]: joint for joint, name in enumerate(names) if name in known}
     spine = [joint for joint, name in enumerate(names) if re.fullmatch(r"Spine\d*", name)]
     joints |= {f"spine.{i}" if i else "spine": joint for i, joint in enumerate(spine[:-1])}
-    joints |= {"chest": joint for joint in spine[-1:]}
+    joints |= {"chest": spine[-1]} if spine else {}
     if missing := [name for name, role in _ROLES.items() if role in roles.REQUIRED and role not in joints]:
         raise PoiseError(f"{listing.path} has no joint named {', '.join(missing)}. Rename its joints to match.")
     rest = straighten({role: motion.skeleton.rest[joint] for role, joint in joints.items()})

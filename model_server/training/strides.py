@@ -26,7 +26,7 @@ def stride_tables(data: Dataset) -> dict[str, Array]:
     stride = rot.apply(rot.inverse(headings), data.poses[later, PELVIS] - data.poses[now, PELVIS])
     seconds = np.maximum(later - now, 1) / data.fps[data.take_of_frame[now]]
     lengths, speeds = np.abs(stride @ FORWARD) / 2, stride @ FORWARD / seconds
-    steady = (data.take_of_frame[now] == data.take_of_frame[later]) & (0.4 < seconds) & (seconds < 1.8)
+    steady = (data.take_of_frame[now] == data.take_of_frame[later]) & (seconds > 0.4) & (seconds < 1.8)
     steady &= (rot.length(stride * (1, 0, 1))[:, 0] < 0.3 * lengths) & (data.poses[now, 1, 2] > 0.8)
     if not steady.any():
         return {}
