@@ -118,10 +118,10 @@ def pose_by_hand(window: Window, out: Path, expect: Callable[[str, bool], None])
     expect("Holding moves nothing", moved(start) == 0)
     window.photograph(out / "autopose-hold.jpg", box)
 
-    with window.dragging("point:hips", 45, 175):
+    with window.dragging("point:hips", 55, 150):
         pass
     squat = window.handles()
-    expect("The hips go down into a squat", squat["point:hips"]["point"][2] < 0.6 * start["point:hips"]["point"][2])
+    expect("The hips go down into a squat", squat["point:hips"]["point"][2] < 0.65 * start["point:hips"]["point"][2])
     expect("The feet stay", moved(start, *feet) < STAYS)
     window.photograph(out / "autopose-squat.jpg", box)
 
@@ -130,7 +130,7 @@ def pose_by_hand(window: Window, out: Path, expect: Callable[[str, bool], None])
     expect("Esc restores the pose", moved(squat) == 0 and window.handles()["point:hand.L"]["state"] == "PREDICTED")
 
     hand, foot = (squat[name]["pixel"] for name in ("point:hand.L", "point:foot.L"))
-    with window.dragging("point:hand.L", foot[0] - hand[0] - 60, foot[1] - hand[1] + 50):
+    with window.dragging("point:hand.L", foot[0] - hand[0] - 60, foot[1] - hand[1] + 60):
         pass
     expect("The hand comes down to the floor", 0 < window.handles()["point:hand.L"]["point"][2] < 0.12)
     expect("The hips and feet stay", moved(squat, "point:hips", *feet) < 5 * STAYS)

@@ -24,9 +24,10 @@ def set_stage() -> None:
     window, area, region = view()
     bpy.data.batch_remove(list(bpy.data.objects))
     space = area.spaces.active
-    space.show_region_ui, space.overlay.show_cursor, space.overlay.show_text = True, False, False
-    space.region_3d.view_rotation = Euler((math.radians(80), 0, math.radians(48))).to_quaternion()
-    space.region_3d.view_location, space.region_3d.view_distance = (0.05, 0, 0.88), 3.1
+    space.show_region_ui = True
+    space.overlay.show_cursor = space.overlay.show_text = space.overlay.show_bones = False
+    space.region_3d.view_rotation = Euler((math.radians(80), 0, math.radians(55))).to_quaternion()
+    space.region_3d.view_location, space.region_3d.view_distance = (0.2, 0.1, 0.82), 2.4
     with bpy.context.temp_override(window=window, area=area, region=region):
         bpy.ops.poise.add_character("EXEC_DEFAULT", True)
     bpy.app.timers.register(open_tool, first_interval=1)

@@ -6,7 +6,7 @@ import bpy
 
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
 SECTIONS = (
-    ("start_tool", "repredict", "mirror_pose", "hold_bones", "release_all", "forget_held"),
+    ("start_tool", "repredict", "mirror_pose", "shape_hand", "hold_bones", "release_all", "forget_held"),
     ("pin", "snap_to_pins", "follow_pins"),
     ("inbetween", "physics"),
     ("update", "revert", "keep_result"),

@@ -53,7 +53,6 @@ class POISE_PT_pose(_Panel):
     def fill(self, layout: Any, context: Any) -> None:
         if refusal := draw_pose_controls(layout, context):
             _paragraph(layout.box(), context, refusal)
-        layout.prop(context.scene.poise, "floor")
 
 
 class POISE_PT_animate(_Panel):

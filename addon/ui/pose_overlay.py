@@ -7,7 +7,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ..scene.handles import Handle
+from ..scene.handles import TURN
 from ..viewport.markers import Marker, State
 from ..viewport.picture import Pick, Picture, shows_fingers
 from ..viewport.shapes import Canvas
@@ -16,7 +16,8 @@ from ..viewport.view import View
 from .pose_tool import ToolState
 
 FONT = 0
-LABEL_OFFSET = (20, 12)
+LABEL_OFFSET = (16, 14)
+LABEL_ABOVE_ARCS = (30, 42)
 STATE_WORDS = {State.PREDICTED: "", State.HELD: " (held)", State.PINNED: " (pinned)"}
 
 
@@ -31,12 +32,19 @@ def pick_at(context: Any, state: ToolState, mouse: tuple[float, float]) -> Pick 
     return _picture(context, state).pick(np.array(mouse)) if space.show_gizmo and space.show_gizmo_tool else None
 
 
+def hover(context: Any, state: ToolState, mouse: tuple[int, int]) -> None:
+    picture, before = _picture(context, state), (state.hovered, state.opened)
+    state.hovered, state.opened = picture.pick(np.array(mouse)), picture.opened_by(np.array(mouse))
+    if (state.hovered, state.opened) != before:
+        context.region.tag_redraw()
+
+
 def draw_overlay(context: Any, state: ToolState) -> None:
     picture, canvas = _picture(context, state), Canvas()
     if state.drag:
         if np.array_equal(state.gesture.view.matrix, picture.view.matrix):  # other views have no mouse in them
             picture.paint_guides(canvas, state.gesture, state.drag.handle, state.drag.target)
-        picture.paint(canvas, Pick(state.drag.handle), arcs=False)
+        picture.paint(canvas, Pick(state.drag.handle))
     else:
         picture.paint(canvas, state.hovered)
     _fill(canvas)
@@ -47,7 +55,7 @@ def draw_overlay(context: Any, state: ToolState) -> None:
 def _picture(context: Any, state: ToolState) -> Picture:
     view, scale = view_of(context), context.preferences.system.ui_scale
     markers = state.drag.markers() if state.drag else _markers(context, view, scale)
-    return Picture(markers, view, scale, Handle.named(state.active).role)
+    return Picture(markers, view, scale, "" if state.drag else state.opened)
 
 
 def _markers(context: Any, view: View, scale: float) -> list[Marker]:
@@ -71,9 +79,12 @@ def _fill(canvas: Canvas) -> None:
 
 
 def _label(context: Any, picture: Picture, pick: Pick) -> None:
+    has_arcs = (TURN, picture.opened) in picture.pixels
     for marker in picture.markers:
         if marker.handle == pick.handle:
-            x, y = picture.pixels[pick.handle] + np.multiply(LABEL_OFFSET, picture.scale)
+            x, y = picture.pixels[pick.handle] + np.multiply(
+                LABEL_ABOVE_ARCS if has_arcs else LABEL_OFFSET, picture.scale
+            )
             blf.size(FONT, context.preferences.ui_styles[0].widget.points * picture.scale)
             blf.color(FONT, 1, 1, 1, 1)
             blf.enable(FONT, blf.SHADOW)

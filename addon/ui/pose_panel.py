@@ -15,6 +15,7 @@ def draw_pose_controls(layout: Any, context: Any) -> str:
     row = layout.row()
     row.scale_y = 1.4
     row.operator("poise.start_tool", text="AutoPose", icon="ARMATURE_DATA", depress=is_active)
+    layout.prop(context.scene.poise, "floor")
     if not is_active:
         return ""
     found = _survey(context)
@@ -37,6 +38,8 @@ def draw_tool_settings(layout: Any, context: Any) -> None:
     _pose_buttons(layout.row(align=True), _survey(context).held)
     _hold_buttons(layout.row(align=True))
     _mirror_buttons(layout.row(align=True))
+    if overlay := getattr(context.space_data, "overlay", None):  # the Properties editor shows tool settings too
+        layout.prop(overlay, "show_bones", text="Bones")
 
 
 def _survey(context: Any) -> Any:

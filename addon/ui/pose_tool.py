@@ -15,6 +15,7 @@ class ToolState:
     """What the mouse is doing. None of it is saved."""
 
     hovered: Any = None  # a Pick
+    opened: str = ""  # the role whose rotation arcs show
     active: str = ""  # the name of the handle that was touched last
     drag: Any = None
     gesture: Any = None
@@ -39,13 +40,10 @@ class POISE_GT_handles(bpy.types.Gizmo):
         draw_overlay(context, state)
 
     def test_select(self, context: Any, location: tuple[int, int]) -> int:
-        from .pose_overlay import pick_at
+        from .pose_overlay import hover
 
-        pick = pick_at(context, state, location)
-        if pick != state.hovered:
-            state.hovered = pick
-            context.region.tag_redraw()
-        return -1 if pick is None else 0
+        hover(context, state, location)
+        return -1 if state.hovered is None else 0
 
 
 class POISE_GGT_handles(bpy.types.GizmoGroup):

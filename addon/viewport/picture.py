@@ -32,23 +32,30 @@ class Pick(NamedTuple):
 
 
 class Picture:
-    """`active` is the role that was touched last. If it can be turned, it shows an arc for each axis."""
+    """`opened` is a role whose rotation handle shows an arc for each axis."""
 
-    def __init__(self, markers: Sequence[Marker], view: View, scale: float, active: str = "") -> None:
-        self.view, self.scale, self.active = view, scale, active
+    def __init__(self, markers: Sequence[Marker], view: View, scale: float, opened: str = "") -> None:
+        self.view, self.scale, self.opened = view, scale, opened
         shown = [marker for marker in markers if np.isfinite(view.pixels(marker.point)).all()]
         self.markers = sorted(shown, key=lambda marker: (marker.handle.kind != TURN, marker.point @ view.axes[2]))
         self.pixels = {marker.handle: view.pixels(marker.point) for marker in self.markers}
 
     def pick(self, mouse: Array) -> Pick | None:
-        """A dot wins wherever the mouse is on it, even inside a ring or a diamond."""
+        """A dot wins wherever the mouse is on it or close by, even inside a ring or a diamond."""
         gaps = [(gap, pick) for gap, pick in self._gaps(mouse) if gap < SLACK]
         return min(gaps, key=lambda item: item[0])[1] if gaps else None
 
-    def paint(self, canvas: Canvas, hovered: Pick | None, *, arcs: bool = True) -> None:
+    def opened_by(self, mouse: Array) -> str:
+        """Arcs open when the mouse touches their joint, and close when it leaves them or finds another handle."""
+        if pick := self.pick(mouse):
+            return pick.handle.role if pick.handle.kind != AIM else ""
+        centre = self.pixels.get(Handle(TURN, self.opened))
+        return self.opened if centre is not None and np.linalg.norm(mouse - centre) < ARC_RADIUS * self.scale else ""
+
+    def paint(self, canvas: Canvas, hovered: Pick | None) -> None:
         for marker in self.markers:
             self._paint_lines(canvas, marker)
-        for marker, axis, arc in self._arcs() if arcs else ():
+        for marker, axis, arc in self._arcs():
             is_hot = hovered == (marker.handle, axis)
             self._stroke(canvas, arc, 2.0 + is_hot, (*_lit(AXIS_COLOURS[axis], is_hot), 0.9))
         for marker in sorted(self.markers, key=lambda marker: marker.handle.kind in (POINT, TIP)):
@@ -70,7 +77,7 @@ class Picture:
         for order, marker in enumerate(self.markers):
             kind = marker.handle.kind
             gap = float(np.linalg.norm(mouse - self.pixels[marker.handle])) / self.scale - RADII[kind]
-            gap = abs(gap) if kind == TURN else max(gap, 0.0) if kind == AIM else gap
+            gap = max(gap, 0.0) if kind in (TURN, AIM) else gap - SLACK / 2
             yield gap - DEPTH_BIAS * order / len(self.markers) * (gap < 0), Pick(marker.handle)
         for marker, axis, arc in self._arcs():
             yield float(rot.length(arc - mouse).min()) / self.scale, Pick(marker.handle, axis)
@@ -78,7 +85,7 @@ class Picture:
     def _arcs(self) -> Iterator[tuple[Marker, int, Array]]:
         """The half of each circle that faces the viewer, or more of it as the circle turns to face them."""
         for marker in self.markers:
-            if marker.handle == (TURN, self.active):
+            if marker.handle == (TURN, self.opened):
                 radius = ARC_RADIUS * self.scale * self.view.pixel_size(marker.point)
                 sight = self.view.toward_viewer(marker.point)
                 for axis, normal in enumerate(marker.axes.T):
