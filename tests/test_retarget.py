@@ -126,6 +126,20 @@ def test_rest_pose_roll_rotation_mode_and_object_transform_do_not_matter(source,
     )
 
 
+def test_a_source_that_rests_with_its_hips_at_the_origin_still_walks_on_the_floor(source):
+    tree, _ = build(mixamo(""))
+    sunk = make_armature(replace(tree, heads=tree.heads - tree.heads[0], tails=tree.tails - tree.heads[0]), "Sunk")
+    sunk.location.z = tree.heads[0, 2]
+    give_walk(sunk)
+    sunk.location.z = 0
+    for curve in sunk.animation_data.action.layers[0].strips[0].channelbags[0].fcurves:
+        if curve.data_path == 'pose.bones["Hips"].location' and curve.array_index == 1:
+            for key in curve.keyframe_points:
+                key.co_ui.y += tree.heads[0, 2]
+    poise.retarget(sunk, target := plain())
+    np.testing.assert_allclose(played(target, "foot.L", "foot.R")[:-1, :, 2][STANDS], 0.09, atol=0.005)
+
+
 def test_fingers_follow(source):
     poise.retarget(source, target := plain("Daz Genesis 8"))
     assert degrees_apart(source, target, "index.1.R", "index.2.R") < 2
@@ -218,7 +232,7 @@ def test_the_operator_takes_the_other_armature_as_its_source(source):
     target = plain()
     poise.register()
     try:
-        assert bpy.ops.poise.retarget(actions=[{"name": "Walk"}]) == {"FINISHED"}
+        assert bpy.ops.poise.retarget(actions=[{"name": "Walk", "use": True}]) == {"FINISHED"}
         with pytest.raises(RuntimeError, match='no object "Nobody"'):
             bpy.ops.poise.retarget(source="Nobody")
     finally:

@@ -72,7 +72,9 @@ class POISE_OT_retarget(ToolOperator):
 
     def draw(self, _context: Any) -> None:
         layout = self.layout
-        layout.prop(self, "source", icon="ARMATURE_DATA")
+        row = layout.row()
+        row.enabled = not self.actions  # the list belongs to this source
+        row.prop(self, "source", icon="ARMATURE_DATA")
         if self.actions:
             layout.template_list("POISE_UL_actions", "", self, "actions", self, "active_action", rows=8)
         for name in ("plant_feet", "clear_torso", "root_motion"):

@@ -17,13 +17,15 @@ from ..motion.motion import Motion
 from .humanoid import Humanoid
 
 # In leg lengths: sole heights over which a foot stops touching, and over which the floor stops mattering.
-TOUCHING, NEAR_FLOOR = (0.02, 0.07), (0.2, 0.5)
-HEEL_TO_BALL = 0.02
+TOUCHING, NEAR_FLOOR = (0.05, 0.12), (0.2, 0.5)
+AS_STILL = 0.05  # leg lengths a second
+MOST_SWIVEL_HELD = np.radians(20)  # a pirouette still turns the foot
+EASING_POWER = 1.3  # at 1, a big foot's ankle would travel about as far as the source's; more errs toward still
 # In seconds.
 BLUR, DRIFT_TIME, DIP_TIME = 0.03, 0.25, 0.08
 STANCE_STIFFNESS = 1000.0
 # The share of a planted foot's creep that is kept. Removing it all would let a long shuffle leave the body behind.
-CREEP_KEPT = 0.35
+CREEP_KEPT = 0.25
 
 
 def plant_feet(source: Humanoid, original: Motion, target: Humanoid, motion: Motion) -> Motion:
@@ -35,15 +37,19 @@ def plant_feet(source: Humanoid, original: Motion, target: Humanoid, motion: Mot
     grounded = np.maximum(np.interp(heights, NEAR_FLOOR, (1, 0)), _blurred(planted, 3 * BLUR, original))
     stance = np.maximum(np.interp(heights, TOUCHING, (1, 0)), planted)
 
-    motion = _with_roll_for_foot_size(source, target, motion, grounded)
+    motion = _with_calmer_feet(target, motion, _easing(source, target), grounded, stance)
     levers = rot.apply(motion.rotations[:, target.feet, None], target.soles)
     ankles = _hips(target, motion) + scale * (original.positions[:, source.feet] - _hips(source, original))
     standing = np.maximum(heights, 0) * target.leg_length - levers[..., 2].min(axis=2)
     ankles[..., 2] += grounded * (standing - ankles[..., 2])
     if len(motion) > 1:
-        kept = 1 - (1 - CREEP_KEPT) * _between_frames(planted)[..., None]
-        steps = [_sole_steps(soles, target.leg_length) for soles in (ankles[:, :, None] + levers, source_soles)]
-        ankles[..., :2] += _without_slip(steps[0] - kept * steps[1], _between_frames(stance), motion.fps)
+        kept = 1 - (1 - CREEP_KEPT) * _between_frames(planted)[..., None, None]
+        wanted = _steps(scale * original.positions[:, source.feet], source_soles)
+        slip = _steps(ankles, ankles[:, :, None] + levers) - kept * wanted
+        # The stillest point of the source's foot is its pivot, and the one that must not slip.
+        stillness = 1 / (rot.length(wanted) * motion.fps / target.leg_length + AS_STILL) ** 2
+        slip = (stillness * slip).sum(axis=2) / stillness.sum(axis=2)
+        ankles[..., :2] += _without_slip(slip, _between_frames(stance), motion.fps)
     return reach(_lowered_to_reach(target, motion, ankles, stance), target.legs, ankles)
 
 
@@ -59,32 +65,37 @@ def _between_frames(values: Array) -> Array:
     return (values[1:] + values[:-1]) / 2
 
 
-def _with_roll_for_foot_size(source: Humanoid, target: Humanoid, motion: Motion, grounded: Array) -> Motion:
-    """A big foot on a short leg rolls less, or its heel would push the ankle up to the knee."""
+def _easing(source: Humanoid, target: Humanoid) -> float:
+    """The share of its roll and swivel that a big foot on a short leg gives up, to move no more than the source's."""
     # Height counts double, since a tall ankle swings forward as soon as the foot tilts.
     sizes = [float(rot.length(body.soles[:, 1] * (1, 1, 2)).mean()) / body.leg_length for body in (source, target)]
+    return max(0.0, 1 - (sizes[0] / sizes[1]) ** EASING_POWER)
+
+
+def _with_calmer_feet(body: Humanoid, motion: Motion, easing: float, grounded: Array, stance: Array) -> Motion:
     world = motion.rotations.copy()
-    feet = world[:, target.feet]
-    tilt = rot.log(rot.between(feet[..., 2], rot.UP))
-    # A foot that lies on its back or side is not rolling.
-    upright = np.interp(feet[..., 2, 2], (-0.2, 0.4), (0, 1))
-    eased = rot.exp(tilt * (max(0.0, 1 - sizes[0] / sizes[1]) * grounded * upright)[..., None])
-    world[:, target.feet] = eased @ feet
+    feet = world[:, body.feet]
+    # The feet of someone who sits or lies on the floor are not rolling, nor is one that is upside down.
+    hip_height = (_hips(body, motion)[..., 2] - body.ankle_height) / body.leg_length
+    share = easing * np.interp(hip_height, (0.2, 0.6), (0, 1)) * np.interp(feet[..., 2, 2], (-0.95, -0.5), (0, 1))
+    feet = rot.exp(rot.log(rot.between(feet[..., 2], rot.UP)) * (share * grounded)[..., None]) @ feet
+    if len(motion) > 1:
+        swivel = np.diff(np.unwrap(rot.heading(feet), axis=0), axis=0) * _between_frames(share)
+        change = _without_slip(swivel[..., None], _between_frames(stance), motion.fps)[..., 0]
+        feet = rot.about_z(MOST_SWIVEL_HELD * np.tanh(change / MOST_SWIVEL_HELD)) @ feet
+    world[:, body.feet] = feet
     local = motion.local.copy()
-    local[:, target.feet] = target.skeleton.local_rotations(world)[:, target.feet]
+    local[:, body.feet] = body.skeleton.local_rotations(world)[:, body.feet]
     return replace(motion, local=local)
 
 
-def _sole_steps(soles: Array, leg_length: float) -> Array:
-    """(frames - 1, foot, 2) how far the lower end of each sole moves over the floor."""
-    heel_lift = _between_frames(soles[:, :, 0, 2:] - soles[:, :, 1, 2:])
-    on_ball = np.clip(0.5 + heel_lift / (HEEL_TO_BALL * leg_length), 0, 1)
-    steps = np.diff(soles[..., :2], axis=0)
-    return steps[:, :, 0] + on_ball * (steps[:, :, 1] - steps[:, :, 0])
+def _steps(ankles: Array, soles: Array) -> Array:
+    """(frames - 1, foot, ankle | heel | ball, 2) how far each point moves over the floor."""
+    return np.diff(np.concatenate([ankles[:, :, None], soles], axis=2)[..., :2], axis=0)
 
 
 def _without_slip(slip: Array, stance: Array, fps: float) -> Array:
-    """(frames, foot, 2) the least change of path d that cancels `slip` in stance and makes it up in the air.
+    """(frames, foot, axes) the least change of path d that cancels `slip` in stance and makes it up in the air.
 
     It minimises sum(stiffness * (diff(d) + stance * slip)^2) + sum((d / (fps * DRIFT_TIME))^2).
     """

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..motion.contacts import SAME_FLOOR, find_floor, planted_feet, sole_points
+from ..motion.contacts import SAME_FLOOR, lowest_points, planted_feet, sole_points
 from ..motion.motion import Motion
 from ..motion.toes import toe_bends, toe_joints
 from .foot_transfer import plant_feet
@@ -15,6 +15,7 @@ from .pose_transfer import between_pair, transfer_rotations
 from .torso_bulk import TorsoBulk, clear_torso
 
 SAME_POSE = 0.01  # radians, and leg lengths
+REST_FLOOR_TRUSTED = 0.6  # leg lengths
 LOOP_CONTEXT = 2.0  # seconds
 
 
@@ -58,10 +59,13 @@ def _moved(motion: Motion, turn: Array, shift: Array) -> Motion:
 
 def _floor_walked_on(body: Humanoid, motion: Motion) -> float:
     """The level of the standing feet. A rest pose is a poor guide: many have their hips at the origin."""
-    lowest = find_floor(body, motion, 0.0)
+    lowest = float(lowest_points(body, motion).min())
     heights = sole_points(body, motion)[..., 2].min(axis=2)
     standing = heights[planted_feet(body, motion) & (heights < lowest + SAME_FLOOR * body.leg_length)]
-    return float(np.median(standing)) if len(standing) else lowest
+    if len(standing):
+        return float(np.median(standing))
+    # In a run on the spot or a hover nothing stands.
+    return 0.0 if abs(lowest) < REST_FLOOR_TRUSTED * body.leg_length else lowest
 
 
 def _repeated_if_loop(body: Humanoid, motion: Motion) -> tuple[Motion, slice]:
