@@ -34,7 +34,7 @@ class Slides(IntEnum):
     ALWAYS = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Control:
     row: int
     role: str

@@ -58,8 +58,9 @@ class Step:
     def one_by_one(self, controls: Sequence[Control], chained: Mapping[int, str]) -> None:
         """Parents first, each control making up for what locks and constraints deny those above it."""
         walk = _Walk(self, controls, chained)
-        for row in walk.controls:
-            walk.move(row)
+        for row, own in walk.controls.items():
+            if any(walk.says[control].any() for control in own):
+                walk.move(row)
 
     def values(self, turning: Sequence[int]) -> Array:
         """The table of channels after the step. Only the rows in `turning` can have turned."""
@@ -102,10 +103,15 @@ class _Walk:
         self.controls: dict[int, list[Control]] = {}
         for control in controls:
             self.controls.setdefault(control.row if control.acts_on is None else control.acts_on, []).append(control)
+        self.says = {control: say_of(control, self.layout, self.snapshot) for control in controls}
         count = len(self.snapshot.frames)
         self.still = Move(np.broadcast_to(rot.IDENTITY, (count, 3, 3)), np.zeros((count, 3)))
         self.moves: dict[int, Move] = {}
-        self.is_on = self.snapshot.influences.any(axis=0)
+        self.is_on = self.snapshot.influences.any(axis=0).tolist()
+        self.is_full = (self.snapshot.influences == 1).all(axis=0).tolist()
+        self.heads = self.snapshot.heads
+        rows = np.arange(len(self.layout.bones))
+        self.rotation_axes, self.location_axes = step.rotation_axes(rows), step.location_axes(rows)
 
     def move(self, row: int) -> Move:
         if row not in self.moves:
@@ -132,7 +138,7 @@ class _Walk:
         for link in links:
             if link.kind in PARENTING and link.target:
                 move = self._blend(move, self._carried(self.layout.index[link.target], row), link)
-        controls = self.controls.get(row, [])
+        controls = [control for control in self.controls.get(row, []) if self.says[control].any()]
         if controls:
             move = self._drive(controls, row, move, is_adopted=any(link.kind in PARENTING for link in links))
         for link in links:
@@ -141,17 +147,14 @@ class _Walk:
         return self._with_ik(row, move)
 
     def _carried(self, carrier: int, row: int) -> Move:
-        move, heads = self.move(carrier), self.snapshot.heads
+        move, heads = self.move(carrier), self.heads
         return move if carrier == OBJECT or move is self.still else move.carrying(heads[:, row] - heads[:, carrier])
 
     def _drive(self, controls: Sequence[Control], row: int, carried: Move, *, is_adopted: bool) -> Move:
         """Note the changes of a bone's controls, and return the move that it really makes."""
         step, (space, axes) = self.step, self._spaces(row, is_adopted=is_adopted)
         for control in controls:
-            say = say_of(control, self.layout, self.snapshot)
-            if not say.any():
-                continue
-            own, wanted = control.row, step.goal.for_control(control)
+            own, say, wanted = control.row, self.says[control], step.goal.for_control(control)
             if control.turns:
                 step.turns[say, own] = self._within_locks(own, _turn(carried, wanted, space))[say]
             if control.slides is not Slides.NEVER:
@@ -165,8 +168,7 @@ class _Walk:
 
     def _spaces(self, row: int, *, is_adopted: bool = False) -> tuple[Array, Array]:
         """The axes of rotation and location, of a bone that may not inherit rotation or have a Child Of."""
-        rows = np.array([row])
-        space, axes = self.step.rotation_axes(rows)[:, 0], self.step.location_axes(rows)[:, 0]
+        space, axes = self.rotation_axes[:, row], self.location_axes[:, row]
         if not self.layout.bones[row].inherits_rotation:
             space = np.broadcast_to(orientations(self.layout.rest[row]), space.shape)
         if not is_adopted:
@@ -187,7 +189,7 @@ class _Walk:
         """Constraints that are not modelled here count as a fixed offset."""
         target = self.layout.index[link.target]
         if link.kind in (*TRACKS, "STRETCH_TO"):
-            aim = self.snapshot.heads[:, target] - self.snapshot.heads[:, row]
+            aim = self.heads[:, target] - self.heads[:, row]
             swing = rot.between(rot.apply(move.turn, aim), aim + self.move(target).shift - move.shift)
             return self._blend(move, Move(swing @ move.turn, move.shift), link)
         if link.kind not in (*COPIES_LOCATION, *COPIES_ROTATION) or (link.adds and not link.local):
@@ -210,7 +212,8 @@ class _Walk:
         return move
 
     def _blend(self, move: Move, other: Move, link: Link) -> Move:
-        share = self.snapshot.influences[:, self.layout.links[link]]
-        if share.min() == 1 or share.max() == 0:
-            return other if share[0] else move
+        place = self.layout.links[link]
+        if self.is_full[place] or not self.is_on[place]:
+            return other if self.is_on[place] else move
+        share = self.snapshot.influences[:, place]
         return Move(rot.slerp(move.turn, other.turn, share), move.shift + share[:, None] * (other.shift - move.shift))
