@@ -1,8 +1,5 @@
-"""The weights file format, and numpy inference for the one network shape that the models share."""
+"""Numpy inference for the one network shape that the models share."""
 
-import json
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,10 +10,8 @@ import numpy as np
 from scipy.special import expit
 
 from .arrays import Array
-from .errors import PoiseError
+from .weights_file import WEIGHTS, opened_weights
 
-FORMAT_VERSION = 1
-WEIGHTS = Path(__file__).parent / "weights"
 NORM_EPSILON = 1e-5
 FEW_ROWS = 4
 
@@ -48,31 +43,10 @@ def _normalised(hidden: Array) -> Array:
     return hidden / np.sqrt(np.einsum("bi,bi->b", hidden, hidden)[:, None] / hidden.shape[1] + NORM_EPSILON)
 
 
-def save_network(path: Path, arrays: Mapping[str, Array], card: Mapping[str, Any]) -> None:
-    """An .npz of half-precision arrays and a JSON card, replaced in one step."""
-    contents: dict[str, Any] = {name: array.astype(np.float16) for name, array in arrays.items()}
-    contents["card"] = np.array(json.dumps({"format": FORMAT_VERSION, **card}))
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        np.savez(file, **contents)
-    partial.replace(path)
-
-
 def load_network(path: Path, model: str) -> Network:
-    way_out = "Install Poise again from its zip."
-    try:
-        with np.load(path, allow_pickle=False) as file:
-            card = json.loads(str(file["card"]))
-            arrays = {name: file[name].astype(np.float32) for name in file.files if name != "card"}
-        if card["format"] > FORMAT_VERSION:
-            raise PoiseError(f"The weights in {path} have format {card['format']}, from a newer Poise. Update Poise.")
-        if card["model"] != model:
-            raise PoiseError(f"{path} holds {card['model']} weights, not {model} weights. {way_out}")
+    with opened_weights(path, model) as (arrays, card):
         network = Network(arrays, card)
-        if not all(np.isfinite(array).all() for array in (*arrays.values(), network(arrays["mean"][None]))):
-            raise ValueError("a weight is not finite")
-    except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise PoiseError(f"The {model} weights in {path} are missing or damaged ({error}). {way_out}") from error
+        network(arrays["mean"][None])  # fails if a layer is missing or misshapen
     return network
 
 

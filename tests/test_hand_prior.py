@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from hand_bodies import mannequin
 from poise.model_server.errors import PoiseError
-from poise.model_server.network import WEIGHTS, save_network
 from poise.model_server.posing.hand_anatomy import FREE
 from poise.model_server.posing.hand_prior import load_prior
 from poise.model_server.rigs import roles
 from poise.model_server.training.hands import Recipe, train
+from poise.model_server.weights_file import WEIGHTS, save_weights
 
 SHIPPED = WEIGHTS / "hands.npz"
 BVH_WORDS = dict(
@@ -80,7 +80,7 @@ def test_the_shipped_prior_follows_the_recipe_and_beats_plain_ik():
     ],
 )
 def test_wrong_weights_are_refused(tmp_path, arrays, card, message):
-    save_network(tmp_path / "hands.npz", vars(load_prior(SHIPPED)) | arrays, {"model": "hands"} | card)
+    save_weights(tmp_path / "hands.npz", vars(load_prior(SHIPPED)) | arrays, {"model": "hands"} | card)
     with pytest.raises(PoiseError, match=message):
         load_prior(tmp_path / "hands.npz")
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from poise import PoiseError
-from poise.model_server.network import WEIGHTS, load_network, save_network, shipped_network
+from poise.model_server.network import load_network, shipped_network
+from poise.model_server.weights_file import WEIGHTS, save_weights
 
 
 @pytest.mark.parametrize("model", ["posing", "inbetween"])
@@ -30,6 +31,6 @@ def test_damaged_weights_are_named(tmp_path, damage):
 )
 def test_unfit_weights_are_named(tmp_path, arrays, card, cause):
     network = shipped_network("posing")
-    save_network(tmp_path / "posing.npz", network.arrays | arrays, network.card | card)
+    save_weights(tmp_path / "posing.npz", network.arrays | arrays, network.card | card)
     with pytest.raises(PoiseError, match=cause):
         load_network(tmp_path / "posing.npz", "posing")

@@ -1,22 +1,16 @@
 """The learned hand prior: one Gaussian over the free finger angles."""
 
-import json
-import zipfile
-import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..errors import PoiseError
-from ..network import FORMAT_VERSION, WEIGHTS
+from ..weights_file import WEIGHTS, opened_weights
 from .hand_anatomy import FREE, SHAPE
 
 MODEL = "hands"
-UNREADABLE = (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,27 +32,12 @@ class HandPrior:
 
 
 def load_prior(path: Path) -> HandPrior:
-    """Reads a file of `network.save_network`."""
-    way_out = "Install Poise again from its zip."
-    try:
-        with np.load(path, allow_pickle=False) as file:
-            _check_card(path, json.loads(str(file["card"])), way_out)
-            prior = HandPrior(file["mean"].astype(float), file["factor"].astype(float))
+    with opened_weights(path, MODEL) as (arrays, _):
+        prior = HandPrior(arrays["mean"].astype(float), arrays["factor"].astype(float))
         if prior.mean.shape != (FREE.sum(),) or prior.factor.shape != 2 * prior.mean.shape:
             raise ValueError("an array has the wrong size")
-        if not (np.isfinite(prior.mean).all() and np.isfinite(prior.factor).all()):
-            raise ValueError("a weight is not finite")
         prior.whitening(FREE)  # fails if the covariance is singular
-    except UNREADABLE as error:
-        raise PoiseError(f"The {MODEL} weights in {path} are missing or damaged ({error}). {way_out}") from error
     return prior
-
-
-def _check_card(path: Path, card: dict[str, Any], way_out: str) -> None:
-    if (version := card["format"]) > FORMAT_VERSION:
-        raise PoiseError(f"The weights in {path} have format {version}, from a newer Poise. Update Poise.")
-    if (model := card["model"]) != MODEL:
-        raise PoiseError(f"{path} holds {model} weights, not {MODEL} weights. {way_out}")
 
 
 @lru_cache

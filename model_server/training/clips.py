@@ -1,7 +1,6 @@
 """Reads a folder of BVH files with a clips.csv as humanoid motion."""
 
 import csv
-import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,9 +47,7 @@ def read_listings(folder: Path) -> list[Listing]:
         for delimiter in ",;\t|":
             header = [name.strip().lower() for name in next(csv.reader([line], delimiter=delimiter), [])]
             if {"file", "split"} <= set(header):
-                rows = csv.reader(
-                    io.StringIO("".join(lines[skipped + 1 :])), delimiter=delimiter, skipinitialspace=True
-                )
+                rows = csv.reader(lines[skipped + 1 :], delimiter=delimiter, skipinitialspace=True)
                 return [
                     _listing(index, skipped + 1 + rows.line_num, dict(zip(header, map(str.strip, row), strict=False)))
                     for row in rows

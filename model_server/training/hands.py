@@ -11,11 +11,11 @@ from ..arrays import Array
 from ..errors import PoiseError
 from ..motion import rotations as rot
 from ..motion.motion import Motion
-from ..network import save_network
 from ..posing.finger_ik import reach_tips
 from ..posing.hand import Hand, hands_of
 from ..posing.hand_anatomy import FREE
 from ..posing.hand_prior import MODEL, HandPrior
+from ..weights_file import save_weights
 from .clips import has_fingers, read_clip, read_listings
 
 TIP_COUNTS = (1, 2, 5)
@@ -93,7 +93,7 @@ def train(clips: Path, out: Path, recipe: Recipe) -> dict[str, float]:
     validation = scores(prior, read_takes(clips, "val"), recipe)
     out.mkdir(parents=True, exist_ok=True)
     card = {"model": MODEL, "recipe": asdict(recipe), "validation": validation}
-    save_network(out / f"{MODEL}.npz", asdict(prior), card)
+    save_weights(out / f"{MODEL}.npz", asdict(prior), card)
     return validation
 
 

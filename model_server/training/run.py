@@ -9,7 +9,7 @@ import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from ..errors import PoiseError
-from ..network import save_network
+from ..weights_file import save_weights
 from .dataset import Dataset, load_dataset
 from .inbetween import InbetweenModel
 from .network import ResidualMlp
@@ -92,7 +92,7 @@ class Run:
         recipe = asdict(self.recipe)
         card = {"model": self.name, "recipe": recipe, "step": self.step, "validation": scores}
         arrays = {name: value.cpu().numpy() for name, value in averaged.state_dict().items()}
-        save_network(self.folder / f"{self.name}.npz", arrays | self.tables, card)
+        save_weights(self.folder / f"{self.name}.npz", arrays | self.tables, card)
         state = {name: part.state_dict() for name, part in self._parts().items()}
         partial = self.folder / f"{self.name}.pt.partial"
         torch.save({"format": CHECKPOINT_VERSION, "recipe": recipe, "step": self.step, **state}, partial)
