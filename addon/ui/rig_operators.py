@@ -84,7 +84,7 @@ class _PresetOperator(ToolOperator):
     filename_ext = ".json"
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
-        if not self.filepath:
+        if not self.properties.filepath:
             folder = bpy.utils.user_resource("SCRIPTS", path=PRESET_FOLDER, create=True)
             self.filepath = str(Path(folder) / f"{bpy.path.clean_name(armature_of(context).name)}.json")
         context.window_manager.fileselect_add(self)

@@ -88,7 +88,7 @@ def _hand_alignments(source: Skeleton, target: Skeleton, side: str) -> dict[str,
     shared = source.index.keys() & target.index.keys()
     hand = f"hand.{side}"
     knuckles = [role for name in roles.FINGERS[1:] if (role := roles.finger(name, side)[0]) in shared]
-    palm = rot.IDENTITY
+    palm: Array = rot.IDENTITY
     if len(knuckles) > 1:
         palm = _palm_axes(source, hand, knuckles) @ _palm_axes(target, hand, knuckles).T
     turns = {hand: palm}
