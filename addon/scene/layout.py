@@ -70,7 +70,7 @@ class Layout:
                 # IK turns a chain from a constraint on its tip.
                 waiting += [tip for tip, chain in chains.items() if name in chain]
         ordered = sorted(found, key=lambda name: (len(posed[name].parent_recursive), name))
-        rest = np.array([posed[name].bone.matrix_local for name in ordered])
+        rest = np.array([posed[name].bone.matrix_local for name in ordered], dtype=float)
         return cls(tuple(found[name] for name in ordered), _describe_object(armature), rest, _driven(armature))
 
     def still_describes(self, armature: bpy.types.Object) -> bool:

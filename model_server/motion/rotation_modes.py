@@ -10,7 +10,7 @@ from . import rotations as rot
 
 QUATERNION, AXIS_ANGLE = "QUATERNION", "AXIS_ANGLE"
 # A rotation this near to the present one, in radians, is the present one.
-SAME_ROTATION = 2e-7
+SAME_ROTATION = 1e-6
 GIMBAL_LOCK = 1e-6
 SHORTEST = 0.7  # halfway between two unit quaternions that are half a turn apart
 CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
