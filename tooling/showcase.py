@@ -17,4 +17,7 @@ def run_demo(folder: Path) -> None:
         project.stage_package(Path(stage))
         search_path = {**os.environ, "PYTHONPATH": stage}
         if not succeeds(blender.python, "-m", "tooling.demo", folder.resolve(), cwd=project.ROOT, env=search_path):
-            raise BuildError("The demo failed; its reason is above.")
+            raise BuildError(
+                "The demo failed. If no reason is above, Blender could not draw: install an OpenGL driver, "
+                "such as Mesa's (libegl-mesa0 and libgl1-mesa-dri on Debian)."
+            )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import bpy
 import poise
+from poise.addon.cli.chatter import without_chatter
 
 from ..steps import say
 from . import shot
@@ -23,13 +24,16 @@ def main(folder: Path) -> None:
     say("Running physics")
     poise.physics(character)
 
-    studio = Studio(character, range(scene.frame_start, scene.frame_end + 1))
+    studio = Studio(character, range(scene.frame_start, scene.frame_end + 1), size=(280, 320))
     say("Rendering the result")
-    after = studio.render()
-    _save_blend(studio, folder / "demo.blend")
+    with without_chatter():
+        after = studio.render()
+        _save_blend(studio, folder / "demo.blend")
     say("Rendering the key poses alone")
     poise.revert(character)
-    takes = {f"{len(shot.KEY_POSES)} key poses, Bezier": studio.render(), "With Poise": after}
+    with without_chatter():
+        before = studio.render()
+    takes = {f"{len(shot.KEY_POSES)} key poses, interpolated": before, "With Poise": after}
     write_gif(takes, folder / "demo.gif", shot.FPS)
     say(f"Wrote {folder / 'demo.blend'} and {folder / 'demo.gif'}")
 
