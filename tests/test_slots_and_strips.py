@@ -156,7 +156,9 @@ def test_keys_between_frames_stay_there():
     poise.physics(rig)
     result = play(rig)
     assert own_keys(rig).keys() == own.keys() and millimetres(result, filled) > 10
-    assert np.abs(np.diff(result, 2, axis=0)).max() < 1.5 * np.abs(np.diff(filled, 2, axis=0)).max()
+    change = play(rig, [10.5])[0] - poses[1]  # the key moves with the frames beside it
+    assert millimetres(change, (result - filled)[9:11].mean(axis=0)) < 10
+    assert millimetres(result[:3], filled[:3]) < 4
 
 
 def test_a_quaternion_key_of_the_other_sign_changes_nothing(rig, reference):

@@ -84,7 +84,7 @@ def find_renames(tracks: Mapping[Channel, Track], present: Mapping[Channel, Arra
 
 
 def _values_by_owner(curves: Mapping[Channel, Array]) -> dict[str, set[tuple[str, int, float]]]:
-    values = defaultdict(set)
+    values: dict[str, set[tuple[str, int, float]]] = defaultdict(set)
     for (path, index), keys in curves.items():
         if len(keys):
             owner = owner_of(path)

@@ -131,8 +131,11 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
     spread = HOLD_SPREAD * render.fps / render.fps_base if tool.moves_keys else SAME_FRAME
     apply_holds(work, frames, frames[is_pose], reached, tolerances, spread)
 
-    in_scene = [np.sort(slot.to_scene(times)) for times in (frames, poses[slot.plays(poses)], pinned)]
-    wanted, present = tool.run(Shot(rig, *in_scene, item.settings))
+    def in_scene(times: Array) -> Array:
+        return np.sort(slot.to_scene(times))
+
+    shot = Shot(rig, in_scene(frames), in_scene(poses[slot.plays(poses)]), in_scene(pinned), item.settings)
+    wanted, present = tool.run(shot)
     fixed = is_among(frames, pinned) if tool.moves_keys else is_pose.copy()
     fixed[[0, -1]] = True
     changed = _changed(wanted, present, slice(None, None, -1 if slot.is_reversed else 1), fixed, tolerances)

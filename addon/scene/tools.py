@@ -64,6 +64,9 @@ def _physics(shot: Shot) -> tuple[Values, Values]:
         raise NothingToDo(f"Physics needs at least three frames, and has only {start:g} to {end:g}. Widen the range.")
     pinned = (grid <= start + SAME_FRAME) | (grid >= end - SAME_FRAME) | is_among(grid, shot.pinned, 1 - SAME_FRAME)
     pinned[[0, -1]] = True
+    # Where the motion starts or ends between frames, a second held frame keeps its speed there.
+    pinned[1] |= grid[0] > start + SAME_FRAME
+    pinned[-2] |= grid[-1] < end - SAME_FRAME
     sample = shot.rig.read(grid)
     motion = apply_physics(
         shot.rig.body,

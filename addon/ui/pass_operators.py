@@ -58,7 +58,8 @@ class POISE_OT_inbetween(_KeysOperator):
         from ..api import inbetween
 
         options = self.options_from(context.scene)
-        self.tell(inbetween(armature, **options | {"tolerance": options["tolerance"] or None}))
+        options["tolerance"] = options["tolerance"] or None
+        self.tell(inbetween(armature, **options))
 
 
 class POISE_OT_physics(_KeysOperator):
