@@ -14,7 +14,7 @@ from .tool_operator import armature_of
 LETTER_WIDTH = 6.5  # pixels at an interface scale of 1
 
 
-class _Panel(bpy.types.Panel):
+class SidebarPanel(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Poise"
@@ -32,36 +32,36 @@ class _Panel(bpy.types.Panel):
         raise NotImplementedError
 
 
-class POISE_PT_start(_Panel):
+class POISE_PT_start(SidebarPanel):
     bl_label = "Poise"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return not _Panel.poll(context)
+        return not SidebarPanel.poll(context)
 
     def fill(self, layout: Any, context: Any) -> None:
-        _paragraph(
+        paragraph(
             layout, context, why_unreadable(context.scene) or "Select a character's armature, or start with ours."
         )
-        _main_button(layout, "poise.add_character", "Add Poise Character", "OUTLINER_OB_ARMATURE")
+        main_button(layout, "poise.add_character", "Add Poise Character", "OUTLINER_OB_ARMATURE")
 
 
-class POISE_PT_pose(_Panel):
+class POISE_PT_pose(SidebarPanel):
     bl_label = "Pose"
     bl_order = 10
 
     def fill(self, layout: Any, context: Any) -> None:
         if refusal := draw_pose_controls(layout, context):
-            _paragraph(layout.box(), context, refusal)
+            paragraph(layout.box(), context, refusal)
 
 
-class POISE_PT_animate(_Panel):
+class POISE_PT_animate(SidebarPanel):
     bl_label = "Animate"
     bl_order = 20
 
     def fill(self, layout: Any, context: Any) -> None:
         settings = context.scene.poise
-        _main_button(layout, "poise.inbetween", "Inbetween", "IPO_EASE_IN_OUT")
+        main_button(layout, "poise.inbetween", "Inbetween", "IPO_EASE_IN_OUT")
         header, body = layout.panel("poise_inbetween_options", default_closed=True)
         header.label(text="Options")
         if body:
@@ -72,12 +72,12 @@ class POISE_PT_animate(_Panel):
             _check_boxes(body, settings, "every_frame", "root_motion")
 
 
-class POISE_PT_physics(_Panel):
+class POISE_PT_physics(SidebarPanel):
     bl_label = "Physics"
     bl_order = 30
 
     def fill(self, layout: Any, context: Any) -> None:
-        _main_button(layout, "poise.physics", "Apply Physics", "PHYSICS")
+        main_button(layout, "poise.physics", "Apply Physics", "PHYSICS")
         header, body = layout.panel("poise_physics_options", default_closed=True)
         header.label(text="Options")
         if body:
@@ -85,7 +85,7 @@ class POISE_PT_physics(_Panel):
             body.prop(context.scene.poise, "strength")
 
 
-class POISE_PT_passes(_Panel):
+class POISE_PT_passes(SidebarPanel):
     bl_label = "Passes"
     bl_order = 90
 
@@ -98,7 +98,7 @@ class POISE_PT_passes(_Panel):
             )
         except PoiseError as refusal:
             box.alert = True
-            _paragraph(box, context, str(refusal))
+            paragraph(box, context, str(refusal))
         else:
             _list_passes(box, outline)
         column = layout.column(align=True)
@@ -132,7 +132,7 @@ def _settings_text(settings: dict[str, Any]) -> str:
     return ", ".join(words)
 
 
-def _main_button(layout: Any, operator: str, text: str, icon: str) -> None:
+def main_button(layout: Any, operator: str, text: str, icon: str) -> None:
     row = layout.row(align=True)
     row.scale_y = 1.4
     row.operator(operator, text=text, icon=icon)
@@ -153,7 +153,7 @@ def _check_boxes(layout: Any, settings: Any, *names: str) -> None:
         column.prop(settings, name)
 
 
-def _paragraph(layout: Any, context: Any, text: str) -> None:
+def paragraph(layout: Any, context: Any, text: str) -> None:
     """Labels do not wrap by themselves."""
     letters = context.region.width / (LETTER_WIDTH * context.preferences.system.ui_scale) - 7
     column = layout.column(align=True)

@@ -7,11 +7,11 @@ from ...model_server.rigs import roles
 from ...model_server.rigs.automap import RigMap
 from ..scene import mapping
 from . import rig_operators, rig_retarget
-from .panels import _Panel, _paragraph
+from .panels import SidebarPanel, paragraph
 from .tool_operator import armature_of
 
 
-class POISE_PT_rig(_Panel):
+class POISE_PT_rig(SidebarPanel):
     bl_label = "Rig"
     bl_order = 1
 
@@ -20,7 +20,7 @@ class POISE_PT_rig(_Panel):
         try:
             rig_map = mapping.current(armature_of(context)).rig_map
         except PoiseError as refusal:
-            _paragraph(layout.box(), context, str(refusal))
+            paragraph(layout.box(), context, str(refusal))
             layout.operator("poise.map_rig", text="Detect Again", icon="FILE_REFRESH").reset = True
             return
         _status(layout, context, rig_map)
@@ -34,14 +34,14 @@ def _status(layout: Any, context: Any, rig_map: RigMap) -> None:
     """Whatever needs the user's attention, with its rows, so that they need not look for it."""
     if rig_map.problem:
         layout.label(text="Not ready", icon="CANCEL")
-        _paragraph(
+        paragraph(
             layout, context, f"{len(rig_map.missing)} joints need a bone." if rig_map.missing else rig_map.problem
         )
         _rows(layout, rig_map, rig_map.missing)
         return
     layout.label(text=f"{len(rig_map.bones)} bones mapped", icon="ERROR" if rig_map.doubts else "CHECKMARK")
     for doubt in dict.fromkeys(rig_map.doubts.values()):
-        _paragraph(layout, context, doubt)
+        paragraph(layout, context, doubt)
         _rows(layout, rig_map, [role for role, why in rig_map.doubts.items() if why == doubt])
     if rig_map.doubts:
         layout.operator("poise.confirm_mapping", text="These Are Right", icon="CHECKMARK")

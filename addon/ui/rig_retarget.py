@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringPrope
 
 from ...model_server.errors import PoiseError
 from ..scene.source_actions import fitting_actions
-from .panels import _main_button, _Panel
+from .panels import SidebarPanel, main_button
 from .settings import operator_option
 from .tool_operator import ToolOperator, armature_of
 
@@ -99,7 +99,7 @@ class POISE_OT_retarget(ToolOperator):
         self.report({"INFO"}, f'Made "{made[0].name}"' + (f" and {len(made) - 1} more" if len(made) > 1 else ""))
 
 
-class POISE_PT_retarget(_Panel):
+class POISE_PT_retarget(SidebarPanel):
     bl_label = "Retarget"
     bl_order = 40
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
@@ -110,7 +110,7 @@ class POISE_PT_retarget(_Panel):
         layout.prop(context.window_manager, "poise_retarget_source", icon="ARMATURE_DATA", placeholder=hint)
         column = layout.column(align=True)
         column.enabled = source is not None
-        _main_button(column, "poise.retarget", "Retarget", "MOD_ARMATURE")
+        main_button(column, "poise.retarget", "Retarget", "MOD_ARMATURE")
         column.operator("poise.retarget", text="Several Actions...", icon="ACTION").choose_actions = True
 
 
