@@ -37,7 +37,8 @@ def test_jacobians_match_finite_differences(name):
 
 def test_the_bend_jacobian_matches_on_a_hinge():
     state = ik.State(standing(BODY), BODY.leg_length)
-    task = ik_tasks.BendTask(KNEES, np.tile([1.0, 0, 0], (2, 1)), np.tile(-rot.UP, (2, 1)), ONES[:2], 2 * ONES[:2], 1.0)
+    hinges, bones, inward = np.array([[[1.0, 0, 0]] * 2, [[0, 0, -1]] * 2, [[0, 1, 0]] * 2])
+    task = ik_tasks.BendTask(KNEES, hinges, bones, inward, ONES[:2], 2 * ONES[:2], 1.0)
     np.testing.assert_allclose(task.bends(state), np.radians(20))
     np.testing.assert_allclose(task.linearise(state)[1], differences(lambda s: task.linearise(s)[0], state), atol=1e-6)
 

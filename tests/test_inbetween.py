@@ -56,10 +56,11 @@ def test_feet_stay_put_under_a_gesture():
 
 def test_place_heading_and_frame_rate_do_not_matter():
     poses = [STAND, moved(STAND, (0.1, -0.5, 0), 0.6)]
-    elsewhere = fill([moved(pose, (40, 3, -2), 2.5) for pose in poses], [0, 1], fps=48, floor=-2.0)
-    np.testing.assert_allclose(
-        elsewhere.positions[::2], moved(fill(poses, [0, 1]), (40, 3, -2), 2.5).positions, atol=1e-2
-    )
+    here = fill(poses, [0, 1])
+    elsewhere = fill([moved(pose, (40, 3, -2), 2.5) for pose in poses], [0, 1], floor=-2.0)
+    np.testing.assert_allclose(elsewhere.positions, moved(here, (40, 3, -2), 2.5).positions, atol=1e-4)
+    ends = [0, *BODY.feet]
+    np.testing.assert_allclose(fill(poses, [0, 1], fps=48).positions[::2, ends], here.positions[:, ends], atol=5e-3)
 
 
 def test_bad_keys_are_named():

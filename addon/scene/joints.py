@@ -12,9 +12,6 @@ from ...model_server.rigs.humanoid import Humanoid, straighten
 from .layout import Layout, orientations
 from .reader import Snapshot
 
-# A rest pose that leans less than this from an axis of the armature stands along that axis.
-UPRIGHT = np.cos(np.radians(30))
-
 
 @dataclass(frozen=True, eq=False)
 class Joints:
@@ -28,7 +25,7 @@ class Joints:
     def measure(cls, layout: Layout, bones: Mapping[str, str], gauges: Mapping[str, str], scale: Array) -> "Joints":
         """`scale` (3,) brings the armature's space to world size. It is negative in X for a mirrored object."""
         points = {role: layout.rest[layout.index[name], :3, 3] * scale for role, name in bones.items()}
-        rest = straighten(points, _up(points))
+        rest = straighten(points)
         roles = rest.body.skeleton.names
         rows = np.array([layout.index[bones[role]] for role in roles])
         gauge_rows = np.array([layout.index[gauges.get(role, bones[role])] for role in roles])
@@ -49,11 +46,3 @@ class Joints:
 
     def ground_heights(self, snapshot: Snapshot) -> Array:
         return snapshot.world[:, 2, :3] @ self.ground + snapshot.world[:, 2, 3]
-
-
-def _up(points: Mapping[str, Array]) -> Array:
-    """The character's own up. Imported rigs often lie along Y, and leave standing up to the object."""
-    feet = (points["foot.L"] + points["foot.R"]) / 2
-    stature = rot.unit(points["head"] + points["thigh.L"] + points["thigh.R"] - 3 * feet)
-    axis = np.abs(stature).argmax()
-    return np.sign(stature[axis]) * rot.IDENTITY[axis] if abs(stature[axis]) > UPRIGHT else stature

@@ -62,11 +62,12 @@ def _predicted_curves(network: Network, poses: Array, times: Array) -> tuple[Gap
         gaps = gaps_between(poses, times, batch)
         free = predict_both_ways(network, gaps)
         plan[batch] = plan_footwork(gaps, free.planted)
-        led = predict(network, gaps, plan[batch])
+        terms[batch] = free.terms
         # The more the plan departs from what the network expected, the more the motion must follow it.
-        surprise = np.abs(plan[batch] - free.planted).mean(axis=(1, 2))
-        commitment = np.interp(surprise, SURPRISES, (0, 1))[:, None, None, None]
-        terms[batch] = free.terms + commitment * (led.terms - free.terms)
+        commitment = np.interp(np.abs(plan[batch] - free.planted).mean(axis=(1, 2)), SURPRISES, (0, 1))
+        if len(led := batch[commitment > 0]):
+            following = predict(network, gaps_between(poses, times, led), plan[led]).terms
+            terms[led] += commitment[commitment > 0, None, None, None] * (following - terms[led])
     bends = np.zeros((len(durations), 2, features.VECTORS, 3))
     return GapCurves(poses[:-1], poses[1:], durations, terms, bends).smoothed(firm), plan, firm
 

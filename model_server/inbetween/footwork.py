@@ -15,8 +15,9 @@ STATES = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=bool)
 SWITCH_COST = 0.015  # seconds of certainty that lifting or landing a foot must gain
 FLIGHT_DOUBT, SECOND_THOUGHTS = 0.2, 3.0
 # In leg lengths and seconds.
-NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.5, 0.12
+NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.1, 0.12
 WIDEST_STANCE = 1.4
+SWING_OVER_BODY = 2.8  # a swinging foot's mean speed, at most, in body speeds
 
 
 def plan_footwork(gaps: Gaps, chances: Array) -> Array:
@@ -63,7 +64,7 @@ def _cannot_get_there(plan: Array, ankles: Array, distances: Array, durations: A
     """Gaps in which a foot has too little time in the air for its distance, or is left too far behind."""
     swinging = ~plan
     air_time = swinging.mean(axis=2) * durations[:, None]
-    fastest = FASTEST_SHUFFLE + 5 * distances.mean(axis=1, keepdims=True) / durations[:, None]
+    fastest = FASTEST_SHUFFLE + SWING_OVER_BODY * distances.mean(axis=1, keepdims=True) / durations[:, None]
     rushed = distances > NEEDS_A_STEP + air_time * fastest
     progress = np.cumsum(swinging + 1e-3, axis=2) / (swinging + 1e-3).sum(axis=2, keepdims=True)
     feet = ankles[:, 0, :, None] + progress[..., None] * (ankles[:, 1] - ankles[:, 0])[:, :, None]

@@ -26,14 +26,17 @@ def predict(network: Network, gaps: Gaps, planted: Array | None = None) -> Predi
     terms = (codes.reshape(-1, features.RANK) @ network.arrays["shapes"]).reshape(count, TERMS, VECTORS, 3)
     # The neighbouring keys' own movement, weighted by the network, carries exaggerated poses through.
     weights = carry.reshape(count, CARRIED_TERMS, features.CONTEXT - 1, -1)[..., features.PART_OF_VECTOR]
-    terms[:, :CARRIED_TERMS] += (weights.transpose(0, 3, 1, 2) @ steps.transpose(0, 2, 1, 3)).transpose(0, 2, 1, 3)
+    terms[:, :CARRIED_TERMS] += (
+        weights.transpose(0, 3, 1, 2) @ steps.transpose(0, 2, 1, 3).astype(np.float32)
+    ).transpose(0, 2, 1, 3)
     terms *= features.term_scales(gaps.durations)[..., None, None]
-    world = terms.reshape(count, -1, 3) @ rot.inverse(gaps.headings())
+    world = terms.reshape(count, -1, 3) @ rot.inverse(gaps.headings()).astype(np.float32, order="C")
     return Prediction(world.reshape(terms.shape), expit(4 * logits.reshape(count, 2, -1)))
 
 
 def predict_both_ways(network: Network, gaps: Gaps) -> Prediction:
     """The mean of the guess and its mirror image's, which cancels some error and all left-handedness."""
-    direct, mirrored = predict(network, gaps), predict(network, Gaps(features.mirror_poses(gaps.keys), gaps.spans))
-    terms = (direct.terms + features.mirror_poses(mirrored.terms)) / 2
-    return Prediction(terms, (direct.planted + mirrored.planted[:, ::-1]) / 2)
+    both = Gaps(np.concatenate([gaps.keys, features.mirror_poses(gaps.keys)]), np.tile(gaps.spans, (2, 1)))
+    guess, count = predict(network, both), len(gaps.keys)
+    terms = (guess.terms[:count] + features.mirror_poses(guess.terms[count:])) / 2
+    return Prediction(terms, (guess.planted[:count] + guess.planted[count:, ::-1]) / 2)

@@ -9,6 +9,10 @@ from . import rotations as rot
 from .ik import State
 
 
+def _no_rows(state: State) -> tuple[Array, Array]:
+    return np.empty(0), np.empty((0, 3 + state.points.size))
+
+
 def _rows(error: Array, jacobian: Array, weights: Array) -> tuple[Array, Array]:
     return (error * weights[:, None]).ravel(), (jacobian * weights[:, None, None]).reshape(-1, jacobian.shape[-1])
 
@@ -86,6 +90,8 @@ class FloorTask:
     def linearise(self, state: State) -> tuple[Array, Array]:
         depths = self.heights(state) - self.levels
         below = depths < 0
+        if not below.any():
+            return _no_rows(state)
         joints = self.joints[below]
         levers = rot.apply(state.pose.rotations[0, joints], self.offsets[below])
         jacobian = state.point_jacobian[joints] - rot.skew(levers) @ state.turn_jacobian[joints]
@@ -102,6 +108,7 @@ class BendTask:
     joints: Array
     hinges: Array  # (n, 3)
     bones: Array  # (n, 3) unit, at right angles to the hinge
+    inward: Array  # (n, 3) where a bend of a right angle turns the bone
     least: Array  # (n,)
     most: Array  # (n,)
     weight: float
@@ -109,20 +116,16 @@ class BendTask:
     def bends(self, state: State) -> Array:
         turned = rot.apply(state.pose.local[0, self.joints], self.bones)
         # Measured from a right angle, so that the seam at half a turn lies far outside the range.
-        return np.pi / 2 - np.arctan2(rot.dot(turned, self.bones), rot.dot(turned, self._inward))[:, 0]
+        return np.pi / 2 - np.arctan2(rot.dot(turned, self.bones), rot.dot(turned, self.inward))[:, 0]
 
     def linearise(self, state: State) -> tuple[Array, Array]:
         bends = self.bends(state)
-        excess = bends - np.clip(bends, self.least, self.most)
-        outside = np.flatnonzero(excess)
+        excess = bends - bends.clip(self.least, self.most)
+        outside = excess.nonzero()[0]
         jacobian = np.zeros((len(outside), 1 + len(state.points), 3))
         for row, hinge in enumerate(outside):
             jacobian[row, 1 + self.joints[hinge]] = self.hinges[hinge] @ state.pose.local[0, self.joints[hinge]]
         return self.weight * excess[outside], self.weight * jacobian.reshape(-1, 3 + state.points.size)
-
-    @property
-    def _inward(self) -> Array:
-        return rot.cross(self.hinges, self.bones)
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,7 @@ class RangeTask:
 
     def linearise(self, state: State) -> tuple[Array, Array]:
         turns = self.turns(state)
-        excess = turns - np.clip(turns, self.least, self.most)
+        excess = turns - turns.clip(self.least, self.most)
         rows, axes = np.nonzero(excess)
         jacobian = np.zeros((len(rows), 1 + len(state.points), 3))
         if len(rows):
@@ -186,6 +189,8 @@ class ClearanceTask:
     def linearise(self, state: State) -> tuple[Array, Array]:
         apart = rot.dot(state.points[self.joints] - state.points[self.others], self.directions)[:, 0]
         short = apart < self.distances
+        if not short.any():
+            return _no_rows(state)
         moves = state.point_jacobian[self.joints[short]] - state.point_jacobian[self.others[short]]
         jacobian = np.einsum("ni,niu->nu", self.directions[short], moves)
         return self.weight * (apart - self.distances)[short], self.weight * jacobian

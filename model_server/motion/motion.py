@@ -35,7 +35,9 @@ class Motion:
         """The motion that has exactly these world positions and rotations."""
         parents = skeleton.parent_index
         offsets = rot.apply(rot.inverse(rotations[:, parents]), positions - positions[:, parents])
-        return cls(skeleton, times, positions[:, 0], skeleton.local_rotations(rotations), offsets)
+        motion = cls(skeleton, times, positions[:, 0], skeleton.local_rotations(rotations), offsets)
+        vars(motion).update(positions=positions, rotations=rotations)  # fills the caches
+        return motion
 
     def __len__(self) -> int:
         return len(self.times)

@@ -19,7 +19,8 @@ _SUM = np.ones((3, 1))
 
 def dot(a: Array, b: Array) -> Array:
     """Dot product over the last axis, kept as (..., 1) so that it broadcasts over vectors."""
-    return np.einsum("...i,...i->...", a, b)[..., None]
+    products = a * b
+    return products @ (_SUM if products.shape[-1] == 3 else np.ones((products.shape[-1], 1)))
 
 
 def length(vectors: Array) -> Array:
@@ -62,7 +63,7 @@ def log(rotations: Array) -> Array:
     """Axis times angle, with the angle in [0, pi]."""
     parts = rotations.reshape(-1, 9) @ _SKEW_AND_TRACE
     sine_axis, cosine = parts[:, :3], parts[:, 3:] - 0.5
-    sine = np.sqrt(np.square(sine_axis) @ _SUM)
+    sine = length(sine_axis)
     axis = sine_axis / (sine + TINY)
     if cosine.size and cosine.min() < -0.99:
         # The skew part vanishes near pi; the symmetric part still holds the axis.
@@ -102,11 +103,13 @@ def about_z(angles: Array | float) -> Array:
 def from_axes(first: Array, second: Array) -> Array:
     """The rotation whose X axis is `first` and whose Y axis is nearest to `second`."""
     x = unit(first)
-    x = np.where(length(x) < 0.5, IDENTITY[0], x)
+    x = x + IDENTITY[0] * (dot(x, x) < 0.5)
     y: Array = second - dot(x, second) * x
-    parallel = length(y) < 1e-9
+    parallel = dot(y, y) < 1e-18
     y = unit(np.where(parallel, perpendicular(x), y) if parallel.any() else y)
-    return np.stack([x, y, cross(x, y)], axis=-1)
+    frames = np.empty((*y.shape, 3))
+    frames[..., 0], frames[..., 1], frames[..., 2] = x, y, cross(x, y)
+    return frames
 
 
 def heading(rotations: Array) -> Array:

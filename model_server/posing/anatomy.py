@@ -70,10 +70,13 @@ def limits(body: Humanoid, floor: float, allowed: Motion | None) -> list[Task]:
 @lru_cache(maxsize=32)
 def _bend_limits(body: Humanoid) -> BendTask:
     limbs = (*body.legs, *body.arms)
+    hinges = np.array([limb.hinge for limb in limbs], dtype=float)
+    bones = rot.unit(body.skeleton.offsets[[limb.end for limb in limbs]])
     return BendTask(
         joints=np.array([limb.middle for limb in limbs]),
-        hinges=np.array([limb.hinge for limb in limbs], dtype=float),
-        bones=rot.unit(body.skeleton.offsets[[limb.end for limb in limbs]]),
+        hinges=hinges,
+        bones=bones,
+        inward=rot.cross(hinges, bones),
         least=np.zeros(len(limbs)),
         most=np.full(len(limbs), DEEPEST_BEND),
         weight=LIMIT_WEIGHT,

@@ -14,6 +14,8 @@ from .targets import Targets
 RADII = np.array([0.85, 0.7])  # sideways and forward, in half shoulder widths
 WATCHED = 1.25  # radii from the axis
 WEIGHT = 4.0
+# From both thighs and both shoulders: the torso's bottom, its axis, and the line across its top.
+_TORSO_FRAME = np.array([[0.5, 0.5, 0, 0], [-0.5, -0.5, 0.5, 0.5], [0, 0, 1, -1]])
 
 
 def torso_clearance(body: Humanoid, prior: Motion, goals: Targets, allowed: Motion | None) -> list[Task]:
@@ -39,11 +41,10 @@ def torso_clearance(body: Humanoid, prior: Motion, goals: Targets, allowed: Moti
 def _from_axis(body: Humanoid, pose: Motion, points: Array) -> tuple[Array, Array]:
     """Each point's offset from the torso's axis, and that offset in radii."""
     at = pose.positions[0]
-    thighs, shoulders = at[[leg.upper for leg in body.legs]], at[[arm.upper for arm in body.arms]]
-    bottom, axis, across = thighs.mean(axis=0), (shoulders - thighs).mean(axis=0), shoulders[0] - shoulders[1]
-    along = np.clip((points - bottom) @ axis / max(axis @ axis, rot.TINY), 0.1, 0.85)
+    bottom, axis, across = _TORSO_FRAME @ at[[limb.upper for limb in (*body.legs, *body.arms)]]
+    along = ((points - bottom) @ axis / max(axis @ axis, rot.TINY)).clip(0.1, 0.85)
     outward = points - bottom - along[:, None] * axis
-    half_width = np.linalg.norm(across) / 2
+    half_width = (across @ across) ** 0.5 / 2
     sideways = outward @ rot.unit(across)
     otherwise = np.maximum(rot.dot(outward, outward)[:, 0] - sideways**2, 0)
     return outward, np.sqrt((sideways / RADII[0]) ** 2 + otherwise / RADII[1] ** 2) / max(half_width, rot.TINY)

@@ -12,6 +12,10 @@ from ..rigs import standard
 from ..rigs.humanoid import Humanoid
 from .features import JOINTS, TURNABLE, Requests
 
+HINGE_PULL = 30.0
+_UPPER_ARMS = np.array([arm.upper for arm in standard.BODY.arms])
+_HINGE_SIGNS = np.array([arm.hinge[2:] for arm in standard.BODY.arms])
+
 
 def predict(
     body: Humanoid, joints: Array, points: Array, *, floor: float, left: Array, turns: Mapping[int, Array]
@@ -23,17 +27,18 @@ def predict(
     conversion, count = standard.conversion(body), len(points)
     ankle_level = np.array([0, 0, floor + body.ankle_height])
     seen, has_point = np.zeros((count, JOINTS, 3)), np.zeros((count, JOINTS), dtype=bool)
+    places, rest = conversion.lower[joints], body.skeleton.rest
+    owners = conversion.sources[places]
     # A joint with no standard counterpart speaks for the one that it follows, unless that has its own target.
-    for column in sorted(range(len(joints)), key=lambda column: joints[column] in conversion.sources):
-        place = conversion.lower[joints[column]]
-        lever = body.skeleton.rest[joints[column], 2] - body.skeleton.rest[conversion.sources[place], 2]
-        seen[:, place], has_point[:, place] = points[:, column] - ankle_level - (0, 0, lever), True
+    order = np.argsort(owners == joints)
+    seen[:, places[order]] = (points - ankle_level - (rest[joints] - rest[owners]) * rot.UP)[:, order]
+    has_point[:, places] = True
     axes, has_axes = np.zeros((count, len(TURNABLE), 2, 3)), np.zeros((count, len(TURNABLE)), dtype=bool)
-    for place, joint in enumerate(conversion.sources[TURNABLE]):
+    for place, joint in enumerate(conversion.sources[TURNABLE].tolist()):
         if joint in turns:
             axes[:, place], has_axes[:, place] = standard.to_axes(turns[joint]), True
 
-    offsets = np.broadcast_to(conversion.offsets, seen.shape)
+    offsets = conversion.offsets[None].repeat(count, axis=0)
     requests = Requests(offsets, seen, has_point, axes, has_axes, left[None])
     view = requests.view()
     outputs = shipped_network("posing")(requests.inputs(view)).astype(float)
@@ -45,8 +50,8 @@ def predict(
 
 def _hinged(axes: Array) -> Array:
     """Twists each upper arm so that its elbow bends about the hinge, which motion capture does not always do."""
-    for arm in standard.BODY.arms:
-        normal = arm.hinge[2] * rot.cross(axes[:, arm.upper, 0], axes[:, arm.middle, 0])
-        agreement = np.clip(1 + 2 * rot.dot(rot.unit(normal), axes[:, arm.upper, 1]), 0, 1)
-        axes[:, arm.upper, 1] += 30 * agreement * rot.length(normal) * normal
+    upper = axes[:, _UPPER_ARMS]
+    normal = _HINGE_SIGNS * rot.cross(upper[:, :, 0], axes[:, _UPPER_ARMS + 1, 0])
+    agreement = (rot.length(normal) + 2 * rot.dot(normal, upper[:, :, 1])).clip(0, rot.length(normal))
+    axes[:, _UPPER_ARMS, 1] += HINGE_PULL * agreement * normal
     return axes

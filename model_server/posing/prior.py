@@ -46,7 +46,8 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
 def _turns(current: Motion, targets: Targets) -> Iterator[tuple[int, Array]]:
     """The world rotations asked for. A joint that must face a point turns to it the short way."""
     yield from targets.rotations.items()
-    places = dict(enumerate(current.positions[0])) | dict(zip(targets.joints, targets.points, strict=True))
+    places = current.positions[0].copy()
+    places[targets.joints] = targets.points
     for joint, point in targets.look_at.items():
         facing, wanted = current.rotations[0, joint] @ FORWARD, rot.unit(point - places[joint])
         # About the vertical first, as people turn, unless either direction is nearly vertical.
