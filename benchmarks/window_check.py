@@ -71,9 +71,10 @@ class Window:
         self.send("mouseup", 1)
 
     def photograph(self, path: Path, box: Sequence[int]) -> None:
+        """With the mouse away from the handles."""
         x, y, width, height = box
-        time.sleep(1.5)
-        options = ("-crop", f"{width}x{height}+{x}+{y}", "+repage", "-quality", "80", "-strip")
+        self.send("mousemove", x + width // 5, y + height // 2, wait=1.5)
+        options = ("-crop", f"{width}x{height}+{x}+{y}", "+repage", "-resize", "70%", "-quality", "85", "-strip")
         subprocess.run(["import", "-window", "root", *options, path], env=self.environment, check=True)
 
 
@@ -130,7 +131,7 @@ def pose_by_hand(window: Window, out: Path, expect: Callable[[str, bool], None])
     expect("Esc restores the pose", moved(squat) == 0 and window.handles()["point:hand.L"]["state"] == "PREDICTED")
 
     hand, foot = (squat[name]["pixel"] for name in ("point:hand.L", "point:foot.L"))
-    with window.dragging("point:hand.L", foot[0] - hand[0] - 60, foot[1] - hand[1] + 60):
+    with window.dragging("point:hand.L", foot[0] - hand[0] - 90, foot[1] - hand[1] + 50):
         pass
     expect("The hand comes down to the floor", 0 < window.handles()["point:hand.L"]["point"][2] < 0.12)
     expect("The hips and feet stay", moved(squat, "point:hips", *feet) < 5 * STAYS)

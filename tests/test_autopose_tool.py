@@ -103,7 +103,7 @@ def test_squat_then_reach_the_floor(rig):
     drag("point:hips", SQUAT)
     assert millimetres(where(rig, ["hips", *FEET]), start + np.outer((1, 0, 0), SQUAT)) < 2
     drag("point:hand.L", (0, -0.1, -3))
-    assert 0.01 < where(rig, ["hand.L"])[0, 2] < 0.1
+    assert 0.01 < where(rig, ["hand.L"])[0, 2] < 0.1 and tips(rig)["middle.tip.L"][2] > -0.01
     assert millimetres(where(rig, FEET), start[1:]) < 2
     drag("point:foot.L", (0, 0, -1))
     assert millimetres(where(rig, FEET), start[1:]) < 2

@@ -43,11 +43,11 @@ class POISE_OT_drag_handle(ToolOperator):
     def invoke(self, context: Any, event: Any) -> set[Any]:
         from .pose_overlay import pick_at
 
-        self.pick = pick_at(context, state, _mouse(event)) if context.region_data else None
-        if self.pick is None:
+        pick = pick_at(context, state, _mouse(event)) if context.region_data else None
+        if pick is None:
             return {"PASS_THROUGH"}
-        if self.turn and self.pick.handle.kind != TIP:
-            self.pick = self.pick._replace(handle=Handle(TURN, self.pick.handle.role))
+        turns = self.turn and pick.handle.kind != TIP
+        self.pick = pick._replace(handle=Handle(TURN, pick.handle.role)) if turns else pick
         self.pressed_at, self.button, self.timer, self.has_moved = _mouse(event), event.type, None, False
         state.active = self.pick.handle.name
         context.window_manager.modal_handler_add(self)

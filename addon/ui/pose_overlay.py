@@ -39,17 +39,17 @@ def hover(context: Any, state: ToolState, mouse: tuple[int, int]) -> None:
         context.region.tag_redraw()
 
 
-def draw_overlay(context: Any, state: ToolState) -> None:
-    picture, canvas = _picture(context, state), Canvas()
+def draw_overlay(context: Any, state: ToolState, *, has_mouse: bool) -> None:
+    picture, canvas, hovered = _picture(context, state), Canvas(), state.hovered if has_mouse else None
     if state.drag:
         if np.array_equal(state.gesture.view.matrix, picture.view.matrix):  # other views have no mouse in them
             picture.paint_guides(canvas, state.gesture, state.drag.handle, state.drag.target)
         picture.paint(canvas, Pick(state.drag.handle))
     else:
-        picture.paint(canvas, state.hovered)
+        picture.paint(canvas, hovered)
     _fill(canvas)
-    if state.hovered and not state.drag:
-        _label(context, picture, state.hovered)
+    if hovered and not state.drag:
+        _label(context, picture, hovered)
 
 
 def _picture(context: Any, state: ToolState) -> Picture:

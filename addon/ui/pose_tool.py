@@ -37,7 +37,7 @@ class POISE_GT_handles(bpy.types.Gizmo):
     def draw(self, context: Any) -> None:
         from .pose_overlay import draw_overlay
 
-        draw_overlay(context, state)
+        draw_overlay(context, state, has_mouse=self.is_highlight)
 
     def test_select(self, context: Any, location: tuple[int, int]) -> int:
         from .pose_overlay import hover
@@ -70,8 +70,9 @@ class AutoPoseTool(bpy.types.WorkSpaceTool):
     bl_icon = "ops.armature.extrude_move"
     bl_widget = POISE_GGT_handles.__name__
     bl_options: ClassVar = {"KEYMAP_FALLBACK"}
-    # Away from a handle, these keys go on to Blender's own tools.
+    # Away from a handle, these go on to Blender's own tools. The gizmo misses a handle that came under a still mouse.
     bl_keymap = (
+        ("poise.drag_handle", {"type": "LEFTMOUSE", "value": "PRESS"}, None),
         ("poise.drag_handle", {"type": "G", "value": "PRESS"}, None),
         ("poise.drag_handle", {"type": "R", "value": "PRESS"}, {"properties": [("turn", True)]}),
     )

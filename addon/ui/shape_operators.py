@@ -80,7 +80,7 @@ def _slider(amount: str, side: str) -> Any:
         from ..viewport.survey import finger_survey
 
         shapes = finger_survey(armature, drawing=True).shapes if armature.type == "ARMATURE" else {}
-        return shapes[side][list(AMOUNTS).index(amount)] if side in shapes else 0.0
+        return round(shapes[side][list(AMOUNTS).index(amount)], 2) if side in shapes else 0.0
 
     def pose(armature: Any, value: float) -> None:
         from ..api import shape_hand

@@ -30,7 +30,7 @@ class Follower:
         self.controls = [one for one in rig.build.controls.body if say_of(one, self.layout, start.snapshot).any()]
         self.rows = np.array([control.row for control in self.controls])
         self.joints = np.array([rig.body.skeleton.index[control.role] for control in self.controls])
-        self.slides = np.array([control.slides is Slides.ALWAYS for control in self.controls])
+        self.slides = np.array([control.slides is not Slides.NEVER for control in self.controls])
         limbs = {limb.middle: limb for limb in (*rig.body.arms, *rig.body.legs)}
         planes = [place for place, control in enumerate(self.controls) if control.follows is Follows.PLANE]
         self.swivels = {place: limbs[self.joints[place]] for place in planes}

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.motion import rotations as rot
+from ...model_server.posing.palms import HAND_LENGTH
 from ..scene.handles import AIM, POINT, TIP, TURN, Handle
 from .gesture import Gesture
 from .markers import Marker, State
@@ -23,7 +24,7 @@ ARC_RADIUS = 44.0
 SLACK = 5.0  # how far beside a handle the mouse may be
 DEPTH_BIAS = 2.0  # of two handles on one spot, the nearer wins
 LEAST_HAND = 70.0  # a hand that is smaller on the screen shows no fingertips
-HAND_LENGTH = 0.22  # leg lengths
+FAR_SHADE = 0.4  # how much darker the far side's handles are, which tells left from right
 
 
 class Pick(NamedTuple):
@@ -38,6 +39,8 @@ class Picture:
         self.view, self.scale, self.opened = view, scale, opened
         shown = [marker for marker in markers if np.isfinite(view.pixels(marker.point)).all()]
         self.markers = sorted(shown, key=lambda marker: (marker.handle.kind != TURN, marker.point @ view.axes[2]))
+        points = np.array([marker.point for marker in self.markers]).reshape(-1, 3)
+        self.middle, self.spread = (points.mean(axis=0), points.std(axis=0).max()) if shown else (np.zeros(3), 0)
         self.pixels = {marker.handle: view.pixels(marker.point) for marker in self.markers}
 
     def pick(self, mouse: Array) -> Pick | None:
@@ -95,7 +98,7 @@ class Picture:
                     yield marker, axis, self.view.pixels(marker.point + radius * around)
 
     def _paint_lines(self, canvas: Canvas, marker: Marker) -> None:
-        pixel, colour = self.pixels[marker.handle], COLOURS[marker.state]
+        pixel, colour = self.pixels[marker.handle], self._shaded(marker)
         line = np.array([self.view.pixels(marker.joint), pixel])
         if marker.handle.kind == AIM:
             self._stroke(canvas, line, 1.2, (*colour, 0.8))
@@ -108,7 +111,7 @@ class Picture:
     def _paint_handle(self, canvas: Canvas, marker: Marker, is_hot: bool) -> None:
         """Held handles differ in shape too, for those who cannot tell the colours apart."""
         pixel, kind, is_held = self.pixels[marker.handle], marker.handle.kind, marker.state is not State.PREDICTED
-        colour, unit = _lit(COLOURS[marker.state], is_hot), self.scale
+        colour, unit = _lit(COLOURS[marker.state], is_hot) if is_hot else self._shaded(marker), self.scale
         if kind in (TURN, AIM):
             radius, corners = (RADII[kind] - 2 * (kind == AIM) + is_hot) * unit, DIAMOND if kind == AIM else ROUND
             width = (3.2 if is_held else 1.6) * unit * (1.3 if kind == AIM else 1)
@@ -120,6 +123,10 @@ class Picture:
         if is_held:
             canvas.disc(pixel, radius + 1.8 * unit, (*WHITE, 1.0))
         canvas.disc(pixel, radius + 0.4 * unit * is_held, (*colour, 1.0))
+
+    def _shaded(self, marker: Marker) -> Colour:
+        behind = (self.middle - marker.joint) @ self.view.axes[2] / (self.spread + rot.TINY)
+        return [value * (1 - np.interp(behind, (0.05, 0.35), (0, FAR_SHADE))) for value in COLOURS[marker.state]]
 
     def _stroke(self, canvas: Canvas, points: Array, width: float, colour: Colour) -> None:
         """With a dark edge, so that it shows on any background."""
