@@ -212,3 +212,10 @@ def test_wild_motion_is_mended_or_refused(seed):
     assert moved(result, motion).max() < 7 * body.skeleton.rest[:, 2].max()
     assert (moved(result, motion)[:, body.feet] * planted_feet(body, motion, floor)).max() < 0.05 * body.leg_length
     assert np.allclose(result.local @ result.local.swapaxes(2, 3), np.eye(3))
+
+
+def test_a_jolt_beside_a_pin_does_not_drag_the_body_away():
+    walking_off = pose(0.3, 0.93, feet=(0.6, 0, 0), right=(0, 0, 0))
+    motion = keyed(BODY, {0: pose(), 1: pose(arms=90), 5: pose(), 16: walking_off, 40: walking_off})
+    result = mended(motion, pinned=np.isin(np.arange(len(motion)), (0, len(motion) - 1)))
+    assert moved(result, motion)[:, 0].max() < 0.15

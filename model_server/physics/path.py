@@ -25,6 +25,7 @@ LULL = 0.65  # the share of the peaks on either side to which its force may drop
 FOOT_RADIUS, RUNNING_RADIUS = 0.04, 0.1
 RUNNING = 1.5  # leg lengths/s
 TORQUE_BLUR = 0.04  # seconds; limbs jitter, and torque is their second derivative
+PREPARATION = 0.5  # seconds that it takes to shift the weight
 SLACK = 0.1  # of the body's weight, for sideways forces
 DEEPEST_FOLD = 0.42  # the shortest distance from hip to ankle, as a share of the straight leg
 STRAIGHT = 0.99
@@ -114,8 +115,11 @@ def _balance_limits(shot: Shot, posed: Motion, shift: Array, force: Array, direc
     torque = gaussian_filter1d(torque, TORQUE_BLUR * posed.fps, axis=0, mode="nearest") * posed.fps * (EASE / leg) ** 2
     tipping = rot.dot(directions, rot.cross(rot.UP, torque)[:, None])[..., 0] - SLACK * np.maximum(weight - push, 0)
     unaided = shot.standing & ~supports.gripping
+    # A pin leaves no time to prepare for a jolt beside it, and catching that fall would take the body far away.
+    prepared = np.minimum(shot.seconds_from(shot.pinned) / PREPARATION, 1) ** 2
     leaning = Terms.of(VALUE, directions * push[..., None], _outside_support(shot, directions) * push + tipping)
-    return (leaning + _along(shot, directions, force).times(-height)).times(BALANCE_WEIGHT / weight * unaided)
+    limits = leaning + _along(shot, directions, force).times(-height)
+    return limits.times(BALANCE_WEIGHT / weight * unaided * prepared)
 
 
 def _outside_support(shot: Shot, directions: Array) -> Array:
