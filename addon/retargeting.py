@@ -21,14 +21,14 @@ from .scene.channels import Channels
 from .scene.curves import write_new_action
 from .scene.mapping import mapping_of, remember
 from .scene.reader import curves_of, strips_that_play
-from .scene.requirements import why_not_posable, why_read_only
+from .scene.requirements import why_gone, why_not_posable, why_read_only
 from .scene.rig import Rig, Sample
 from .scene.skin import skin_points
 from .scene.source_actions import fitting_slot
 
 TOLERANCE = 0.0003  # in leg lengths; a looser fit shows as sliding feet
 SETTING_TOLERANCE = 1e-3
-MOST_FRAMES = 100_000
+MOST_FRAMES, LAST_FRAME = 100_000, 1_048_574
 REST = {
     "location": (0, 0, 0),
     "rotation_euler": (0, 0, 0),
@@ -127,6 +127,8 @@ def _now_playing(source: Any) -> tuple[str, tuple[float, float]]:
 
 
 def _action(source: Any, wanted: object) -> Any:
+    if reason := why_gone(wanted, "action"):
+        raise PoiseError(reason)
     action = bpy.data.actions.get(wanted) if isinstance(wanted, str) else wanted
     if not isinstance(action, bpy.types.Action):
         raise PoiseError(f"There is no action {wanted!r}. Give actions, or their names.")
@@ -142,6 +144,8 @@ def _frames(span: tuple[float, float], start: float | None, end: float | None) -
         raise PoiseError(
             f"The range {first!r} to {last!r} cannot be used. End at most {MOST_FRAMES:,} frames after the start."
         )
+    if not -LAST_FRAME <= first <= last <= LAST_FRAME:
+        raise PoiseError(f"The range {first!r} to {last!r} is off Blender's timeline. Keep within {LAST_FRAME:,} of 0.")
     return np.linspace(first, last, round(last - first) + 1)
 
 

@@ -46,6 +46,14 @@ def test_keying_a_pose_leaves_poses_that_key_only_some_bones():
     assert millimetres(play(rig, [16], ["hand.L"]), REACH["hand.L"]) < 1
 
 
+def test_an_importers_keys_on_the_object_get_no_rest_pose():
+    rig = character()
+    for frame in (1, 2):
+        rig.keyframe_insert("location", frame=frame)
+    poise.auto_pose(rig, REACH, key=True)
+    assert millimetres(play(rig, [2], ["hand.L"]), REACH["hand.L"]) < 1
+
+
 def test_root_motion_moves_the_root_and_not_the_body():
     rig = blocked()
     poise.inbetween(rig)
@@ -81,6 +89,8 @@ def test_every_tool_needs_an_armature_outside_edit_mode(tool):
     for wrong in (None, "Rig", bpy.data.objects.new("Empty", None), gone):
         with pytest.raises(poise.PoiseError, match="armature"):
             TOOLS[tool](wrong)
+        with pytest.raises(poise.PoiseError, match="armature"):
+            poise.map_rig(wrong)
     bpy.ops.object.mode_set(mode="EDIT")
     with pytest.raises(poise.PoiseError, match="Edit Mode"):
         TOOLS[tool](bpy.context.object)
@@ -90,6 +100,7 @@ def test_bad_input_is_named_and_changes_nothing():
     rig = blocked()
     go_to(4)
     rig.pose.bones["hips"].location.x += 0.1
+    bpy.data.objects.remove(gone := bpy.data.objects.new("Floor", None))
     before, point = state_of(rig), (0, 0, 1)
     refusals = [
         ("at least one target", poise.auto_pose, [{}], {}),
@@ -107,6 +118,8 @@ def test_bad_input_is_named_and_changes_nothing():
         ("finite number", poise.physics, ["1"], {}),
         ("tolerance", poise.inbetween, [], {"tolerance": -1}),
         ("floor", poise.inbetween, [], {"floor": np.inf}),
+        ("floor was deleted", poise.inbetween, [], {"floor": gone}),
+        ("is above", poise.physics, [], {"floor": 3}),
         ("strength", poise.physics, [], {"strength": 3}),
         ("no passes", poise.update, [], {}),
         ("no passes", poise.revert, [], {}),

@@ -244,6 +244,30 @@ def test_updating_after_a_change_of_timing_is_like_starting_from_it(edit):
     assert millimetres(results[0], results[2]) < 3 and millimetres(results[1], results[3]) < 0.05
 
 
+@pytest.mark.parametrize(
+    ("span", "since", "distance", "new_span"),
+    [((1, 31), 31, 10, (1, 41)), ((1, 31), 1, 100, (101, 131)), ((6, 26), 1, -50, (-44, -24))],
+)
+def test_passes_go_along_with_poses_that_slide_out_of_their_range(span, since, distance, new_span):
+    results = []
+    for is_late in (False, True):
+        rig = blocked()
+        if is_late:
+            poise.inbetween(rig, *span)
+            poise.physics(rig, *span)
+        for curve in bag_of(rig).fcurves:
+            for key in [key for key in curve.keyframe_points if key.co.x >= since]:
+                nudge(key, frames=distance)
+            curve.update()
+        if is_late:
+            assert not poise.update(rig).notes
+        else:
+            poise.inbetween(rig, *new_span)
+            poise.physics(rig, *new_span)
+        results.append(play(rig, range(*new_span)))
+    assert millimetres(*results) < 5
+
+
 @pytest.mark.parametrize("passes", [("inbetween", "physics"), ("physics",)])
 def test_an_edit_after_physics_pins_the_pose_as_it_was_seen(rig, passes):
     own = own_keys(rig)

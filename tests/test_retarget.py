@@ -210,6 +210,7 @@ def test_refusals_change_nothing(source):
     target = plain()
     bpy.ops.object.armature_add()
     stick, unrelated = bpy.context.object, bpy.data.actions.new("Unrelated")
+    bpy.data.actions.remove(gone := bpy.data.actions.new("Gone"))
     before = set(bpy.data.actions), set(bpy.data.objects)
     for pair, options, message in [
         ((source, source), {}, "both the source and the target"),
@@ -221,6 +222,8 @@ def test_refusals_change_nothing(source):
         ((source, target), {"actions": []}, "No actions were chosen"),
         ((source, target), {"start": 9, "end": 3}, "range 9 to 3"),
         ((source, target), {"end": float("nan")}, "range"),
+        ((source, target), {"start": 1e12, "end": 1e12 + 5}, "off Blender's timeline"),
+        ((source, target), {"actions": [gone]}, "action was deleted"),
     ]:
         with pytest.raises(PoiseError, match=message):
             poise.retarget(*pair, **options)

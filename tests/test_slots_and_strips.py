@@ -10,6 +10,7 @@ from keyed_shots import (
     POSES,
     bag_of,
     blocked,
+    character,
     curve_of,
     curves_of,
     generated_frames,
@@ -207,6 +208,26 @@ def test_noise_and_cycles_stay_on_top_of_the_result(rig):
     poise.revert(rig)
     curve_of(rig, ARM_TURN).modifiers.new("CYCLES")
     assert not poise.inbetween(rig).notes and curve_of(rig, ARM_TURN).range()[:] == (1, 31)
+
+
+@pytest.mark.parametrize(("mode", "travel"), [("REPEAT", 0), ("REPEAT_OFFSET", 1.2)])
+def test_a_cyclic_walk_has_no_kink_at_its_seam(mode, travel):
+    rig = character()
+    for frame, step in ((1, 0.3), (13, -0.3), (25, 0.3)):
+        go_to(frame)
+        y = -travel * (frame - 1) / 24
+        targets = {"hips": (0, y, 0.91), "foot.L": (0.1, y - step, 0.1), "foot.R": (-0.1, y + step, 0.1)}
+        poise.auto_pose(rig, targets, key=True, keep_pose=False)
+    for curve in bag_of(rig).fcurves:
+        first, _, last = curve.keyframe_points
+        if not (travel and curve.data_path == HIPS_HEIGHT[0]):
+            last.co.y = first.co.y
+        cycles = curve.modifiers.new("CYCLES")
+        cycles.mode_before = cycles.mode_after = mode
+        curve.update()
+    poise.inbetween(rig)
+    seam, middle = (np.abs(np.diff(play(rig, key + np.array([-0.1, 0, 0.1])), 2, axis=0)).max() for key in (25, 13))
+    assert seam < middle + 0.002
 
 
 def test_a_linked_action_is_refused(rig, tmp_path):

@@ -5,6 +5,7 @@ would fall back to plain interpolation in a replay. So their values are held, be
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ...model_server.arrays import Array
 from .channels import Channel
 from .curves import Tolerances
 from .edits import Edits, find_edits, gained_keys, selected_like
-from .keys import distinct, frames_of, is_among, nearest
+from .keys import SAME_FRAME, distinct, frames_of, is_among, nearest
 from .record import Pass
 from .workspace import Workspace
 
@@ -37,7 +38,7 @@ def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
         else:
             track.source = selected_like(track, work.found[channel])
             work.show_source(channel)
-    _follow_poses(work, edits)
+    _follow_poses(work, edits, old_poses)
     for channel, values in seen.items():
         held = tracks[channel].held
         tracks[channel].held = {frame: held[frame] for frame in held if not is_among(np.array(frame), posed)}
@@ -103,19 +104,27 @@ def _take_source(work: Workspace, channel: Channel, edits: Edits, old_poses: Arr
     work.show_source(channel, settle=True)
 
 
-def _follow_poses(work: Workspace, edits: Edits) -> None:
-    """Move holds and pins with a pose that was slid in time, and drop those whose pose has gone."""
+def _follow_poses(work: Workspace, edits: Edits, old_poses: Array) -> None:
+    """Move holds, pins and the passes' ends with poses that were slid in time. Drop holds whose pose has gone."""
     record = work.record
     if not work.body or not edits.sources:
         return
-    poses = work.key_poses()
-    alive = distinct(np.r_[poses, _ends(record.passes)])
     slid = np.concatenate(list(edits.slid.values()))
     stayed = [
         frames_of(track.source)[~is_among(frames_of(track.source), np.sort(edits.slid.get(channel, slid[:0])[:, 1]))]
         for channel, track in record.tracks.items()
     ]
     slid = np.unique(slid[~is_among(slid[:, 0], distinct(np.concatenate(stayed)))], axis=0)
+    if len(slid) and len(old_poses):
+        ends = np.array(_ends(record.passes))
+        new_ends = _retimed(ends, old_poses, slid)
+        record.passes = [
+            replace(item, start=start, end=end)
+            for item, (start, end) in zip(record.passes, new_ends.reshape(-1, 2).tolist(), strict=True)
+        ]
+        slid = np.unique(np.r_[slid, np.c_[ends, new_ends][(ends != new_ends) & ~is_among(ends, old_poses)]], axis=0)
+    poses = work.key_poses()
+    alive = distinct(np.r_[poses, _ends(record.passes)])
 
     def follow(frames: list[float], overwritten: Array) -> dict[float, float]:
         old = np.array(frames)
@@ -130,6 +139,15 @@ def _follow_poses(work: Workspace, edits: Edits) -> None:
             places = follow(list(track.held), edits.slid.get(channel, slid[:0])[:, 1])
             track.held = {new: track.held[old] for old, new in places.items()}
     record.pinned = [frame for frame in follow(record.pinned, slid[:, 1]).values() if is_among(np.array(frame), poses)]
+
+
+def _retimed(frames: Array, poses: Array, slid: Array) -> Array:
+    """Where frames belong once some of `poses` have `slid`. Those outside the poses only make way for them."""
+    places = np.sort(np.where(is_among(poses, slid[:, 0]), slid[nearest(slid[:, 0], poses), 1], poses))
+    distances = np.interp(frames, poses, places - poses)
+    followed = frames + np.where(is_among(frames, poses), distances, distances.round())
+    before, after = frames <= poses[0] + SAME_FRAME, frames >= poses[-1] - SAME_FRAME
+    return np.select([before, after], [np.minimum(frames, places[0]), np.maximum(frames, places[-1])], followed)
 
 
 def _covered(frames: Array, passes: Sequence[Pass]) -> Array:

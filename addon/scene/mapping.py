@@ -24,6 +24,7 @@ from ...model_server.rigs.mapping_file import (
     write_stored,
 )
 from ...model_server.text_files import read_text
+from .requirements import why_gone
 
 PROPERTY, SHELF = "poise_mapping", "poise_linked_mappings"
 
@@ -106,6 +107,8 @@ def read_bones(data: bpy.types.Armature) -> BoneTree:
 
 
 def _bones(armature: bpy.types.Object) -> _Bones:
+    if reason := why_gone(armature, "armature"):
+        raise PoiseError(reason)
     if not isinstance(armature, bpy.types.Object) or armature.type != "ARMATURE":
         name = getattr(armature, "name", armature)
         raise PoiseError(f"{name!r} is not an armature object. Select the character's armature.")

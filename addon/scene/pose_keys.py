@@ -18,7 +18,7 @@ def key_whole_pose(armature: bpy.types.Object, frame: float, before: Values, aft
     # A channel's first key would change it in every pose, so the other poses get its old value.
     first = [channel for channel in after if not slot.has_keys(channel) and slot.is_writable(channel)]
     if old := {channel: before[channel] for channel in first if before[channel][0] != after[channel][0]}:
-        poses = slot.to_scene(_own_frames(slot, before))
+        poses = slot.to_scene(_own_frames(slot, (channel for channel in before if not _only_places(slot, channel))))
         for other in poses[np.abs(poses - frame) > SAME_FRAME].tolist():
             key_pose(armature, other, old)
     # Without a key, the bones' other animated channels would follow later edits of the neighbouring poses.
@@ -36,6 +36,11 @@ def is_keyed(armature: bpy.types.Object, frame: float) -> bool:
         return False
     slot = Slot(armature, data.action, data.action_slot)
     return bool(is_among(np.array(slot.from_scene(frame)), _own_frames(slot, slot.curves)))
+
+
+def _only_places(slot: Slot, channel: Channel) -> bool:
+    """Whether it is the object's and never changes. Importers leave such keys, and nobody posed the body on them."""
+    return not owner_of(channel[0]) and len(np.unique(slot.read(channel)["co"][:, 1])) < 2
 
 
 def _own_frames(slot: Slot, channels: Iterable[Channel]) -> Array:

@@ -134,7 +134,8 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
     def in_scene(times: Array) -> Array:
         return np.sort(slot.to_scene(times))
 
-    shot = Shot(rig, in_scene(frames), in_scene(poses[slot.plays(poses)]), in_scene(pinned), item.settings)
+    playing, repeats = (in_scene(times[slot.plays(times)]) for times in (poses, work.repeated_poses()))
+    shot = Shot(rig, in_scene(frames), playing, repeats, in_scene(pinned), item.settings)
     wanted, present = tool.run(shot)
     fixed = is_among(frames, pinned) if tool.moves_keys else is_pose.copy()
     fixed[[0, -1]] = True

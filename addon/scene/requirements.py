@@ -5,14 +5,21 @@ from typing import Any
 import bpy
 
 
+def why_gone(block: object, noun: str) -> str | None:
+    """Python can hold on to data that Blender has freed."""
+    try:
+        getattr(block, "name", None)
+    except ReferenceError:
+        return f"That {noun} was deleted, or replaced by an undo. Look it up again."
+    return None
+
+
 def why_not_posable(armature: Any) -> str | None:
     if not isinstance(armature, bpy.types.Object):
         return f"Poise needs an armature object, and got {'none' if armature is None else repr(armature)}. Select one."
-    try:
-        kind = armature.type
-    except ReferenceError:
-        return "That armature was deleted, or replaced by an undo. Look it up again."
-    if kind != "ARMATURE":
+    if reason := why_gone(armature, "armature"):
+        return reason
+    if armature.type != "ARMATURE":
         return f'"{armature.name}" is not an armature. Select the character\'s armature.'
     if armature.data.is_editmode:
         return f'"{armature.name}" is in Edit Mode. Switch to Pose Mode or Object Mode.'

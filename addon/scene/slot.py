@@ -17,6 +17,7 @@ from .requirements import intended_slot, why_no_keys, why_read_only
 
 # Modifiers that decorate a curve. Tools work beneath them, so they are not applied twice.
 LAYERED_MODIFIERS = ("NOISE", "STEPPED")
+LOOP_GAP = 0.05  # how far apart the ends of a loop may be, as a share of the range of its values
 
 
 def _bone_name(path: str) -> str | None:
@@ -162,6 +163,15 @@ class Slot:
 
     def is_cyclic(self, channel: Channel) -> bool:
         return "CYCLES" in self._modifiers(channel)
+
+    def loops(self, channel: Channel) -> bool:
+        """Whether the curve repeats with no jump from one turn to the next."""
+        if not self.is_cyclic(channel):
+            return False
+        cycles, values = self.curves[channel].modifiers[0], self.read(channel)["co"][:, 1]  # Cycles is always first
+        modes = {cycles.mode_before, cycles.mode_after}
+        closes = abs(values[-1] - values[0]) <= LOOP_GAP * np.ptp(values)
+        return modes == {"REPEAT_OFFSET"} or (closes and modes <= {"REPEAT", "REPEAT_OFFSET"})
 
     def is_writable(self, channel: Channel) -> bool:
         """Whether a pass may put keys on the channel, and they would then decide its value."""

@@ -33,6 +33,7 @@ class Shot:
     rig: Rig
     frames: Array  # the range: its whole frames, and those of its keys
     poses: Array  # the key poses, outside the range too
+    repeats: Array  # the key poses of the turns before and after, if the curves cycle
     pinned: Array  # the frames that must not move
     settings: dict[str, Any]
 
@@ -49,7 +50,8 @@ def _inbetween(shot: Shot) -> tuple[Values, Values]:
     is_pose[[0, -1]] = True
     if is_pose.all():
         raise NothingToDo(f"Every frame from {start:g} to {end:g} is a key pose. Delete some keys to leave gaps.")
-    before, after = shot.poses[shot.poses < start - SAME_FRAME], shot.poses[shot.poses > end + SAME_FRAME]
+    around = np.union1d(shot.poses, shot.repeats)
+    before, after = around[around < start - SAME_FRAME], around[around > end + SAME_FRAME]
     keys = shot.rig.read(np.r_[before[-CONTEXT_POSES:], shot.frames[is_pose], after[:CONTEXT_POSES]])
     sample = shot.rig.read(shot.frames)
     motion = fill_gaps(shot.rig.body, keys.motion, sample.motion.times, floor=_floor(shot, keys))
@@ -97,7 +99,12 @@ def _pins(shot: Shot) -> tuple[Values, Values]:
 def _floor(shot: Shot, sample: Any) -> float:
     if shot.settings["floor"] is None:
         return find_floor(shot.rig.body, sample.motion, sample.floor)
-    return world.floor_height(shot.settings["floor"], sample.motion.root[0])
+    height = world.floor_height(shot.settings["floor"], sample.motion.root[0])
+    if height > sample.motion.positions[..., 2].max():
+        raise PoiseError(
+            f'The floor, at a height of {height:g}, is above "{shot.rig.armature.name}". Choose a lower one, or none.'
+        )
+    return height
 
 
 TOOLS = {

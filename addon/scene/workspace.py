@@ -52,6 +52,15 @@ class Workspace:
         sources = (self.record.tracks[channel].source for channel in self.body)
         return distinct(np.concatenate([np.zeros(0), *map(frames_of, sources)]))
 
+    def repeated_poses(self) -> Array:
+        """Where the key poses come again, one turn earlier and later, if all curves that change loop."""
+        sources = ((channel, self.record.tracks[channel].source) for channel in self.body)
+        changing = [channel for channel, keys in sources if len(np.unique(keys["co"][:, 1])) > 1]
+        if not (changing and all(map(self.slot.loops, changing))):
+            return np.zeros(0)
+        poses = self.key_poses()
+        return np.r_[poses[:-1] - np.ptp(poses), poses[1:] + np.ptp(poses)]
+
     def key_frames(self) -> Array:
         """The frames at which the body has any key now."""
         return distinct(np.concatenate([np.zeros(0), *(frames_of(self.curves[channel]) for channel in self.body)]))

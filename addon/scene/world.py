@@ -10,6 +10,7 @@ from mathutils import Vector
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
+from .requirements import why_gone
 
 EARTH_GRAVITY = 9.81
 # A floor as a pass remembers it: {"height": world z, "object": its name, if it is one}. None is automatic.
@@ -22,6 +23,8 @@ def choose_floor(floor: object) -> Floor:
         floor = getattr(getattr(bpy.context.scene, "poise", None), "floor", None)
         if not (isinstance(floor, bpy.types.Object) and floor.users_scene):  # the setting outlives a deleted object
             return None
+    if reason := why_gone(floor, "floor"):
+        raise PoiseError(reason)
     if isinstance(floor, bpy.types.Object):
         return {"object": floor.name, "height": _top(floor)}
     if isinstance(floor, Real) and not isinstance(floor, bool) and math.isfinite(floor):
