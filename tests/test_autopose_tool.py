@@ -128,10 +128,10 @@ def test_steps_keep_up_have_no_memory_and_cancel_exactly(make):
 
 
 def test_directions_and_rotations_follow_and_are_then_held(rig):
-    wrist, hand = where(rig, ["hand.L"]), turn_of(rig, "hand.L")
+    frame, hand = where(rig), turn_of(rig, "hand.L")
     drag("turn:hand.L", rotation=(0, 0, 0.5))
     turned = Quaternion((0, 0, 1), 0.5) @ hand
-    assert degrees(turn_of(rig, "hand.L"), turned) < 2 and millimetres(where(rig, ["hand.L"]), wrist) < 1
+    assert degrees(turn_of(rig, "hand.L"), turned) < 2 and millimetres(where(rig), frame) < 2
     drag("aim:head", (0.2, 0, 0))
     gaze = Stance.of(rig).place("head")[1] @ FORWARD
     assert 0.45 < gaze[0] < 0.55

@@ -21,6 +21,9 @@ from .follower import Follower
 from .markers import Marker, body_markers, stalk, tip_markers
 
 STILL = np.zeros(3)
+# What stays while a part is turned, so that only its own limb or neck gives. For other parts, the hips stay.
+FRAME = ("hips", "chest", "hand.L", "hand.R", "foot.L", "foot.R")
+STEADY = {"head": FRAME} | dict.fromkeys(("hand", "foot", "toe"), (*FRAME, "head"))
 
 
 def start_drag(armature: bpy.types.Object, handle: Handle) -> "Drag":
@@ -48,7 +51,7 @@ class Drag(ABC):
         """Steps are quick, and may leave a control rig a little off. This lands it exactly."""
         self._follower.restore()
         channels = self._channels()
-        self._follower.show(channels)
+        self.stance.rig.set_pose(channels)
         self.is_settled = True
         return channels
 
@@ -86,8 +89,9 @@ class BodyDrag(Drag):
         replaced = [] if kind == POINT else [Handle(AIM, role), Handle(TURN, role)]
         super().__init__(stance, handle, stance.held.releasing(replaced).holding([handle]))
         self.goals = stance.goals(self.held)
-        if kind != POINT and role.startswith(("hand", "foot", "hips")):  # they turn on the spot
-            self.goals.points.setdefault(role, self.joint)
+        if kind != POINT:
+            for steady in filter(stance.has, STEADY.get(role.partition(".")[0], ["hips"])):
+                self.goals.points.setdefault(steady, stance.place(steady)[0])
 
     def markers(self) -> list[Marker]:
         return body_markers(self.stance, self.pose, self.held, pins={})

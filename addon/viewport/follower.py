@@ -13,7 +13,7 @@ from ...model_server.arrays import Array
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.rigs.humanoid import Limb
-from ..scene.channels import Channels, set_channels
+from ..scene.channels import LOCATION, set_channels
 from ..scene.controls import COPIES_ROTATION, OBJECT, PARENTING, Control, Follows, Slides
 from ..scene.controls_goal import Goal, Move, _plane
 from ..scene.controls_step import Step, say_of
@@ -27,10 +27,11 @@ ANY_LIMB = Limb(0, 1, 2, (1.0, 0.0, 0.0))
 class Follower:
     def __init__(self, rig: Rig, start: Sample) -> None:
         self.rig, self.start, self.layout = rig, start, rig.build.layout
-        self.controls = [one for one in rig.build.controls.body if say_of(one, self.layout, start.snapshot).any()]
+        self.controls = _heard(rig, start.snapshot)
         self.rows = np.array([control.row for control in self.controls])
         self.joints = np.array([rig.body.skeleton.index[control.role] for control in self.controls])
         self.slides = np.array([control.slides is not Slides.NEVER for control in self.controls])
+        self.turns = np.array([control.turns for control in self.controls])
         limbs = {limb.middle: limb for limb in (*rig.body.arms, *rig.body.legs)}
         planes = [place for place, control in enumerate(self.controls) if control.follows is Follows.PLANE]
         self.swivels = {place: limbs[self.joints[place]] for place in planes}
@@ -39,48 +40,44 @@ class Follower:
         self.is_quick = is_live(rig.armature) and all(_is_simple(self.layout, one) for one in self.controls)
         self.shares = _Shares(self.layout, start.snapshot, self.controls).table() if self.is_quick else np.zeros(0)
         self.places = np.array([rig.armature.pose.bones.find(bone.name) for bone in self.layout.bones])
-        self.channel_at = {cell: channel for channel, cell in self.layout.cells.items()}
-        self.values = start.snapshot.values  # as the rig has them now
 
     def approach(self, pose: Motion) -> bool:
         """Bring the body onto `pose`, or near it. Returns whether that was exact."""
         if not self.is_quick:
             self.restore()
-            self.show(self.rig.solve(self.start, pose))
+            self.rig.set_pose(self.rig.solve(self.start, pose))
             return True
         bpy.context.view_layer.update()  # it has nothing to do once the last step was drawn
-        matrices = column(self.rig.armature.pose.bones, "matrix", 16)[self.places].reshape(1, -1, 4, 4)
-        shown = replace(self.start.snapshot, pose=matrices.swapaxes(2, 3).astype(float), values=self.values)
-        self._set(self._step(Goal(self.layout, self.rig.build.joints, shown, pose)))
+        posed = self.rig.armature.pose.bones
+        matrices = column(posed, "matrix", 16)[self.places].reshape(1, -1, 4, 4).swapaxes(2, 3)
+        shown = replace(self.start.snapshot, pose=matrices.astype(float))
+        turns, shifts = self._changes(Goal(self.layout, self.rig.build.joints, shown, pose))
+        places = self.places[self.rows]
+        bases = column(posed, "matrix_basis", 16)[places].reshape(-1, 4, 4)  # transposed, as Blender also takes them
+        bases[:, :3, :3] = bases[:, :3, :3] @ rot.inverse(turns)
+        bases[:, 3, :3] += shifts * self.layout.free[self.rows, LOCATION]
+        for place, basis in zip(places.tolist(), bases.tolist(), strict=True):
+            posed[place].matrix_basis = basis
         return False
 
-    def show(self, channels: Channels) -> None:
-        self.rig.set_pose(channels)
-        self.values = read_pose(self.rig.armature, self.layout).values
-
     def restore(self) -> None:
-        self._set(self.start.snapshot.values)
+        """Put every channel back exactly."""
+        start, now = self.start.snapshot.values[0], read_pose(self.rig.armature, self.layout).values[0]
+        cells = {channel: cell for channel, cell in self.layout.cells.items() if channel not in self.layout.driven}
+        set_channels(self.rig.armature, {name: start[cell] for name, cell in cells.items() if now[cell] != start[cell]})
 
-    def _set(self, values: Array) -> None:
-        changed = np.argwhere(values[0] != self.values[0]).tolist()
-        set_channels(self.rig.armature, {self.channel_at[row, place]: values[0, row, place] for row, place in changed})
-        self.values = values
-
-    def _step(self, goal: Goal) -> Array:
+    def _changes(self, goal: Goal) -> tuple[Array, Array]:
+        """Each control's turn and shift, in the axes of its channels."""
         turns, shifts = (moves[0] for moves in goal.for_joints(self.joints, self.rows))
-        heads, step = goal.snapshot.heads[0, self.rows], Step(goal)
+        heads, step, slides = goal.snapshot.heads[0, self.rows], Step(goal), self.slides
         if self.swivels:
             turns[list(self.swivels)], shifts[list(self.swivels)] = self._with_planes(goal, heads[list(self.swivels)])
-        arms = heads[self.slides, None] - heads
-        carried_shifts = np.einsum("sc,sci->si", self.shares[self.slides], shifts + rot.apply(turns, arms) - arms)
-        carried = rot.exp(self.shares @ rot.log(turns))
-        axes = step.rotation_axes(self.rows)[0]
-        step.turns[0, self.rows] = rot.inverse(carried @ axes) @ turns @ axes
-        sliding = carried[self.slides] @ step.location_axes(self.rows[self.slides])[0]
-        step.shifts[0, self.rows[self.slides]] = rot.apply(
-            np.linalg.pinv(sliding), shifts[self.slides] - carried_shifts
-        )
-        return step.values([control.row for control in self.controls if control.turns])
+        arms = heads[slides, None] - heads
+        gaps = shifts[slides] - np.einsum("sc,sci->si", self.shares[slides], shifts + rot.apply(turns, arms) - arms)
+        carried, axes = rot.exp(self.shares @ rot.log(turns)), step.rotation_axes(self.rows)[0]
+        slid = np.zeros_like(shifts)
+        slid[slides] = rot.apply(np.linalg.pinv(carried[slides] @ step.location_axes(self.rows[slides])[0]), gaps)
+        return np.where(self.turns[:, None, None], rot.inverse(carried @ axes) @ turns @ axes, rot.IDENTITY), slid
 
     def _with_planes(self, goal: Goal, heads: Array) -> Move:
         """The moves of the poles and swivels. Their limbs, present and wanted, go through as frames of one limb."""
@@ -90,6 +87,18 @@ class Follower:
         present, wanted = np.split(planes, 2)
         tops = positions[:, :, 0]
         return Move(wanted @ rot.inverse(present), tops[1] - tops[0]).carrying(heads - tops[0])
+
+
+def _heard(rig: Rig, snapshot: Snapshot) -> list[Control]:
+    """The controls that move the body now. A bone that is listed once to turn and once to slide does both."""
+    merged: dict[int, Control] = {}
+    for control in rig.build.controls.body:
+        if say_of(control, rig.build.layout, snapshot).any():
+            first = merged.get(control.row, control)
+            merged[control.row] = replace(
+                first, turns=first.turns or control.turns, slides=max(first.slides, control.slides)
+            )
+    return list(merged.values())
 
 
 def _is_simple(layout: Layout, control: Control) -> bool:
