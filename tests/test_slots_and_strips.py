@@ -230,6 +230,26 @@ def test_a_cyclic_walk_has_no_kink_at_its_seam(mode, travel):
     assert seam < middle + 0.002
 
 
+@pytest.mark.parametrize("is_cyclic_first", [True, False])
+def test_curves_that_poise_adds_to_a_cycle_repeat_with_it(is_cyclic_first):
+    rig = character()
+    for frame, swing in ((1, 0.2), (13, -0.2), (25, 0.2)):
+        for name, sign in (("thigh.L", 1), ("thigh.R", -1)):
+            rig.pose.bones[name].rotation_quaternion = (0.98, sign * swing, 0, 0)
+            rig.pose.bones[name].keyframe_insert("rotation_quaternion", frame=frame)
+    own = len(bag_of(rig).fcurves)
+    if not is_cyclic_first:
+        poise.inbetween(rig)
+    for curve in bag_of(rig).fcurves:
+        curve.modifiers.new("CYCLES")
+    for tool in (poise.inbetween, poise.physics, poise.update):
+        assert not tool(rig).notes
+        assert millimetres(play(rig, range(1, 25)), play(rig, range(25, 49))) < 0.01
+    assert len(bag_of(rig).fcurves) > own
+    poise.revert(rig)
+    assert len(bag_of(rig).fcurves) == own
+
+
 def test_a_linked_action_is_refused(rig, tmp_path):
     name = rig.animation_data.action.name
     bpy.data.libraries.write(str(tmp_path / "library.blend"), {rig.animation_data.action})

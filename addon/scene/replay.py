@@ -146,7 +146,11 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
         raise PoiseError(f"{note[0]} That leaves nothing to key.")
     writable = {channel: values for channel, values in changed.items() if channel not in blocked}
     forced = is_pose | item.settings.get("every_frame", False)
+    new = writable.keys() - slot.curves.keys()
     work.write(frames, writable, tolerances, forced, keep_added=tool.moves_keys)
+    if len(work.repeated_poses()) and _spans(frames, poses):
+        for channel in new:
+            slot.curve(channel).modifiers.new("CYCLES")
     return note
 
 
@@ -164,9 +168,13 @@ def _changed(wanted: Values, present: Values, order: slice, fixed: Array, tolera
 def _can_write(work: Workspace, channel: Channel, frames: Array) -> bool:
     if work.slot.is_cyclic(channel):  # a key beyond its ends would change its period
         times = frames_of(work.curves[channel])
-        if not (len(times) and times[0] <= frames[0] + SAME_FRAME and times[-1] >= frames[-1] - SAME_FRAME):
+        if not (_spans(times, frames) if len(times) else _spans(frames, work.key_poses())):
             return False
     return work.slot.is_writable(channel)
+
+
+def _spans(outer: Array, inner: Array) -> bool:
+    return bool(outer[0] <= inner[0] + SAME_FRAME and outer[-1] >= inner[-1] - SAME_FRAME)
 
 
 def _blocked_note(blocked: list[Channel]) -> list[str]:
