@@ -39,8 +39,9 @@ class Picture:
         self.view, self.scale, self.opened = view, scale, opened
         shown = [marker for marker in markers if np.isfinite(view.pixels(marker.point)).all()]
         self.markers = sorted(shown, key=lambda marker: (marker.handle.kind != TURN, marker.point @ view.axes[2]))
-        points = np.array([marker.point for marker in self.markers]).reshape(-1, 3)
-        self.middle, self.spread = (points.mean(axis=0), points.std(axis=0).max()) if shown else (np.zeros(3), 0)
+        points = np.array([marker.point for marker in shown] or [np.zeros(3)])
+        self.middle: Array = points.mean(axis=0)
+        self.spread = float(points.std(axis=0).max())
         self.pixels = {marker.handle: view.pixels(marker.point) for marker in self.markers}
 
     def pick(self, mouse: Array) -> Pick | None:
@@ -126,7 +127,8 @@ class Picture:
 
     def _shaded(self, marker: Marker) -> Colour:
         behind = (self.middle - marker.joint) @ self.view.axes[2] / (self.spread + rot.TINY)
-        return [value * (1 - np.interp(behind, (0.05, 0.35), (0, FAR_SHADE))) for value in COLOURS[marker.state]]
+        light = 1 - float(np.interp(behind, (0.05, 0.35), (0, FAR_SHADE)))
+        return [value * light for value in COLOURS[marker.state]]
 
     def _stroke(self, canvas: Canvas, points: Array, width: float, colour: Colour) -> None:
         """With a dark edge, so that it shows on any background."""
