@@ -83,6 +83,12 @@ def test_a_target_out_of_reach_gets_the_nearest_pose_on_planted_feet(far):
     assert at(result, "hand.L")[0] > 1
 
 
+@pytest.mark.parametrize("current", [START, Motion.at_rest(BODY.skeleton)])
+def test_lifting_one_hand_leaves_the_other_down(current):
+    result = pose({"hand.L": at(START, "hand.L") + np.array((-0.1, -0.4, 0.7))}, current)
+    assert at(result, "hand.R")[2] < at(result, "hips")[2] + 0.1
+
+
 def test_one_stray_target_does_not_drag_the_others():
     held = FEET | {"hips": at(START, "hips")}
     result = pose(held | {"hand.R": (0, -500, 1)})

@@ -70,7 +70,7 @@ class Goal:
         return Move(self.moves.turn[:, joint], self.moves.shift[:, joint]).carrying(arm)
 
     def _with_plane(self, limb: Limb, row: int) -> Move:
-        turn = _plane(limb, *self.wanted) @ rot.inverse(_plane(limb, *self.present))
+        turn = limb_plane(limb, *self.wanted) @ rot.inverse(limb_plane(limb, *self.present))
         arm = self.snapshot.heads[:, row] - self.present[0][:, limb.upper]
         return Move(turn, self.moves.shift[:, limb.upper]).carrying(arm)
 
@@ -94,7 +94,7 @@ def _reach(limb: Limb, positions: Array) -> tuple[Array, Array]:
     return end - upper, rot.length(middle - upper) + rot.length(end - middle)
 
 
-def _plane(limb: Limb, positions: Array, rotations: Array) -> Array:
+def limb_plane(limb: Limb, positions: Array, rotations: Array) -> Array:
     """Axes along the limb and across its bend."""
     first = positions[:, limb.middle] - positions[:, limb.upper]
     second = positions[:, limb.end] - positions[:, limb.middle]

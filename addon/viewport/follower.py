@@ -15,7 +15,7 @@ from ...model_server.motion.motion import Motion
 from ...model_server.rigs.humanoid import Limb
 from ..scene.channels import LOCATION, set_channels
 from ..scene.controls import COPIES_ROTATION, OBJECT, PARENTING, Control, Follows, Slides
-from ..scene.controls_goal import Goal, Move, _plane
+from ..scene.controls_goal import Goal, Move, limb_plane
 from ..scene.controls_step import Step, say_of
 from ..scene.layout import Layout
 from ..scene.reader import Snapshot, column, is_live, read_pose
@@ -83,7 +83,9 @@ class Follower:
         """The moves of the poles and swivels. Their limbs, present and wanted, go through as frames of one limb."""
         joints = np.array([(limb.upper, limb.middle, limb.end) for limb in self.swivels.values()])
         positions, rotations = (np.concatenate(pair)[:, joints] for pair in zip(goal.present, goal.wanted, strict=True))
-        planes = _plane(ANY_LIMB, positions.reshape(-1, 3, 3), (rotations @ self.hinges[:, None]).reshape(-1, 3, 3, 3))
+        planes = limb_plane(
+            ANY_LIMB, positions.reshape(-1, 3, 3), (rotations @ self.hinges[:, None]).reshape(-1, 3, 3, 3)
+        )
         present, wanted = np.split(planes, 2)
         tops = positions[:, :, 0]
         return Move(wanted @ rot.inverse(present), tops[1] - tops[0]).carrying(heads - tops[0])

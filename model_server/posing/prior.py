@@ -17,7 +17,8 @@ from .targets import Targets
 # How far the targets move, in leg lengths, before the present pose has mostly faded. A rest pose,
 # known by its straight torso, holds no choices of the animator's and fades sooner.
 FADE_DISTANCE, REST_FADE_DISTANCE = 0.7, 0.2
-STILL_FOOT = 0.1
+STILL_FOOT, NEW_STANCE = 0.1, 0.45
+CALM_ARM, ARM_DROP, ELBOW_EASE = 0.9, np.radians(72), np.radians(15)
 
 
 def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, keep_pose: bool) -> Motion:
@@ -40,6 +41,8 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
         pose = pose @ rot.exp(kept * rot.log(rot.inverse(local[1:]) @ current.local))
         root = root + kept * (current.root - guesses.root[1:])
     prior = replace(current, root=root, local=pose)
+    if keep_pose:
+        prior = _with_free_arms_calmed(body, prior, current, targets, kept)
     return _with_still_feet_kept(body, prior, current, targets, kept)
 
 
@@ -56,13 +59,43 @@ def _turns(current: Motion, targets: Targets) -> Iterator[tuple[int, Array]]:
         yield joint, rot.between(turn @ facing, wanted) @ turn @ current.rotations[0, joint]
 
 
+def _is_at_rest(body: Humanoid, pose: Motion) -> bool:
+    return bool(np.abs(pose.local[0, standard.conversion(body).sources[1:5]] - rot.IDENTITY).max() < 1e-4)
+
+
 def _kept_share(body: Humanoid, current: Motion, moves: Array) -> float:
-    torso = standard.conversion(body).sources[1:5]
-    at_rest = np.abs(current.local[0, torso] - rot.IDENTITY).max() < 1e-4
+    fade = REST_FADE_DISTANCE if _is_at_rest(body, current) else FADE_DISTANCE
     # Moving all targets together is no change of pose.
     distance = rot.length(moves[:, None] - moves).max() / body.leg_length
-    share = float(np.exp(-((distance / (REST_FADE_DISTANCE if at_rest else FADE_DISTANCE)) ** 2)))
+    share = float(np.exp(-((distance / fade) ** 2)))
     return share if share > 1e-3 else 0.0
+
+
+def _with_free_arms_calmed(body: Humanoid, prior: Motion, current: Motion, targets: Targets, kept: float) -> Motion:
+    """Arms move together in the training data, but an animator who lifts one hand does not mean the other.
+
+    So an arm without a target follows the network only as far as the body's own stance changes.
+    Until then it stays as it is, or drops from a rest pose to hang.
+    """
+    ancestry, shoulders = body.skeleton.ancestry, np.array([arm.upper for arm in body.arms])
+    free = shoulders[~ancestry[[*targets.joints, *targets.rotations]][:, shoulders].any(axis=0)]
+    if not len(free):
+        return prior
+    moves = (prior.positions - current.positions)[0, [0, *body.feet, body.skeleton.index["head"]]]
+    stance_change = rot.length(moves[:, None] - moves).max() / body.leg_length
+    joints, local = ancestry[:, free].any(axis=1), prior.local.copy()
+    calm = rot.slerp(_hanging(body), current.local[0], kept) if _is_at_rest(body, current) else current.local[0]
+    share = CALM_ARM * np.exp(-((stance_change / NEW_STANCE) ** 2))
+    local[0, joints] = rot.slerp(local[0, joints], calm[joints], share)
+    return replace(prior, local=local)
+
+
+def _hanging(body: Humanoid) -> Array:
+    """(joints, 3, 3) local rotations with the arms at ease."""
+    turns = np.zeros((len(body.skeleton), 3))
+    for arm in body.arms:
+        turns[arm.upper, 1], turns[arm.middle] = -ARM_DROP * arm.hinge[2], ELBOW_EASE * np.array(arm.hinge)
+    return rot.exp(turns)
 
 
 def _with_still_feet_kept(body: Humanoid, prior: Motion, current: Motion, targets: Targets, kept: float) -> Motion:
