@@ -170,9 +170,9 @@ def _frame_range(start: float | None, end: float | None) -> tuple[float, float]:
 
 
 def _side(side: object) -> str:
-    if side not in ("L", "R"):
+    if not isinstance(side, str) or side not in ("L", "R"):
         raise PoiseError(f'The side is {side!r}. Give "L" or "R".')
-    return str(side)
+    return side
 
 
 def _number(name: str, value: object) -> float:

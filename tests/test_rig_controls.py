@@ -22,6 +22,7 @@ from built_rigs import (
 )
 from keyed_shots import bag_of, go_to, play, where
 from poise.addon.scene.rig import Rig
+from poise.model_server.motion.limb_ik import reach
 
 # In leg lengths. Rigify's IK shortens a limb by up to 4% as it bends, which moves the knee.
 LANDED, RIGIFY_KNEE = 2e-3, 0.035
@@ -244,3 +245,17 @@ def test_other_peoples_control_rigs(shared, file, handle):
     assert worst(misses, ENDS) < LANDED
     assert worst(misses) < 0.02
     assert handle in keyed((curve.data_path, 0) for curve in bag_of(armature).fcurves)
+
+
+def test_a_leg_folded_past_what_its_pole_can_steer_stops_short(shared):
+    bpy.ops.wm.open_mainfile(filepath=str(shared / "rigs/quaternius/Male_Casual.blend"))
+    armature = next(thing for thing in bpy.data.objects if thing.type == "ARMATURE")
+    armature.animation_data_clear()
+    rig = Rig.of(armature)
+    sample, leg = rig.read(None), rig.body.legs[0]
+    hip = sample.motion.positions[0, leg.upper]
+    tucked = reach(sample.motion, [leg], (hip - (0, 0, 0.35 * rig.body.leg_length))[None, None])
+    rig.set_pose(rig.solve(sample, tucked))
+    knee, ankle = (rig.read(None).motion.positions[0, [leg.middle, leg.end]] - hip) / rig.body.leg_length
+    assert knee[1] < -0.3
+    assert -0.6 < ankle[2] < -0.35

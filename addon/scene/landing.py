@@ -9,6 +9,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.motion import limb_ik
+from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.motion.rotation_modes import without_flips
 from .build import Build
@@ -25,7 +26,9 @@ NO_SLIDE = 1e-4
 SMALL_STEP = 0.004  # what is left after it is too little to look at again
 SETBACK = 0.001
 OFF_TARGET = 0.008
+FLIPPED = 0.1
 
+WIDEST_FOLD = np.radians(80)
 EVEN_SCALE = 1e-3
 MOST_TRIALS = 6
 BATCH = 1000  # frames at a time, which bounds memory
@@ -68,6 +71,9 @@ def _land_by_trial(
     name: str, build: Build, controls: Sequence[Control], start: Snapshot, wanted: Motion, trial: Trial
 ) -> Array:
     values, seen = _settle(build, controls, start, wanted, trial)
+    if (unfolded := _unfolded(build, seen, wanted)) is not None:
+        wanted = unfolded
+        values, seen = _settle(build, controls, start, wanted, trial)
     if (nearer := _reaching_for_ends(build, seen, wanted)) is not None:
         values, seen = _settle(build, controls, seen, nearer, trial)
     require_landed(name, build, seen, wanted)
@@ -107,6 +113,28 @@ def _stepped(build: Build, controls: Sequence[Control], state: Snapshot, wanted:
 
 def _turning(controls: Sequence[Control]) -> list[int]:
     return sorted({control.row for control in controls if control.turns})
+
+
+def _unfolded(build: Build, seen: Snapshot, wanted: Motion) -> Motion | None:
+    """The motion with less fold in the IK limbs that failed under it. None if there are none.
+
+    Blender's pole loses its hold once the upper bone stands square to the line from its head to the target.
+    """
+    body, failed = build.joints.body, misses(build, seen, wanted).max(axis=0) > FLIPPED
+    chained = set(build.controls.chained.values())
+    limbs = [
+        one for one in (*body.legs, *body.arms) if failed[one.middle] and body.skeleton.names[one.middle] in chained
+    ]
+    if not limbs:
+        return None
+    top, middle, end = (
+        wanted.positions[:, [getattr(one, part) for one in limbs]] for part in ("upper", "middle", "end")
+    )
+    upper, lower, distance = rot.length(middle - top), rot.length(end - middle), rot.length(end - top)
+    shortest = upper * np.cos(WIDEST_FOLD) + np.sqrt(np.maximum(lower**2 - (upper * np.sin(WIDEST_FOLD)) ** 2, 0))
+    if (distance >= shortest).all():
+        return None
+    return limb_ik.reach(wanted, limbs, top + rot.unit(end - top) * np.maximum(distance, shortest))
 
 
 def _reaching_for_ends(build: Build, seen: Snapshot, wanted: Motion) -> Motion | None:
