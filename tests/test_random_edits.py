@@ -1,4 +1,4 @@
-"""Seeded sessions in which passes and edits follow each other in any order."""
+"""Seeded runs in which passes and edits follow each other in any order."""
 
 import numpy as np
 import poise
@@ -30,7 +30,7 @@ def edit_at_random(rig, random):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_no_session_loses_a_key_or_compounds(seed):
+def test_no_order_of_edits_loses_a_key_or_compounds(seed):
     random, rig = np.random.default_rng(seed), blocked()
     poise.inbetween(rig)
     has_moved = False
