@@ -61,10 +61,11 @@ def _predicted_curves(network: Network, poses: Array, times: Array) -> tuple[Gap
     for batch in _batches(np.flatnonzero(~firm)):
         gaps = gaps_between(poses, times, batch)
         free = predict_both_ways(network, gaps)
-        plan[batch] = plan_footwork(gaps, free.planted)
+        plan[batch], regular = plan_footwork(gaps, free.planted)
         terms[batch] = free.terms
         # The more the plan departs from what the network expected, the more the motion must follow it.
         commitment = np.interp(np.abs(plan[batch] - free.planted).mean(axis=(1, 2)), SURPRISES, (0, 1))
+        commitment[regular] = 1
         if len(led := batch[commitment > 0]):
             following = predict(network, gaps_between(poses, times, led), plan[led]).terms
             terms[led] += commitment[commitment > 0, None, None, None] * (following - terms[led])

@@ -14,14 +14,15 @@ from .features import ANKLES, CONTACT_BINS, END, START, Gaps
 STATES = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=bool)
 SWITCH_COST = 0.015  # seconds of certainty that lifting or landing a foot must gain
 FLIGHT_DOUBT, SECOND_THOUGHTS = 0.2, 3.0
+NO_JUMP, FEET_ALIKE = 0.45, 0.5
 # In leg lengths and seconds.
 NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.1, 0.12
 WIDEST_STANCE = 1.4
 SWING_OVER_BODY = 2.8  # a swinging foot's mean speed, at most, in body speeds
 
 
-def plan_footwork(gaps: Gaps, chances: Array) -> Array:
-    """(gaps, 2, CONTACT_BINS) true where a foot is planted."""
+def plan_footwork(gaps: Gaps, chances: Array) -> tuple[Array, Array]:
+    """(gaps, 2, CONTACT_BINS) true where a foot is planted, and which gaps got a regular gait."""
     plan = _likeliest(_state_costs(chances, 1), gaps.durations)
     ankles = gaps.keys[:, START : END + 1, ANKLES]
     distances = rot.length(ankles[:, 1] - ankles[:, 0])[..., 0]
@@ -29,9 +30,17 @@ def plan_footwork(gaps: Gaps, chances: Array) -> Array:
     if stuck.any():  # often a doubtful contact is all that is in the way
         plan[stuck] = _likeliest(_state_costs(chances[stuck], SECOND_THOUGHTS), gaps.durations[stuck])
         stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
-    for gap in np.flatnonzero(stuck):
+    regular = stuck | (_either_foot_could_lead(chances) & (distances > NEEDS_A_STEP).all(axis=1))
+    for gap in np.flatnonzero(regular):
         plan[gap] = _regular_gait(ankles[gap], distances[gap], gaps.durations[gap], chances[gap])
-    return plan
+    return plan, regular
+
+
+def _either_foot_could_lead(chances: Array) -> Array:
+    """Gaps from a stand to a stand, with no jump between, in which the network cannot tell the feet apart."""
+    stands = chances[..., [0, -1]].min(axis=(1, 2)) > 0.6
+    no_jump = chances.sum(axis=1).min(axis=1) > NO_JUMP
+    return stands & no_jump & (np.abs(chances[:, 0] - chances[:, 1]).max(axis=1) < FEET_ALIKE)
 
 
 def _state_costs(chances: Array, doubt: float) -> Array:
