@@ -49,8 +49,8 @@ def remember(armature: bpy.types.Object) -> None:
 
     A linked rig's mapping stays its library's until the user corrects it here.
     """
-    if not _is_linked(armature):
-        _store(armature, current(armature))
+    if not _is_linked(armature) and (text := _up_to_date(_bones(armature), _stored_text(armature), _source(armature))):
+        armature.data[PROPERTY] = text
 
 
 def map_rig(armature: bpy.types.Object) -> dict[str, str]:
@@ -62,8 +62,7 @@ def map_rig(armature: bpy.types.Object) -> dict[str, str]:
 
 def current(armature: bpy.types.Object) -> StoredMap:
     """The mapping with its doubts and the user's choices, usable or not. Treat it as read-only."""
-    bones = _bones(armature)
-    return _resolve(bones, _stored_text(armature), f'The mapping stored on "{armature.name}"')
+    return _resolve(_bones(armature), _stored_text(armature), _source(armature))
 
 
 def choose(armature: bpy.types.Object, choices: Mapping[str, str]) -> None:
@@ -141,6 +140,17 @@ def _resolve(bones: _Bones, text: str, source: str) -> StoredMap:
     if intact and stored.fingerprint == bones.fingerprint:
         return stored
     return _mapped(bones, _surviving_choices(stored, read_bones(bones.data)))
+
+
+@lru_cache(maxsize=64)
+def _up_to_date(bones: _Bones, text: str, source: str) -> str:
+    """What to store in place of `text`, or nothing if it still holds."""
+    fresh = write_stored(_resolve(bones, text, source))
+    return "" if fresh == text else fresh
+
+
+def _source(armature: bpy.types.Object) -> str:
+    return f'The mapping stored on "{armature.name}"'
 
 
 def _mapped(bones: _Bones, chosen: dict[str, str]) -> StoredMap:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from ..arrays import Array
 from . import rotations as rot
@@ -63,8 +64,9 @@ def solve(start: State, tasks: Sequence[Task], most_steps: int = 50) -> Motion:
     state, damping, previous = start, FIRST_DAMPING, 0.0
     error, jacobian = _stacked(tasks, state)
     for _ in range(most_steps):
-        normal = jacobian.T @ jacobian + damping * np.eye(jacobian.shape[1])
-        step = -np.linalg.solve(normal, jacobian.T @ error)
+        normal: Array = jacobian.T @ jacobian
+        normal.flat[:: len(normal) + 1] += damping
+        step = -dposv(normal.T, error @ jacobian, overwrite_a=True)[1]  # Cholesky, without the wrappers' checks
         largest = np.abs(step).max()
         trial = state.moved(step * min(1.0, LARGEST_STEP / max(largest, rot.TINY)))
         # When steps shrink fast, the one after this would be too small to see.
