@@ -52,6 +52,11 @@ def test_poses_on_the_floor_and_upside_down_are_sound(shape):
     assert min(result.positions[..., 2].min(), sole_points(BODY, result)[..., 2].min()) > -0.01
 
 
+def test_symmetric_targets_give_a_symmetric_pose():
+    result = pose(SHAPES["crouch"], keep_pose=False)
+    np.testing.assert_allclose(at(result, "hand.L") * (-1, 1, 1), at(result, "hand.R"), atol=1e-3)
+
+
 def test_the_result_turns_and_moves_with_the_scene():
     targets = SHAPES["crouch"] | {"hand.R": (-0.3, -0.4, 0.9)}
     elsewhere = {role: rot.about_z(2.0) @ point + (30, -7, 4) for role, point in targets.items()}

@@ -12,6 +12,8 @@ JOINTS = len(standard.NAMES)
 OUTPUTS = 6 * JOINTS + 3  # each joint's X and Z axes, then the hips' position
 _INDEX = standard.SKELETON.index
 TURNABLE = np.array([_INDEX[name] for name in ("hips", "chest", "head", "hand.L", "hand.R", "foot.L", "foot.R")])
+_MIRRORED_TURNABLE = (standard.MIRRORED[TURNABLE, None] == TURNABLE).argmax(axis=1)
+FLIP = np.array([-1.0, 1, 1])
 _PAIR_WEIGHTS = {"shoulder": 4, "upper_arm": 4, "forearm": 1, "hand": 1, "thigh": 6, "shin": 2, "foot": 2}
 LEFTS = np.array([_INDEX[f"{part}.L"] for part in _PAIR_WEIGHTS])
 RIGHTS = standard.MIRRORED[LEFTS]
@@ -40,6 +42,18 @@ class Requests:
     axes: Array  # (poses, TURNABLE, 2, 3)
     has_axes: Array  # (poses, TURNABLE)
     left: Array  # (poses, 3) the body's present left, which decides the facing when no pair of targets does
+
+    def with_mirror_images(self) -> "Requests":
+        """These requests, then the same seen in a mirror across X."""
+        images = Requests(
+            self.offsets[:, standard.MIRRORED] * FLIP,
+            self.points[:, standard.MIRRORED] * FLIP,
+            self.has_point[:, standard.MIRRORED],
+            self.axes[:, _MIRRORED_TURNABLE] * np.array([-FLIP, FLIP]),
+            self.has_axes[:, _MIRRORED_TURNABLE],
+            self.left * -FLIP,
+        )
+        return Requests(*map(np.concatenate, zip(vars(self).values(), vars(images).values(), strict=True)))
 
     def view(self) -> View:
         given = self.has_point[..., None]

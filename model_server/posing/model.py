@@ -10,7 +10,7 @@ from ..motion.motion import Motion
 from ..network import shipped_network
 from ..rigs import standard
 from ..rigs.humanoid import Humanoid
-from .features import JOINTS, TURNABLE, Requests
+from .features import FLIP, JOINTS, TURNABLE, Requests
 
 HINGE_PULL = 30.0
 _UPPER_ARMS = np.array([arm.upper for arm in standard.BODY.arms])
@@ -39,12 +39,16 @@ def predict(
             axes[:, place], has_axes[:, place] = standard.to_axes(turns[joint]), True
 
     offsets = conversion.offsets[None].repeat(count, axis=0)
-    requests = Requests(offsets, seen, has_point, axes, has_axes, left[None])
+    # The mean with the mirror image's guess cancels some error, and makes symmetric targets give a symmetric pose.
+    requests = Requests(offsets, seen, has_point, axes, has_axes, left[None].repeat(count, axis=0)).with_mirror_images()
     view = requests.view()
     outputs = shipped_network("posing")(requests.inputs(view)).astype(float)
-    vectors = outputs.reshape(count, -1, 3) @ view.turn.transpose(0, 2, 1)
-    world = conversion.from_standard(standard.from_axes(_hinged(vectors[:, :-1].reshape(count, JOINTS, 2, 3))))
-    root = vectors[:, -1] * view.size[:, None] + view.origin + ankle_level
+    vectors = outputs.reshape(2 * count, -1, 3) @ view.turn.transpose(0, 2, 1)
+    guessed_axes = vectors[:, :-1].reshape(2, count, JOINTS, 2, 3)
+    roots = vectors[:, -1] * view.size[:, None] + view.origin
+    mean_axes = (guessed_axes[0] + standard.mirror_axes(guessed_axes[1])) / 2
+    world = conversion.from_standard(standard.from_axes(_hinged(mean_axes)))
+    root = (roots[:count] + roots[count:] * FLIP) / 2 + ankle_level
     return Motion(body.skeleton, np.arange(count, dtype=float), root, body.skeleton.local_rotations(world))
 
 
