@@ -63,6 +63,18 @@ def test_place_heading_and_frame_rate_do_not_matter():
     np.testing.assert_allclose(fill(poses, [0, 1], fps=48).positions[::2, ends], here.positions[:, ends], atol=5e-3)
 
 
+def test_a_symmetric_jump_leaves_on_both_feet():
+    result = fill([STAND, moved(STAND, (0, -0.3, 0.35)), moved(STAND, (0, -0.6, 0))], [0, 0.45, 0.9])
+    np.testing.assert_allclose(at(result, "foot.L") * (-1, 1, 1), at(result, "foot.R"), atol=1e-3)
+
+
+@pytest.mark.parametrize(("distance", "seconds"), [(0.45, 1), (0.6, 0.7), (1, 1.2), (3, 3)])
+def test_rounding_does_not_choose_the_leading_foot(distance, seconds):
+    ends = [moved(STAND, (nudge, -distance, 0), nudge) for nudge in (-1e-6, 1e-6)]
+    first, second = (fill([STAND, end], [0, seconds]).positions for end in ends)
+    np.testing.assert_allclose(first, second, atol=1e-3)
+
+
 def test_bad_keys_are_named():
     with pytest.raises(PoiseError, match="two key poses"):
         fill_gaps(BODY, STAND, STAND.times, floor=0.0)

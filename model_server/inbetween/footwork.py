@@ -14,7 +14,7 @@ from .features import ANKLES, CONTACT_BINS, END, START, Gaps
 STATES = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=bool)
 SWITCH_COST = 0.015  # seconds of certainty that lifting or landing a foot must gain
 FLIGHT_DOUBT, SECOND_THOUGHTS = 0.2, 3.0
-NO_JUMP, FEET_ALIKE = 0.45, 0.5
+NO_JUMP, FEET_ALIKE, FEET_TOGETHER, TIE_BREAK = 0.45, 0.5, 0.15, 0.004
 # In leg lengths and seconds.
 NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.1, 0.12
 WIDEST_STANCE = 1.4
@@ -23,7 +23,11 @@ SWING_OVER_BODY = 2.8  # a swinging foot's mean speed, at most, in body speeds
 
 def plan_footwork(gaps: Gaps, chances: Array) -> tuple[Array, Array]:
     """(gaps, 2, CONTACT_BINS) true where a foot is planted, and which gaps got a regular gait."""
+    # Symmetric keys tie the feet, and rounding must not decide: a rerun would step off on the other foot.
+    chances = chances * (1 + TIE_BREAK * np.linspace((-1, 0), (0, -1), CONTACT_BINS).T)
     plan = _likeliest(_state_costs(chances, 1), gaps.durations)
+    together = _jumps_on_both_feet(chances)
+    plan[together] = chances[together].mean(axis=1, keepdims=True) > 0.5
     ankles = gaps.keys[:, START : END + 1, ANKLES]
     distances = rot.length(ankles[:, 1] - ankles[:, 0])[..., 0]
     stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
@@ -34,6 +38,11 @@ def plan_footwork(gaps: Gaps, chances: Array) -> tuple[Array, Array]:
     for gap in np.flatnonzero(regular):
         plan[gap] = _regular_gait(ankles[gap], distances[gap], gaps.durations[gap], chances[gap])
     return plan, regular
+
+
+def _jumps_on_both_feet(chances: Array) -> Array:
+    flies = chances.sum(axis=1).min(axis=1) <= NO_JUMP
+    return flies & (np.abs(chances[:, 0] - chances[:, 1]).max(axis=1) < FEET_TOGETHER)
 
 
 def _either_foot_could_lead(chances: Array) -> Array:
