@@ -19,6 +19,7 @@ from ..model_server.rigs.retarget import Stand, retarget_motion
 from ..model_server.rigs.torso_bulk import TorsoBulk, measure_bulk
 from .scene.channels import Channels
 from .scene.curves import write_new_action
+from .scene.keys import LAST_FRAME
 from .scene.mapping import mapping_of, remember
 from .scene.reader import curves_of, strips_that_play
 from .scene.requirements import why_gone, why_not_posable, why_read_only
@@ -28,7 +29,7 @@ from .scene.source_actions import fitting_slot
 
 TOLERANCE = 0.0003  # in leg lengths; a looser fit shows as sliding feet
 SETTING_TOLERANCE = 1e-3
-MOST_FRAMES, LAST_FRAME = 100_000, 1_048_574
+MOST_FRAMES = 100_000
 REST = {
     "location": (0, 0, 0),
     "rotation_euler": (0, 0, 0),

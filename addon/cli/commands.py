@@ -12,6 +12,7 @@ import numpy as np
 
 from ...model_server.errors import PoiseError
 from .. import api
+from ..scene.keys import LAST_FRAME
 from . import baked, files, timing
 from .shot import open_shot
 
@@ -45,8 +46,8 @@ def _map(armature: bpy.types.Object, args: Namespace) -> str:
 def _pose(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
     scene = bpy.context.scene
     if args.frame is not None:
-        if not 0 <= args.frame <= timing.LAST_FRAME:
-            raise PoiseError(f"Frame {args.frame:g} is not usable. Choose one from 0 to {timing.LAST_FRAME}.")
+        if not 0 <= args.frame <= LAST_FRAME:
+            raise PoiseError(f"Frame {args.frame:g} is not usable. Choose one from 0 to {LAST_FRAME}.")
         scene.frame_set(math.floor(args.frame), subframe=args.frame % 1)
     api.auto_pose(armature, dict(args.target), key=True)
     if not files.is_blend(args.input):

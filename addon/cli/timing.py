@@ -12,7 +12,6 @@ from ..scene.keys import HANDLES, SAME_FRAME, frames_of, read_keys, write_keys
 
 USUAL_RATES = (24, 25, 30, 48, 50, 60, 100, 120, 24000 / 1001, 30000 / 1001, 60000 / 1001)
 MAX_FPS = 1000
-LAST_FRAME = 1_048_574  # Blender's limit
 
 
 def fps() -> float:

@@ -56,7 +56,7 @@ class Build:
     @cached_property
     def ends(self) -> list[int]:
         """The joints that matter most: hips, hands and feet."""
-        return [0, *(limb.end for limb in (*self.joints.body.legs, *self.joints.body.arms))]
+        return [0, *(limb.end for limb in self.joints.body.limbs)]
 
     @cached_property
     def leg_length(self) -> float:

@@ -11,6 +11,7 @@ CONSTANT, LINEAR, BEZIER = 0, 1, 2
 FREE, AUTO, VECTOR, ALIGNED, AUTO_CLAMPED = range(5)
 # Blender takes keys that are closer than this to be on one frame.
 SAME_FRAME = 0.01
+LAST_FRAME = 1_048_574  # Blender's limit
 
 HANDLES = ("handle_left", "handle_right")
 HANDLE_TYPES = ("handle_left_type", "handle_right_type")

@@ -122,9 +122,7 @@ def _unfolded(build: Build, seen: Snapshot, wanted: Motion) -> Motion | None:
     """
     body, failed = build.joints.body, misses(build, seen, wanted).max(axis=0) > FLIPPED
     chained = set(build.controls.chained.values())
-    limbs = [
-        one for one in (*body.legs, *body.arms) if failed[one.middle] and body.skeleton.names[one.middle] in chained
-    ]
+    limbs = [one for one in body.limbs if failed[one.middle] and body.skeleton.names[one.middle] in chained]
     if not limbs:
         return None
     top, middle, end = (
@@ -141,7 +139,7 @@ def _reaching_for_ends(build: Build, seen: Snapshot, wanted: Motion) -> Motion |
     """Where locks have kept the torso from following, the limbs make up for it. None if they need not."""
     joints, body = build.joints, build.joints.body
     off_target = misses(build, seen, wanted).max(axis=0) > OFF_TARGET
-    limbs = [limb for limb in (*body.legs, *body.arms) if off_target[limb.end]]
+    limbs = [limb for limb in body.limbs if off_target[limb.end]]
     if not limbs:
         return None
     shown = Motion.from_world(body.skeleton, wanted.times, joints.positions(seen), joints.rotations(seen))

@@ -24,6 +24,7 @@ from ...model_server.rigs.mapping_file import (
     write_stored,
 )
 from ...model_server.text_files import read_text
+from .reader import column
 from .requirements import why_gone
 
 PROPERTY, SHELF = "poise_mapping", "poise_linked_mappings"
@@ -101,7 +102,7 @@ def read_bones(data: bpy.types.Armature) -> BoneTree:
     names = tuple(data.bones.keys())
     index = {name: place for place, name in enumerate(names)}
     parents = tuple(index[bone.parent.name] if bone.parent else -1 for bone in data.bones)
-    heads, tails = (_vectors(data, name).astype(float) for name in ("head_local", "tail_local"))
+    heads, tails = (column(data.bones, name, 3).astype(float) for name in ("head_local", "tail_local"))
     return BoneTree(names, parents, heads, tails, _deform_flags(data))
 
 
@@ -114,15 +115,9 @@ def _bones(armature: bpy.types.Object) -> _Bones:
     data = armature.data
     digest = hashlib.sha256("\0".join(data.bones.keys()).encode(errors="replace"))
     # `head` is relative to the parent, so it also shows a change of parent.
-    for values in (_vectors(data, "head"), _vectors(data, "tail"), _deform_flags(data)):
+    for values in (column(data.bones, "head", 3), column(data.bones, "tail", 3), _deform_flags(data)):
         digest.update(values.tobytes())
     return _Bones(digest.hexdigest()[:16], data)
-
-
-def _vectors(data: bpy.types.Armature, attribute: str) -> Array:
-    values = np.empty(3 * len(data.bones), dtype=np.float32)
-    data.bones.foreach_get(attribute, values)
-    return values.reshape(-1, 3)
 
 
 def _deform_flags(data: bpy.types.Armature) -> Array:

@@ -107,7 +107,7 @@ def record(
         for name, span in channels.properties(layout.object_row.mode):
             values[frame, -1, span] = getattr(state, name)[:]
         influences[frame] = [_influence(posed, link) for link in layout.links]
-        others[frame] = [_value(state, channel) for channel in settings]
+        others[frame] = [value_of(state, channel) for channel in settings]
     return Snapshot(frames, world, pose, values, influences, dict(zip(settings, others.T, strict=True)))
 
 
@@ -201,12 +201,12 @@ def _is_setting(armature: bpy.types.Object, layout: Layout, channel: Channel) ->
     if layout.is_plain or channel in layout.cells or (owner and name in channels.TRANSFORMS):
         return False
     try:
-        _value(armature, channel)
+        value_of(armature, channel)
     except (ValueError, TypeError, IndexError):  # a stale curve, or a menu
         return False
     return True
 
 
-def _value(state: bpy.types.Object, channel: Channel) -> float:
+def value_of(state: bpy.types.Object, channel: Channel) -> float:
     value = state.path_resolve(channel[0])
     return float(value[channel[1]] if hasattr(value, "__len__") else value)

@@ -12,7 +12,7 @@ from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from .channels import Channel
 from .keys import HANDLES, NO_KEYS, SAME_FRAME, read_keys, refresh, write_keys
-from .reader import curves_of, strips_that_play
+from .reader import curves_of, strips_that_play, value_of
 from .requirements import intended_slot, why_no_keys, why_read_only
 
 # Modifiers that decorate a curve. Tools work beneath them, so they are not applied twice.
@@ -133,8 +133,7 @@ class Slot:
         if channel in self._in_strips and self._blend != "REPLACE":
             is_factor = channel[0].endswith("scale") or (channel[0].endswith("quaternion") and channel[1] == 0)
             return float(self._blend == "MULTIPLY" or (self._blend == "COMBINE" and is_factor))
-        value = self.armature.path_resolve(channel[0])
-        return float(value[channel[1]] if hasattr(value, "__len__") else value)
+        return value_of(self.armature, channel)
 
     def set_value(self, channel: Channel, value: float) -> None:
         """Set a component of a transform, unless its bone has gone."""

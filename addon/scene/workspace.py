@@ -14,6 +14,7 @@ from .channels import Channel
 from .curves import Tolerances, Values, write_range
 from .edits import find_renames
 from .keys import ADDED, NO_KEYS, distinct, frames_of, is_same
+from .reader import column
 from .record import Track
 from .slot import Slot, describe, owner_of
 
@@ -142,10 +143,7 @@ class Workspace:
 
 
 def _pose_of(armature: Any) -> dict[str, Array]:
-    pose = {name: np.empty(len(armature.pose.bones) * size, np.float32) for name, size in _POSE_SIZES.items()}
-    for name, values in pose.items():
-        armature.pose.bones.foreach_get(name, values)
-    return pose
+    return {name: column(armature.pose.bones, name, size).ravel() for name, size in _POSE_SIZES.items()}
 
 
 def _numbered(keys: Array) -> Array:

@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatVectorProperty, StringProperty
 
 from ...model_server.errors import PoiseError
-from .tool_operator import ToolOperator
+from .tool_operator import KeyingOperator
 
 # Always offered in the redo panel, and whether each is held when it is not selected.
 MAIN_JOINTS = {"head": False, "hand.L": False, "hand.R": False, "hips": False, "foot.L": True, "foot.R": True}
@@ -34,7 +34,7 @@ class PoisePin(bpy.types.PropertyGroup):
     bone: StringProperty(name="Bone", description="The bone of that character")
 
 
-class POISE_OT_auto_pose(ToolOperator):
+class POISE_OT_auto_pose(KeyingOperator):
     """Hold the feet and the selected bones' joints where they are, and pose the rest of the body"""
 
     bl_idname = "poise.auto_pose"
@@ -61,9 +61,6 @@ class POISE_OT_auto_pose(ToolOperator):
         description="Pose the body afresh from the held joints, instead of keeping as much of the pose as they allow",
         options={"SKIP_SAVE"},
     )
-    key: BoolProperty(
-        name="Insert Keys", description="Key the pose on this frame. Auto-keying switches it on", options={"SKIP_SAVE"}
-    )
 
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
@@ -73,7 +70,6 @@ class POISE_OT_auto_pose(ToolOperator):
 
     def work(self, context: Any, armature: Any) -> None:
         from ..api import auto_pose
-        from ..scene.stance import is_auto_keying
 
         properties = self.properties
         options = self._options()
@@ -81,11 +77,10 @@ class POISE_OT_auto_pose(ToolOperator):
             self._targets_from_selection(context, armature)
             if not properties.is_property_set("repredict"):  # with every joint in place, keeping the pose does nothing
                 self.repredict = not self.to_cursor
-        if not properties.is_property_set("key"):
-            self.key = is_auto_keying(armature)
+        key = self.should_key(armature)
         targets = {target.name: target.location[:] for target in self.targets if target.use}
         if targets or any(options.values()):
-            auto_pose(armature, targets, key=self.key, keep_pose=not self.repredict, balance=self.balance, **options)
+            auto_pose(armature, targets, key=key, keep_pose=not self.repredict, balance=self.balance, **options)
             places = _joint_places(armature)
             for target in self.targets:  # so that ticking a joint holds it where it is now
                 if not target.use and target.name in places:

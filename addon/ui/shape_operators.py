@@ -4,11 +4,11 @@ import contextlib
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty
+from bpy.props import EnumProperty, FloatProperty
 
 from ...model_server.errors import PoiseError
 from ...model_server.rigs.roles import SIDES
-from .tool_operator import ToolOperator
+from .tool_operator import KeyingOperator
 
 AMOUNTS: dict[str, dict[str, Any]] = {
     "curl": {"name": "Curl", "description": "From a flat hand to a fist", "min": 0.0, "max": 1.0},
@@ -16,20 +16,7 @@ AMOUNTS: dict[str, dict[str, Any]] = {
 }
 
 
-class _KeyingOperator(ToolOperator):
-    key: BoolProperty(
-        name="Insert Keys", description="Key the pose on this frame. Auto-keying switches it on", options={"SKIP_SAVE"}
-    )
-
-    def should_key(self, armature: Any) -> bool:
-        from ..scene.stance import is_auto_keying
-
-        if not self.properties.is_property_set("key"):
-            self.key = is_auto_keying(armature)
-        return bool(self.key)
-
-
-class POISE_OT_mirror_pose(_KeyingOperator):
+class POISE_OT_mirror_pose(KeyingOperator):
     """Flip the pose left for right where it stands, or copy one side onto the other"""
 
     bl_idname = "poise.mirror_pose"
@@ -52,7 +39,7 @@ class POISE_OT_mirror_pose(_KeyingOperator):
         mirror_pose(armature, side=None if self.side == "BOTH" else self.side, key=self.should_key(armature))
 
 
-class POISE_OT_shape_hand(_KeyingOperator):
+class POISE_OT_shape_hand(KeyingOperator):
     """Curl and spread the fingers of one hand"""
 
     bl_idname = "poise.shape_hand"

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar
 
 import bpy
+from bpy.props import BoolProperty
 
 from ...model_server.errors import PoiseError
 from ..scene.requirements import why_not_posable
@@ -46,3 +47,16 @@ class ToolOperator(bpy.types.Operator):
         for area in context.screen.areas if context.screen else ():
             area.tag_redraw()  # the editors are not told about keys that were written in bulk
         return {"FINISHED"}
+
+
+class KeyingOperator(ToolOperator):
+    key: BoolProperty(
+        name="Insert Keys", description="Key the pose on this frame. Auto-keying switches it on", options={"SKIP_SAVE"}
+    )
+
+    def should_key(self, armature: Any) -> bool:
+        from ..scene.stance import is_auto_keying
+
+        if not self.properties.is_property_set("key"):
+            self.key = is_auto_keying(armature)
+        return bool(self.key)

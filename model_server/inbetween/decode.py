@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..motion.limb_ik import reach
+from ..motion.limb_ik import reach, straight_lengths
 from ..motion.motion import Motion
 from ..motion.toes import toe_bends, toe_joints
 from ..rigs import standard
@@ -37,7 +37,7 @@ def decode(body: Humanoid, poses: Array, times: Array, keys: Motion, key_poses: 
     thighs = motion.positions[:, [leg.upper for leg in body.legs]]
     root = points[:, 0] - thighs.mean(axis=1)
     straightest = np.maximum(between_keys(_leg_extension(body, keys)), STRAIGHTEST_LEG)
-    dip = _dip(body, thighs + root[:, None] - points[:, 1:], straightest * _leg_lengths(body, motion), times)
+    dip = _dip(body, thighs + root[:, None] - points[:, 1:], straightest * straight_lengths(motion, body.legs), times)
     from_key = np.minimum(times - keys.times[before], keys.times[before + 1] - times)
     root[:, 2] -= dip * np.tanh(from_key / DIP_BLUR)
     motion = reach(replace(motion, root=root), body.legs, points[:, 1:])
@@ -61,16 +61,10 @@ def _local_rotations(body: Humanoid, poses: Array) -> Array:
     return body.skeleton.local_rotations(standard.conversion(body).from_standard(motion.rotations))
 
 
-def _leg_lengths(body: Humanoid, motion: Motion) -> Array:
-    """(frames, 2)."""
-    joints = motion.positions[:, [[leg.upper, leg.middle, leg.end] for leg in body.legs]]
-    return rot.length(np.diff(joints, axis=2)).sum(axis=(2, 3))
-
-
 def _leg_extension(body: Humanoid, motion: Motion) -> Array:
     """(frames, 2) hip to ankle, as a share of the straight leg."""
     thighs = motion.positions[:, [leg.upper for leg in body.legs]]
-    return rot.length(thighs - motion.positions[:, body.feet])[..., 0] / _leg_lengths(body, motion)
+    return rot.length(thighs - motion.positions[:, body.feet])[..., 0] / straight_lengths(motion, body.legs)
 
 
 def _dip(body: Humanoid, legs: Array, longest: Array, times: Array) -> Array:

@@ -42,6 +42,12 @@ def reach(motion: Motion, limbs: Sequence[Limb], targets: Array, *, soft: bool =
     return motion.with_rotations(result)
 
 
+def straight_lengths(motion: Motion, limbs: Sequence[Limb]) -> Array:
+    """(frames, limbs) how far each would reach. Bones may stretch."""
+    joints = motion.positions[:, [(limb.upper, limb.middle, limb.end) for limb in limbs]]
+    return rot.length(np.diff(joints, axis=2)).sum(axis=(2, 3))
+
+
 def _flexed(first: Array, second: Array, hinge: Array) -> Array:
     """1 for a limb bent the natural way, fading to 0 for one bent backward, which uses the hinge alone."""
     return np.clip(1 + 2 * rot.dot(rot.unit(rot.cross(first, second)), hinge), 0, 1)

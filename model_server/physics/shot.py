@@ -9,6 +9,7 @@ from scipy.ndimage import distance_transform_edt
 from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.contacts import runs
+from ..motion.limb_ik import straight_lengths
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid, Limb
 from .banded import BEND, STEP, VALUE, Terms
@@ -49,13 +50,12 @@ class Shot:
 
     @property
     def limbs(self) -> tuple[Limb, ...]:
-        return (*self.body.legs, *self.body.arms)
+        return self.body.limbs
 
     @cached_property
     def limb_lengths(self) -> Array:
         """(frames, limbs) when straight. Bones may stretch."""
-        at = self.motion.positions[:, [(limb.upper, limb.middle, limb.end) for limb in self.limbs]]
-        return rot.length(np.diff(at, axis=2)).sum(axis=(2, 3))
+        return straight_lengths(self.motion, self.limbs)
 
     @cached_property
     def standing(self) -> Array:

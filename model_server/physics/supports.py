@@ -151,7 +151,7 @@ def _levels_under(soles: Array, stands: list[Stand]) -> Array:
 def _lying(body: Humanoid, motion: Motion, floor: float) -> Array:
     """(frames,) whether a knee, an elbow, the head or the trunk is on the floor."""
     heights = (motion.positions[..., 2] - floor) / body.leg_length
-    limbs = (*body.legs, *body.arms)
+    limbs = body.limbs
     trunk = [body.skeleton.index["head"], *(limb.upper for limb in limbs)]
     # Stubby legs keep their knees near the floor even when they stand.
     knee_height = body.skeleton.rest[body.legs[0].middle, 2] / body.leg_length

@@ -69,7 +69,7 @@ def limits(body: Humanoid, floor: float, allowed: Motion | None) -> list[Task]:
 
 @lru_cache(maxsize=32)
 def _bend_limits(body: Humanoid) -> BendTask:
-    limbs = (*body.legs, *body.arms)
+    limbs = body.limbs
     hinges = np.array([limb.hinge for limb in limbs], dtype=float)
     bones = rot.unit(body.skeleton.offsets[[limb.end for limb in limbs]])
     return BendTask(

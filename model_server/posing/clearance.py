@@ -41,7 +41,7 @@ def torso_clearance(body: Humanoid, prior: Motion, goals: Targets, allowed: Moti
 def _from_axis(body: Humanoid, pose: Motion, points: Array) -> tuple[Array, Array]:
     """Each point's offset from the torso's axis, and that offset in radii."""
     at = pose.positions[0]
-    bottom, axis, across = _TORSO_FRAME @ at[[limb.upper for limb in (*body.legs, *body.arms)]]
+    bottom, axis, across = _TORSO_FRAME @ at[[limb.upper for limb in body.limbs]]
     along = ((points - bottom) @ axis / max(axis @ axis, rot.TINY)).clip(0.1, 0.85)
     outward = points - bottom - along[:, None] * axis
     half_width = (across @ across) ** 0.5 / 2

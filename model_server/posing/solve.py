@@ -50,10 +50,11 @@ def solve_pose(
     )
     floor = _floor_under(body, goals, floor)
     allowed, pulls = current if keep_pose else None, _pulls(body, current, goals)
+    anatomical = anatomy.limits(body, floor, allowed)
 
     def solved(hints: Targets, *more: ik.Task) -> Motion:
         prior = ik.State(prior_pose(body, current, hints, floor, keep_pose), body.leg_length)
-        limits = [*anatomy.limits(body, floor, allowed), *torso_clearance(body, prior.pose, goals, allowed)]
+        limits = [*anatomical, *torso_clearance(body, prior.pose, goals, allowed)]
         return ik.solve(prior, [pulls, *_near(body, prior, goals), *_facings(body, goals), *limits, *more])
 
     pose, hints = solved(goals), goals
@@ -108,5 +109,5 @@ def _facings(body: Humanoid, goals: Targets) -> list[ik.Task]:
 def _with_exact_ends(body: Humanoid, pose: Motion, goals: Targets) -> Motion:
     """Weights leave a trace of error. A limb whose knee or elbow is free closes it."""
     wanted = dict(zip(goals.joints.tolist(), goals.points, strict=True))
-    limbs = [limb for limb in (*body.legs, *body.arms) if limb.end in wanted and limb.middle not in wanted]
+    limbs = [limb for limb in body.limbs if limb.end in wanted and limb.middle not in wanted]
     return reach(pose, limbs, np.array([[wanted[limb.end] for limb in limbs]]), soft=True) if limbs else pose

@@ -49,6 +49,10 @@ class Humanoid:
         return self._limb(roles.ARM[1:], "L", (0, 0, -1)), self._limb(roles.ARM[1:], "R", (0, 0, 1))
 
     @cached_property
+    def limbs(self) -> tuple[Limb, ...]:
+        return (*self.legs, *self.arms)
+
+    @cached_property
     def feet(self) -> list[int]:
         return [leg.end for leg in self.legs]
 

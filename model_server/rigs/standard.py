@@ -37,14 +37,12 @@ MID_SPINE = 0.42  # of the way from the thighs to the shoulders
 class Conversion:
     """How one humanoid's joints correspond to the standard ones."""
 
-    body: Humanoid
     sources: Array  # (standard joints,) the body joint whose rotation each takes
     offsets: Array  # (standard joints, 3) the standard tree with this body's proportions
     # Each body joint turns like a mix of two standard joints, or has no counterpart and follows its parent.
     lower: Array
     upper: Array
     share: Array
-    followers: Array
 
     def to_standard(self, world: Array) -> Array:
         return world[..., self.sources, :, :]
@@ -81,13 +79,11 @@ def conversion(body: Humanoid) -> Conversion:
         mixes[joint] = mixes[skeleton.parents[joint]]
     lowers, uppers, shares = zip(*(mixes[joint] for joint in range(len(skeleton))), strict=True)
     return Conversion(
-        body,
         sources=np.array([own.get(name, torso[-1]) for name in NAMES]),
         offsets=points - points[SKELETON.parent_index],
         lower=np.array([NAMES.index(name) for name in lowers]),
         upper=np.array([NAMES.index(name) for name in uppers]),
         share=np.array(shares),
-        followers=np.array(followers, dtype=int),
     )
 
 
