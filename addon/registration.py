@@ -27,6 +27,7 @@ MODULES = (
     pass_operators,
     panels,
     rig_panel,
+    *(module for topic in menu.TOPICS for module in topic.MODULES),
     menu,
 )
 

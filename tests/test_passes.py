@@ -328,7 +328,7 @@ def test_a_failure_in_a_later_pass_changes_nothing(rig, monkeypatch, error):
     go_to(5)
     rig.pose.bones["hips"].location.x += 0.1  # not keyed
     before = curves_of(rig), rig.animation_data.action[record.PROPERTY].to_dict(), where(rig).tolist()
-    monkeypatch.setattr(tools, "apply_physics", fail)
+    monkeypatch.setitem(tools.TOOLS, "physics", tools.Tool(fail, moves_keys=True))
     with pytest.raises(type(error)):
         poise.update(rig)
     assert (curves_of(rig), rig.animation_data.action[record.PROPERTY].to_dict(), where(rig).tolist()) == before

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
+from ...model_server.steps import Steps, as_part, finish
 from .channels import Channel
 from .curves import Tolerances, Values
 from .holds import apply_holds, return_to_source
@@ -35,6 +36,12 @@ class Outcome:
 
 def run_pass(armature: bpy.types.Object, tool: str, start: float, end: float, settings: dict[str, Any]) -> Outcome:
     """Add a pass over these frames of the scene, or run it again, along with the slot's other passes."""
+    return finish(run_pass_in_steps(armature, tool, start, end, settings))
+
+
+def run_pass_in_steps(
+    armature: bpy.types.Object, tool: str, start: float, end: float, settings: dict[str, Any]
+) -> Steps[Outcome]:
     rig = Rig.of(armature)
     with Slot.editing(armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
         return_to_source(work, _moving(work))
@@ -42,17 +49,21 @@ def run_pass(armature: bpy.types.Object, tool: str, start: float, end: float, se
         asked = Pass(tool, first, last, settings)
         _span(work, asked)  # refuse it by its own range, which may widen below
         work.record.passes, asked = with_pass(work.record.passes, asked, _moves_keys)
-        outcome = _replay(work, rig, asked)
+        outcome = yield from _replay(work, rig, asked)
     remember(armature)
     return outcome
 
 
 def update(armature: bpy.types.Object) -> Outcome:
+    return finish(update_in_steps(armature))
+
+
+def update_in_steps(armature: bpy.types.Object) -> Steps[Outcome]:
     rig = Rig.of(armature)
     with Slot.editing(armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
         _require_passes(work, "update")
         return_to_source(work, _moving(work))
-        return _replay(work, rig, None)
+        return (yield from _replay(work, rig, None))
 
 
 def revert(armature: bpy.types.Object) -> None:
@@ -77,12 +88,14 @@ def _moving(work: Workspace) -> list[Pass]:
     return [item for item in work.record.passes if _moves_keys(item)]
 
 
-def _replay(work: Workspace, rig: Rig, asked: Pass | None) -> Outcome:
+def _replay(work: Workspace, rig: Rig, asked: Pass | None) -> Steps[Outcome]:
     notes, reached = [], np.zeros(0)
-    for item in work.record.passes:
+    count = len(work.record.passes)
+    for done, item in enumerate(work.record.passes):
         try:
+            work.track(TOOLS[item.tool].more_channels(rig, item.settings))
             frames = _frames(work, item)
-            notes += _run(work, rig, item, frames, reached)
+            notes += yield from as_part(_run(work, rig, item, frames, reached), done / count, (done + 1) / count)
             reached = np.union1d(reached, frames)
         except NothingToDo as reason:
             if item is asked:
@@ -94,6 +107,8 @@ def _replay(work: Workspace, rig: Rig, asked: Pass | None) -> Outcome:
 def _span(work: Workspace, item: Pass) -> tuple[float, float]:
     """The part of a pass's range that lies between the first and last key pose, in frames of the action."""
     poses, slot = work.key_poses(), work.slot
+    if not TOOLS[item.tool].needs_poses:
+        poses = np.array([item.start, item.end])
     if len(poses) < 2:
         found = "only one key pose" if len(poses) else "no keys on the body's bones"
         raise NothingToDo(f'"{slot.armature.name}" has {found}. Key at least two poses on different frames.')
@@ -121,7 +136,7 @@ def _frames(work: Workspace, item: Pass) -> Array:
     return np.sort(np.r_[keys, whole[~is_among(whole, keys, KEY_CLEARANCE)]])
 
 
-def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> list[str]:
+def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> Steps[list[str]]:
     """Run one pass over `frames`. Earlier ones have dealt with the held poses on the `reached` frames."""
     slot, tool, poses = work.slot, TOOLS[item.tool], work.key_poses()
     tolerances = rig.tolerances(item.settings.get("tolerance") or TOLERANCE * rig.body.leg_length)
@@ -136,22 +151,26 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
 
     playing, repeats = (in_scene(times[slot.plays(times)]) for times in (poses, work.repeated_poses()))
     shot = Shot(rig, in_scene(frames), playing, repeats, in_scene(pinned), item.settings)
-    wanted, present = tool.run(shot)
+    result = yield from as_part(tool.run(shot), 0, 0.7)
+    tolerances |= result.tolerances
+    order = slice(None, None, -1 if slot.is_reversed else 1)
     fixed = is_among(frames, pinned) if tool.moves_keys else is_pose.copy()
-    fixed[[0, -1]] = True
-    changed = _changed(wanted, present, slice(None, None, -1 if slot.is_reversed else 1), fixed, tolerances)
+    fixed[[0, -1]] |= result.holds_ends[order]
+    changed = _changed(result.wanted, result.present, order, fixed, tolerances)
     blocked = [channel for channel in changed if not _can_write(work, channel, frames)]
     note = _blocked_note(blocked)
     if blocked and len(blocked) == len(changed):
         raise PoiseError(f"{note[0]} That leaves nothing to key.")
     writable = {channel: values for channel, values in changed.items() if channel not in blocked}
-    forced = is_pose | item.settings.get("every_frame", False)
+    forced = (
+        is_pose | is_among(frames, np.sort(slot.from_scene(result.keyed))) | item.settings.get("every_frame", False)
+    )
     new = writable.keys() - slot.curves.keys()
     work.write(frames, writable, tolerances, forced, keep_added=tool.moves_keys)
     if len(work.repeated_poses()) and _spans(frames, poses):
         for channel in new:
             slot.curve(channel).modifiers.new("CYCLES")
-    return note
+    return [*result.notes, *note]
 
 
 def _changed(wanted: Values, present: Values, order: slice, fixed: Array, tolerances: Tolerances) -> Values:

@@ -48,6 +48,13 @@ class Workspace:
             work._roll_back(pose)
             raise
 
+    def track(self, channels: Iterable[Channel]) -> None:
+        """Keep the source of channels outside the body too, before a pass writes them."""
+        for channel in channels:
+            if channel not in self.curves:
+                self.found[channel] = self.curves[channel] = self.slot.read(channel)
+                self._track(channel)
+
     def key_poses(self) -> Array:
         """The frames at which the animator has keyed any part of the body."""
         sources = (self.record.tracks[channel].source for channel in self.body)

@@ -4,11 +4,15 @@ from typing import Any
 
 import bpy
 
+from . import follow_through, inbetweening, previews, ragdolls, terrain, weight, workflow
+
+# Each lists its MODULES to register, and the operators of its MENU.
+TOPICS = (inbetweening, workflow, weight, follow_through, terrain, ragdolls, previews)
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
 SECTIONS = (
     ("start_tool", "repredict", "mirror_pose", "shape_hand", "hold_bones", "release_all", "forget_held"),
     ("pin", "snap_to_pins", "follow_pins"),
-    ("inbetween", "physics"),
+    *(topic.MENU for topic in TOPICS),
     ("update", "revert", "keep_result"),
     ("map_rig", "retarget"),
 )

@@ -55,36 +55,6 @@ class POISE_PT_pose(SidebarPanel):
             paragraph(layout.box(), context, refusal)
 
 
-class POISE_PT_animate(SidebarPanel):
-    bl_label = "Animate"
-    bl_order = 20
-
-    def fill(self, layout: Any, context: Any) -> None:
-        settings = context.scene.poise
-        main_button(layout, "poise.inbetween", "Inbetween", "IPO_EASE_IN_OUT")
-        header, body = layout.panel("poise_inbetween_options", default_closed=True)
-        header.label(text="Options")
-        if body:
-            _frame_range(body, settings)
-            row = body.row()
-            row.active = not settings.every_frame
-            row.prop(settings, "tolerance")
-            _check_boxes(body, settings, "every_frame", "root_motion")
-
-
-class POISE_PT_physics(SidebarPanel):
-    bl_label = "Physics"
-    bl_order = 30
-
-    def fill(self, layout: Any, context: Any) -> None:
-        main_button(layout, "poise.physics", "Apply Physics", "PHYSICS")
-        header, body = layout.panel("poise_physics_options", default_closed=True)
-        header.label(text="Options")
-        if body:
-            _frame_range(body, context.scene.poise)
-            body.prop(context.scene.poise, "strength")
-
-
 class POISE_PT_passes(SidebarPanel):
     bl_label = "Passes"
     bl_order = 90
@@ -138,15 +108,15 @@ def main_button(layout: Any, operator: str, text: str, icon: str) -> None:
     row.operator(operator, text=text, icon=icon)
 
 
-def _frame_range(layout: Any, settings: Any) -> None:
-    _check_boxes(layout, settings, "use_range")
+def frame_range(layout: Any, settings: Any) -> None:
+    check_boxes(layout, settings, "use_range")
     if settings.use_range:
         column = layout.column(align=True)
         column.prop(settings, "start")
         column.prop(settings, "end")
 
 
-def _check_boxes(layout: Any, settings: Any, *names: str) -> None:
+def check_boxes(layout: Any, settings: Any, *names: str) -> None:
     column = layout.column(align=True)
     column.use_property_split = False
     for name in names:
@@ -161,4 +131,4 @@ def paragraph(layout: Any, context: Any, text: str) -> None:
         column.label(text=line, translate=False)
 
 
-CLASSES = (POISE_PT_start, POISE_PT_pose, POISE_PT_animate, POISE_PT_physics, POISE_PT_passes)
+CLASSES = (POISE_PT_start, POISE_PT_pose, POISE_PT_passes)

@@ -8,7 +8,7 @@ from .settings import OPTIONS, operator_option
 from .tool_operator import ToolOperator
 
 
-class _KeysOperator(ToolOperator):
+class KeysOperator(ToolOperator):
     @classmethod
     def why_disabled(cls, armature: Any) -> str | None:
         return why_read_only(armature) or why_no_keys(armature)
@@ -31,7 +31,7 @@ class _KeysOperator(ToolOperator):
             self.report({"INFO"}, f"{self.bl_label} done: the action has {outcome.generated:,} generated keys")
 
 
-class _RecordOperator(_KeysOperator):
+class RecordOperator(KeysOperator):
     @classmethod
     def why_disabled(cls, armature: Any) -> str | None:
         if reason := super().why_disabled(armature):
@@ -42,43 +42,7 @@ class _RecordOperator(_KeysOperator):
         return None
 
 
-class POISE_OT_inbetween(_KeysOperator):
-    """Fill the gaps between your key poses with motion. Your keys keep their values"""
-
-    bl_idname = "poise.inbetween"
-    bl_label = "Inbetween"
-
-    start: operator_option("start")
-    end: operator_option("end")
-    tolerance: operator_option("tolerance")
-    every_frame: operator_option("every_frame")
-    root_motion: operator_option("root_motion")
-
-    def work(self, context: Any, armature: Any) -> None:
-        from ..api import inbetween
-
-        options = self.options_from(context.scene)
-        options["tolerance"] = options["tolerance"] or None
-        self.tell(inbetween(armature, **options))
-
-
-class POISE_OT_physics(_KeysOperator):
-    """Make the motion obey gravity, momentum and balance. Your keys may move; Revert puts them back"""
-
-    bl_idname = "poise.physics"
-    bl_label = "Apply Physics"
-
-    start: operator_option("start")
-    end: operator_option("end")
-    strength: operator_option("strength")
-
-    def work(self, context: Any, armature: Any) -> None:
-        from ..api import physics
-
-        self.tell(physics(armature, **self.options_from(context.scene)))
-
-
-class POISE_OT_follow_pins(_KeysOperator):
+class POISE_OT_follow_pins(KeysOperator):
     """Keep pinned points on their props from one key pose to the next. Revert removes the keys that this adds"""
 
     bl_idname = "poise.follow_pins"
@@ -93,7 +57,7 @@ class POISE_OT_follow_pins(_KeysOperator):
         self.tell(follow_pins(armature, **self.options_from(context.scene)))
 
 
-class POISE_OT_update(_RecordOperator):
+class POISE_OT_update(RecordOperator):
     """Run the passes again from your keys, holding the poses that you have edited since"""
 
     bl_idname = "poise.update"
@@ -105,7 +69,7 @@ class POISE_OT_update(_RecordOperator):
         self.tell(update(armature))
 
 
-class POISE_OT_revert(_RecordOperator):
+class POISE_OT_revert(RecordOperator):
     """Remove the generated keys and restore your curves, with the edits that you have made since"""
 
     bl_idname = "poise.revert"
@@ -117,7 +81,7 @@ class POISE_OT_revert(_RecordOperator):
         revert(armature)
 
 
-class POISE_OT_keep_result(_RecordOperator):
+class POISE_OT_keep_result(RecordOperator):
     """Forget the passes and the copy of your curves. Every key stays as it is and counts as yours"""
 
     bl_idname = "poise.keep_result"
@@ -129,8 +93,6 @@ class POISE_OT_keep_result(_RecordOperator):
 
 
 CLASSES = (
-    POISE_OT_inbetween,
-    POISE_OT_physics,
     POISE_OT_follow_pins,
     POISE_OT_update,
     POISE_OT_revert,

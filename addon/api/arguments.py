@@ -1,0 +1,29 @@
+"""Checks of what callers pass to the public functions."""
+
+import math
+from numbers import Real
+
+import bpy
+
+from ...model_server.errors import PoiseError
+from ..scene.requirements import why_not_posable
+
+
+def require_posable(armature: object) -> None:
+    if reason := why_not_posable(armature):
+        raise PoiseError(reason)
+
+
+def frame_range(start: float | None, end: float | None) -> tuple[float, float]:
+    scene = bpy.context.scene
+    first = number("start frame", scene.frame_start if start is None else start)
+    last = number("end frame", scene.frame_end if end is None else end)
+    if last <= first:
+        raise PoiseError(f"The range {first:g} to {last:g} is empty. Choose an end frame after the start frame.")
+    return first, last
+
+
+def number(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise PoiseError(f"The {name} is {value!r}. Give a finite number.")
+    return float(value)

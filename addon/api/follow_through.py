@@ -1,0 +1,3 @@
+"""Secondary motion."""
+
+__all__: list[str] = []

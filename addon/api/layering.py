@@ -1,0 +1,3 @@
+"""Results on additive NLA layers."""
+
+__all__: list[str] = []

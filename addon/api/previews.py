@@ -1,0 +1,3 @@
+"""Previews in the viewport."""
+
+__all__: list[str] = []

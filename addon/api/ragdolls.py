@@ -1,0 +1,3 @@
+"""The ragdoll."""
+
+__all__: list[str] = []

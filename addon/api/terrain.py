@@ -1,0 +1,3 @@
+"""Ground adaptation."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Dense motion to few keys."""
+
+__all__: list[str] = []

@@ -1,0 +1,62 @@
+"""What a pass's tool is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
+from ...model_server.motion.contacts import find_floor
+from ...model_server.steps import Steps
+from . import world
+from .channels import Channel
+from .curves import Tolerances, Values
+from .rig import Rig, Sample
+
+
+class NothingToDo(PoiseError):
+    """A range holds nothing for a tool to work on. A remembered pass that meets this is skipped."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """What a tool works on. All frames are the scene's, and sorted."""
+
+    rig: Rig
+    frames: Array  # the range: its whole frames, and those of its keys
+    poses: Array  # the key poses, outside the range too
+    repeats: Array  # the key poses of the turns before and after, if the curves cycle
+    pinned: Array  # the frames that must not move
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    wanted: Values  # the channels over the shot's frames, as they should play
+    present: Values  # and as they do
+    notes: Sequence[str] = ()  # what was left undone, and why
+    keyed: Array = field(default_factory=lambda: np.zeros(0))  # frames at which each written channel gets a key
+    tolerances: Tolerances = field(default_factory=dict)  # of channels outside the body
+    holds_ends: tuple[bool, bool] = (True, True)  # whether the range's first and last pose stay as they are
+
+
+@dataclass(frozen=True)
+class Tool:
+    run: Callable[[Shot], Steps[Result]]
+    moves_keys: bool  # whether it may change the animator's key poses
+    needs_poses: bool = True  # whether it works only between the first and last key pose
+    # What it may write beside the body's channels, given the pass's settings.
+    more_channels: Callable[[Rig, dict[str, Any]], Iterable[Channel]] = lambda rig, settings: ()
+
+
+def floor_of(shot: Shot, sample: Sample) -> float:
+    if shot.settings["floor"] is None:
+        return find_floor(shot.rig.body, sample.motion, sample.floor)
+    height = world.floor_height(shot.settings["floor"], sample.motion.root[0])
+    if height > sample.motion.positions[..., 2].max():
+        raise PoiseError(
+            f'The floor, at a height of {height:g}, is above "{shot.rig.armature.name}". Choose a lower one, or none.'
+        )
+    return height

@@ -1,0 +1,5 @@
+"""The ragdoll pass."""
+
+from ..scene.shot import Tool
+
+TOOLS: dict[str, Tool] = {}

@@ -1,0 +1,6 @@
+"""The interface of inbetweening."""
+
+from . import operators, panel
+
+MODULES = (operators, panel)
+MENU = ("inbetween",)

@@ -1,0 +1,6 @@
+"""The interface of terrain."""
+
+from types import ModuleType
+
+MODULES: tuple[ModuleType, ...] = ()
+MENU: tuple[str, ...] = ()

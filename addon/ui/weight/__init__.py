@@ -1,0 +1,6 @@
+"""The interface of weight."""
+
+from . import operators, panel
+
+MODULES = (operators, panel)
+MENU = ("physics",)
