@@ -11,6 +11,9 @@ from .project import CACHE
 from .steps import BuildError, say, succeeds
 
 SCIPY = "scipy==1.17.1"  # the last release for Python 3.11 and numpy 1.26; also the one in the zips
+MUJOCO = "mujoco-core==4.2.0"
+# It has no wheels for Intel Macs or Windows on Arm.
+MUJOCO_WHERE_BUILT = f"{MUJOCO}; sys_platform == 'linux' or platform_machine == 'AMD64' or platform_machine == 'arm64'"
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,8 @@ class Environment:
 
 
 BLENDERS = (
-    Environment("blender-4.5", "3.11", ("bpy==4.5.*", SCIPY)),
-    Environment("blender-5.2", "3.13", ("bpy==5.2.*", SCIPY)),
+    Environment("blender-4.5", "3.11", ("bpy==4.5.*", SCIPY, MUJOCO_WHERE_BUILT)),
+    Environment("blender-5.2", "3.13", ("bpy==5.2.*", SCIPY, MUJOCO_WHERE_BUILT)),
 )
 
 
