@@ -57,9 +57,52 @@ class Arc:
         return self.climb > 2 * LEAP_CLEARANCE and self.needed < self.climb and self.stray < ARC_LIKENESS * self.climb
 
 
+@dataclass(frozen=True, eq=False)
+class Flight:
+    """Frames `start` to `stop`, excluded, are in the air. `first` and `last` are those on the ground beside them."""
+
+    start: int
+    stop: int
+    first: int
+    last: int
+    heights: Array  # of the centre of mass from `first` to `last`, in scene units
+    pull: float  # gravity in scene units per frame squared
+
+    @classmethod
+    def of(cls, start: int, stop: int, heights: Array, pull: float) -> "Flight":
+        """`heights` are the whole shot's."""
+        first, last = max(start - 1, 0), min(stop, len(heights) - 1)
+        return cls(start, stop, first, last, heights[first : last + 1], pull)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the shot holds both its take-off and its landing."""
+        return self.first < self.start and self.last == self.stop
+
+    @property
+    def steps(self) -> int:
+        return self.last - self.first
+
+    @property
+    def rise(self) -> float:
+        """From the take-off to the top, as the motion has it."""
+        return float(self.heights.max() - self.heights[0])
+
+    @property
+    def free_rise(self) -> float:
+        """The same, as free fall has it in this time."""
+        speed = (self.heights[-1] - self.heights[0]) / self.steps + self.pull * self.steps / 2
+        return float(max(speed, 0) ** 2 / (2 * self.pull))
+
+    def steps_for(self, rise: float) -> float:
+        """The frames that free fall takes between the same two levels, if it rises this far."""
+        drop = max(rise + self.heights[0] - self.heights[-1], 0)
+        return float(np.sqrt(2 * rise / self.pull) + np.sqrt(2 * drop / self.pull))
+
+
 def find_flights(body: Humanoid, motion: Motion, centre: Array, supports: Supports, gravity: float) -> Array:
     """(frames,) whether nothing but gravity acts on the body, whose centre of mass is `centre`."""
-    flying, leg = np.zeros(len(motion), dtype=bool), body.leg_length
+    flying, leg = supports.flung.copy(), body.leg_length
     clearances = (supports.points[..., 2].min(axis=(1, 2)) - supports.ground) / leg
     for start, stop in runs(supports.airborne):
         span = slice(max(start - 1, 0), stop + 1)
@@ -69,15 +112,17 @@ def find_flights(body: Humanoid, motion: Motion, centre: Array, supports: Suppor
         # Without its take-off or its landing in the shot, a slow arc may as well be flying or swimming.
         whole = start > 0 and stop < len(motion)
         jump = arc.is_jump and (whole or arc.needed < 3 * arc.drawn)
-        if jump and (arc.needed - arc.drawn) * leg > largest_change(body):
-            lasts = max(1, round((stop - start) * np.sqrt(arc.drawn / arc.needed)))
-            raise PoiseError(
-                f"The jump in {name_frames(motion, start, stop)} lasts too long: at this size and gravity, one of "
-                f"its height is in the air for {lasts} of those frames. Shorten it, lower the scene's gravity, "
-                "or leave it out of the range."
-            )
-        flying[start:stop] = arc.is_nearly_right or jump or arc.is_fall
+        flying[start:stop] |= arc.is_nearly_right or jump or arc.is_fall
     return flying
+
+
+def require_possible(body: Humanoid, motion: Motion, flight: Flight) -> None:
+    if flight.free_rise - flight.rise > largest_change(body):
+        raise PoiseError(
+            f"The jump in {name_frames(motion, flight.start, flight.stop)} lasts too long: at this size and gravity, "
+            f"one of its height is in the air for {max(1, round(flight.steps_for(flight.rise)))} of those frames. "
+            "Press Fix Timing, switch on Life Size for a small character, or leave it out of the range."
+        )
 
 
 def largest_change(body: Humanoid) -> float:
@@ -85,7 +130,12 @@ def largest_change(body: Humanoid) -> float:
     return LARGEST_CHANGE * float(body.skeleton.rest[:, 2].max())
 
 
+def frame_number(motion: Motion, index: int) -> int:
+    """The scene's number for a frame of `motion`."""
+    return round(motion.times[index] * motion.fps)
+
+
 def name_frames(motion: Motion, start: int, stop: int) -> str:
     """The scene's numbers for these frames, `stop` excluded."""
-    first, last = (round(motion.times[index] * motion.fps) for index in (start, stop - 1))
+    first, last = frame_number(motion, start), frame_number(motion, stop - 1)
     return f"frame {first}" if first == last else f"frames {first} to {last}"

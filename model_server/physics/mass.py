@@ -39,6 +39,7 @@ class MassModel:
     masses: Array  # (segments,)
     centres: Array  # (segments, 3) from the joint, in its axes
     inertias: Array  # (segments, 3, 3) about the centre, in the joint's axes
+    kilograms: float = 70.0  # the whole
 
     @classmethod
     def of(cls, body: Humanoid) -> "MassModel":
@@ -59,6 +60,10 @@ class MassModel:
     def centre(self, motion: Motion) -> Array:
         """(frames, 3) centre of mass."""
         return self.masses @ self._places(motion)
+
+    def bend(self, motion: Motion) -> Array:
+        """(frames - 2, 3) the centre's acceleration, per frame squared."""
+        return np.diff(self.centre(motion), 2, axis=0)
 
     def spin(self, motion: Motion) -> tuple[Array, Array]:
         """Angular momentum (frames - 1, 3) and inertia (frames - 1, 3, 3) about the centre, between frames."""

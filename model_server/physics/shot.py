@@ -1,5 +1,6 @@
 """What the physics pass knows about a shot before it changes anything."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,15 +14,17 @@ from ..motion.limb_ik import straight_lengths
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid, Limb
 from .banded import BEND, STEP, VALUE, Terms
-from .flights import find_flights
+from .flights import Flight, find_flights
 from .mass import MassModel
-from .supports import Supports, find_supports
+from .style import Style
+from .supports import Override, Supports, Surface, find_supports
 
 # Seconds over which a correction comes and goes. It is also the solvers' unit of time.
 EASE = 0.1
 # Weights of residuals, against 1 for a correction's size on the ground.
 IN_THE_AIR, AT_THE_ENDS, AT_REST, PINNED = 0.1, 5.0, 30.0, 1e6
 FREE_FLIGHT, PINNED_FLIGHT = 100.0, 2.0
+MOST_HANG, HANGING = 0.85, (0.2, 0.4)  # a stride is in the air for less than these seconds, and a jump for more
 LONGEST_HOVER, DOWN = 0.3, 0.005  # seconds, leg lengths
 
 
@@ -36,17 +39,30 @@ class Shot:
     flying: Array  # (frames,)
     pinned: Array  # (frames,)
     ends: Array  # (frames,) the first and last pose, which other shots may have to match
+    style: Style
 
     @classmethod
-    def of(cls, body: Humanoid, motion: Motion, floor: float, gravity: float, pinned: Array) -> "Shot":
-        mass = MassModel.of(body)
+    def of(
+        cls,
+        body: Humanoid,
+        motion: Motion,
+        floor: float,
+        gravity: float,
+        pinned: Array,
+        *,
+        mass: MassModel | None = None,
+        overrides: Sequence[Override] = (),
+        surface: Surface | None = None,
+        style: Style | None = None,
+    ) -> "Shot":
+        mass = mass or MassModel.of(body)
         centre = mass.centre(motion)
-        supports = find_supports(body, motion, centre, floor)
+        supports = find_supports(body, motion, centre, floor, overrides, surface)
         flying = find_flights(body, motion, centre, supports, gravity)
         lifted = _lifted_beside_pins(supports, flying, pinned, DOWN * body.leg_length, motion.fps)
         supports, flying = supports.released(lifted), flying | lifted
         ends = np.isin(np.arange(len(motion)), (0, len(motion) - 1))
-        return cls(body, motion, gravity, mass, centre, supports, flying, pinned, ends)
+        return cls(body, motion, gravity, mass, centre, supports, flying, pinned, ends, style or Style())
 
     @property
     def limbs(self) -> tuple[Limb, ...]:
@@ -61,6 +77,35 @@ class Shot:
     def standing(self) -> Array:
         """(frames,) whether feet or hands on the ground carry the body."""
         return self.supports.touching.any(axis=1) & ~self.supports.resting
+
+    @cached_property
+    def unaided(self) -> Array:
+        """(frames,) whether they carry it alone. A hand that holds on can pull as well as push."""
+        return self.standing & ~self.supports.gripping
+
+    @cached_property
+    def bend(self) -> Array:
+        """(frames - 2, 3) the acceleration of the centre of mass, in scene units per frame squared."""
+        return self.mass.bend(self.motion)
+
+    @cached_property
+    def flights(self) -> list[Flight]:
+        pull = self.gravity / self.motion.fps**2
+        return [Flight.of(start, stop, self.centre[:, 2], pull) for start, stop in runs(self.flying)]
+
+    @cached_property
+    def pulls(self) -> Array:
+        """(frames,) gravity in flight, in scene units per frame squared.
+
+        Hang time turns the parabola 1 - u^2 toward 1 - u^4: as high and as long, but flat on top and steep below.
+        """
+        pulls = np.full(len(self.motion), self.gravity / self.motion.fps**2)
+        for flight in self.flights if self.style.hang_time else ():
+            top = min(np.sqrt(2 * flight.free_rise / flight.pull), flight.steps)
+            across = (np.arange(flight.steps + 1) - top) / max(top, flight.steps - top)
+            share = MOST_HANG * self.style.hang_time * np.interp(flight.steps / self.motion.fps, HANGING, (0, 1))
+            pulls[flight.first : flight.last + 1] *= 1 - share + 6 * share * across**2
+        return pulls
 
     @cached_property
     def pace(self) -> float:

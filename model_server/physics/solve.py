@@ -11,8 +11,9 @@ from ..motion.contacts import runs
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
 from .carry import carry
+from .checks import require_valid
 from .cycles import Cycle
-from .flights import largest_change, name_frames
+from .flights import largest_change, name_frames, require_possible
 from .path import feasible_shift
 from .shot import Shot
 from .spin import steadied, steady_turns
@@ -35,10 +36,14 @@ def apply_physics(
     Frames that are true in `pinned` are held exactly. `strength` runs from 0, no change, to 1.
     """
     pinned = np.zeros(len(motion), dtype=bool) if pinned is None else np.asarray(pinned, dtype=bool)
-    _require_valid(motion, floor, gravity, pinned, strength)
+    require_valid(motion, floor, gravity, pinned)
+    if not 0 <= strength <= 1:
+        raise PoiseError(f"The strength of physics is {strength}. Choose one from 0 to 1.")
     if len(motion) < 3 or strength == 0 or pinned.all():
         return motion
     shot = Shot.of(body, motion, floor, gravity, pinned)
+    for flight in shot.flights:
+        require_possible(body, motion, flight)
     try:
         if cycle := Cycle.find(motion, body.leg_length):
             longer, pins, seams = cycle.unrolled(pinned)
@@ -68,25 +73,6 @@ def _mended(shot: Shot, strength: float) -> Motion:
     if strength < 1:
         return carry(shot, shift * strength, rot.slerp(rot.IDENTITY, turns, strength))
     return steadied(shot, posed)
-
-
-def _require_valid(motion: Motion, floor: float, gravity: float, pinned: Array, strength: float) -> None:
-    if not 0 < gravity < np.inf:
-        raise PoiseError("Physics needs gravity that points down. Set it in Scene Properties > Gravity.")
-    if not 0 <= strength <= 1:
-        raise PoiseError(f"The strength of physics is {strength}. Choose one from 0 to 1.")
-    if not np.isfinite(floor):
-        raise PoiseError("The floor's height is not a number. Check the armature's transform.")
-    if pinned.shape != (len(motion),):
-        raise PoiseError(f"Physics got {pinned.size} pins for {len(motion)} frames. Give one for each frame.")
-    if len(motion) < 2:
-        return
-    steps = np.diff(motion.times)
-    if not (steps.min() > 0 and np.ptp(steps) < 1e-3 * steps.min()):
-        raise PoiseError("Physics needs evenly spaced frames. Resample the motion first.")
-    finite = np.isfinite(motion.positions).all(axis=(1, 2)) & np.isfinite(motion.local).all(axis=(1, 2, 3))
-    if broken := runs(~finite):
-        raise PoiseError(f"The pose in {name_frames(motion, *broken[0])} is not a number. Mend or delete its keys.")
 
 
 def _require_sound(shot: Shot, posed: Motion) -> None:

@@ -1,6 +1,6 @@
 """What holds the body up in each frame, judged from the motion alone. These are thresholds, not a trained model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -25,6 +25,24 @@ SEAT_REACH, SEAT_BEHIND, SEAT_SLOPE = 0.15, 0.1, 0.85
 GRIP_SPEED = 0.13
 GRIP_TRAVEL = 0.12  # how far a shoulder moves past a still hand before that hand is taken to hold something
 
+# What may rest on the ground beside feet and hands, and the joint that each is at.
+RESTS = {
+    f"{part}.{side}": f"{joint}.{side}"
+    for part, joint in (("knee", "shin"), ("elbow", "forearm"), ("hip", "thigh"), ("shoulder", "upper_arm"))
+    for side in "LR"
+} | {"head": "head"}
+# The height of what lies under each of some points (..., 3); NaN where nothing does.
+Surface = Callable[[Array], Array]
+
+
+class Override(NamedTuple):
+    """The animator's word on whether a part is supported from `start` to `end`, in seconds."""
+
+    part: str
+    start: float
+    end: float
+    supported: bool
+
 
 @dataclass(frozen=True, eq=False)
 class Supports:
@@ -34,8 +52,19 @@ class Supports:
     heights: Array  # (frames, limbs, 2) of those points above what the limb would stand on
     touching: Array  # (frames, limbs)
     bearing: Array  # (frames, limbs, 2) the points that make up the support area
-    resting: Array  # (frames,) kneeling, sitting or lying
-    gripping: Array  # (frames,) a hand stays in place while the body moves, as on a bar or a wall
+    grips: Array  # (frames, hands) one stays in place while the body moves, as on a bar or a wall
+    rest_points: Array  # (frames, RESTS, 3)
+    rests: Array  # (frames, RESTS) whether each is on the ground or a seat
+    flung: Array  # (frames,) the animator says that nothing holds the body
+
+    @cached_property
+    def resting(self) -> Array:
+        """(frames,) kneeling, sitting or lying."""
+        return self.rests.any(axis=1)
+
+    @cached_property
+    def gripping(self) -> Array:
+        return self.grips.any(axis=1)
 
     @property
     def airborne(self) -> Array:
@@ -69,7 +98,14 @@ class Stand(NamedTuple):
     level: float
 
 
-def find_supports(body: Humanoid, motion: Motion, centre: Array, floor: float) -> Supports:
+def find_supports(
+    body: Humanoid,
+    motion: Motion,
+    centre: Array,
+    floor: float,
+    overrides: Sequence[Override] = (),
+    surface: Surface | None = None,
+) -> Supports:
     """Whatever is near the floor touches it, however it slides. Higher up, only what stays still is supported."""
     leg = body.leg_length
     soles, wrists = sole_points(body, motion), motion.positions[:, [arm.end for arm in body.arms]]
@@ -83,9 +119,11 @@ def find_supports(body: Humanoid, motion: Motion, centre: Array, floor: float) -
     heights = points[..., 2] - levels[..., None]
     touching = heights.min(axis=2) < TOUCH_HEIGHT * leg
     bearing = touching[..., None] & (heights < BEARING_HEIGHT * leg)
-    resting = _lying(body, motion, floor) | _seated(body, motion, centre)
-    gripping = (_gripping(body, motion) & ~touching[:, 2:]).any(axis=1)
-    return Supports(points, heights, touching, bearing, resting, gripping)
+    rest_points = motion.positions[:, [body.skeleton.index[joint] for joint in RESTS.values()]]
+    rests = _lying(body, rest_points[..., 2] - floor)
+    rests[:, 4:6] |= _seated(body, motion, centre)[:, None]
+    grips = _gripping(body, motion) & ~touching[:, 2:]
+    return Supports(points, heights, touching, bearing, grips, rest_points, rests, np.zeros(len(motion), dtype=bool))
 
 
 def _speeds(points: Array, fps: float) -> Array:
@@ -148,15 +186,11 @@ def _levels_under(soles: Array, stands: list[Stand]) -> Array:
     return levels
 
 
-def _lying(body: Humanoid, motion: Motion, floor: float) -> Array:
-    """(frames,) whether a knee, an elbow, the head or the trunk is on the floor."""
-    heights = (motion.positions[..., 2] - floor) / body.leg_length
-    limbs = body.limbs
-    trunk = [body.skeleton.index["head"], *(limb.upper for limb in limbs)]
+def _lying(body: Humanoid, heights: Array) -> Array:
+    """(frames, RESTS) whether the flesh around joints at these heights is on the ground."""
     # Stubby legs keep their knees near the floor even when they stand.
-    knee_height = body.skeleton.rest[body.legs[0].middle, 2] / body.leg_length
-    joints_down = heights[:, [limb.middle for limb in limbs]].min(axis=1) < min(JOINT_HEIGHT, knee_height / 3)
-    return joints_down | (heights[:, trunk].min(axis=1) < TRUNK_HEIGHT)
+    joint = min(JOINT_HEIGHT * body.leg_length, body.skeleton.rest[body.legs[0].middle, 2] / 3)
+    return heights < np.where(np.arange(len(RESTS)) < 4, joint, TRUNK_HEIGHT * body.leg_length)
 
 
 def _seated(body: Humanoid, motion: Motion, centre: Array) -> Array:

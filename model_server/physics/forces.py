@@ -1,0 +1,76 @@
+"""What the ground has to do for a motion, and what it can do. The solver and the analysis share these.
+
+Lengths are in leg lengths and times in `EASE`. "Force" is the ground's force on a unit mass: acceleration plus gravity.
+"""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from ..motion.motion import Motion
+from .shot import EASE, Shot
+
+# Leg lengths/s^2. A giant, or a rig in centimetres, that is keyed at a person's pace could not take a step
+# under true gravity, so the ground never asks more of a body than it would of a very tall person.
+LEAST_GRAVITY = 9.0
+STRONGEST_PUSH = 2.9  # body weights
+SLACK = 0.1  # of the body's weight, for sideways forces
+# How far the support reaches around a heel or a ball: at rest, and at a run, when the toes bear weight too.
+FOOT_RADIUS, RUNNING_RADIUS = 0.04, 0.1
+RUNNING = 1.5  # leg lengths/s
+TORQUE_BLUR = 0.04  # seconds; limbs jitter, and torque is their second derivative
+
+
+def weight_of(shot: Shot) -> float:
+    """Gravity as the limits on the ground take it."""
+    return max(shot.gravity / shot.body.leg_length, LEAST_GRAVITY) * EASE**2
+
+
+def strongest_push(shot: Shot) -> float:
+    """In body weights. A cartoon that hangs in the air must leave the ground faster."""
+    return STRONGEST_PUSH * (1 + 2 * shot.style.hang_time + shot.style.impact / 2)
+
+
+def acceleration_of(shot: Shot, shift: Array | None = None) -> Array:
+    """(frames, 3) of the centre of mass, once it is moved by `shift`."""
+    bend = shot.bend / shot.body.leg_length
+    if shift is not None:
+        bend = bend + np.diff(shift, 2, axis=0)
+    return np.pad(bend, ((1, 1), (0, 0)), mode="edge") * shot.pace**2
+
+
+def torque_on(shot: Shot, posed: Motion) -> Array:
+    """(frames, 3) about the centre of mass."""
+    torque = np.pad(np.diff(shot.mass.spin(posed)[0], axis=0), ((1, 1), (0, 0)), mode="edge")
+    blurred = gaussian_filter1d(torque, TORQUE_BLUR * posed.fps, axis=0, mode="nearest")
+    return blurred * posed.fps * (EASE / shot.body.leg_length) ** 2
+
+
+def outline_directions(shot: Shot) -> Array:
+    """(frames, 12, 3) level directions that outline the support: eight around the feet, four about their line."""
+    facing = rot.heading(shot.motion.rotations[:, shot.body.feet].sum(axis=1))
+    left, right = np.moveaxis(shot.supports.points[:, :2].mean(axis=2), 1, 0)
+    stance = np.arctan2((left - right)[:, 1], (left - right)[:, 0])
+    angles = np.c_[facing[:, None] + np.arange(8) * np.pi / 4, stance[:, None] + np.arange(4) * np.pi / 2]
+    return np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], axis=-1)
+
+
+def support_radii(shot: Shot) -> Array:
+    """(frames, limbs) how far the support reaches around each limb's points."""
+    supports, leg = shot.supports, shot.body.leg_length
+    # A run on the spot is a run too, so its speed is taken against the feet.
+    passing = rot.length(np.gradient(shot.centre[:, None] - supports.points[:, :2].mean(axis=2), axis=0)).min(axis=1)
+    speed = np.maximum(rot.length(np.gradient(shot.centre, axis=0)), passing) * shot.motion.fps / leg
+    radius = np.interp(speed, (0, RUNNING), (FOOT_RADIUS, RUNNING_RADIUS))
+    # A foot on a higher step can do more than its place on the plan shows.
+    return radius + np.maximum(supports.levels - supports.ground[:, None], 0) / leg / 2
+
+
+def outside_support(shot: Shot, directions: Array) -> Array:
+    """(frames, directions) how far the original centre of mass lies beyond the support; negative inside."""
+    supports = shot.supports
+    beyond = np.einsum("tdi,tlpi->tlpd", directions, shot.centre[:, None, None] - supports.points)
+    beyond = beyond / shot.body.leg_length - support_radii(shot)[..., None, None]
+    outside = np.where(supports.bearing[..., None], beyond, np.inf).min(axis=(1, 2))
+    return np.where(shot.standing[:, None], outside, 0)
