@@ -3,7 +3,8 @@
 The generator yields the share that is done, from 0 to 1, and returns its result. Closing it stops the work.
 """
 
-from collections.abc import Generator
+import time
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import TypeAlias, TypeVar
 
@@ -29,3 +30,22 @@ def as_part(steps: Steps[T], start: float, end: float) -> Steps[T]:
             except StopIteration as done:
                 return done.value
             yield start + share * (end - start)
+
+
+def advance(steps: Steps[T], seconds: float) -> float:
+    """Work for at least one step and about this long. Returns the share done; raises StopIteration at the end."""
+    deadline = time.perf_counter() + seconds
+    share = next(steps)
+    while time.perf_counter() < deadline:
+        share = next(steps)
+    return share
+
+
+def in_parts(count: int, size: int, work: Callable[[slice], T]) -> Steps[list[T]]:
+    """The results of `work` on slices of at most `size` among `count` items, with a step between them."""
+    results = []
+    for start in range(0, count, size):
+        if start:
+            yield start / count
+        results.append(work(slice(start, min(start + size, count))))
+    return results

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from ...model_server.steps import Steps, as_part, finish
+from ...model_server.steps import Steps, as_part, finish, in_parts
 from .channels import Channel
 from .curves import Tolerances, Values
 from .holds import apply_holds, return_to_source
@@ -25,6 +25,7 @@ from .workspace import Workspace
 TOLERANCE = 0.0015
 MAX_FRAMES = 25_000
 HOLD_SPREAD = 0.25  # seconds
+VALUES_A_STEP = 100_000  # channels times frames that are fitted and written in one step
 KEY_CLEARANCE = 0.05  # a whole frame that is closer than this to a key gets no key of its own
 
 
@@ -34,24 +35,38 @@ class Outcome:
     notes: tuple[str, ...]  # what was left undone, and why
 
 
+@dataclass(frozen=True)
+class Request:
+    """A pass as a caller asks for it, over frames of the scene."""
+
+    armature: bpy.types.Object
+    tool: str
+    start: float
+    end: float
+    settings: dict[str, Any]
+
+
 def run_pass(armature: bpy.types.Object, tool: str, start: float, end: float, settings: dict[str, Any]) -> Outcome:
     """Add a pass over these frames of the scene, or run it again, along with the slot's other passes."""
-    return finish(run_pass_in_steps(armature, tool, start, end, settings))
+    return finish(run_in_steps(Request(armature, tool, start, end, settings)))
 
 
-def run_pass_in_steps(
-    armature: bpy.types.Object, tool: str, start: float, end: float, settings: dict[str, Any]
-) -> Steps[Outcome]:
-    rig = Rig.of(armature)
-    with Slot.editing(armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
-        return_to_source(work, _moving(work))
-        first, last = sorted((slot.from_scene(start), slot.from_scene(end)))
-        asked = Pass(tool, first, last, settings)
-        _span(work, asked)  # refuse it by its own range, which may widen below
-        work.record.passes, asked = with_pass(work.record.passes, asked, _moves_keys)
-        outcome = yield from _replay(work, rig, asked)
-    remember(armature)
+def run_in_steps(request: Request) -> Steps[Outcome]:
+    rig = Rig.of(request.armature)
+    with Slot.editing(request.armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
+        outcome = yield from replay_with(work, rig, request)
+    remember(request.armature)
     return outcome
+
+
+def replay_with(work: Workspace, rig: Rig, request: Request) -> Steps[Outcome]:
+    """Take in the animator's edits, and replay the slot's passes with the requested one among them."""
+    return_to_source(work, _moving(work))
+    first, last = sorted((work.slot.from_scene(request.start), work.slot.from_scene(request.end)))
+    asked = Pass(request.tool, first, last, request.settings)
+    _span(work, asked)  # refuse it by its own range, which may widen below
+    work.record.passes, asked = with_pass(work.record.passes, asked, _moves_keys)
+    return (yield from _replay(work, rig, asked))
 
 
 def update(armature: bpy.types.Object) -> Outcome:
@@ -161,15 +176,19 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
     note = _blocked_note(blocked)
     if blocked and len(blocked) == len(changed):
         raise PoiseError(f"{note[0]} That leaves nothing to key.")
-    writable = {channel: values for channel, values in changed.items() if channel not in blocked}
+    writable = [(channel, values) for channel, values in changed.items() if channel not in blocked]
     forced = (
         is_pose | is_among(frames, np.sort(slot.from_scene(result.keyed))) | item.settings.get("every_frame", False)
     )
-    new = writable.keys() - slot.curves.keys()
-    work.write(frames, writable, tolerances, forced, keep_added=tool.moves_keys)
+    new = {channel for channel, _ in writable} - slot.curves.keys()
+
+    def write(part: slice) -> None:
+        work.write(frames, dict(writable[part]), tolerances, forced, keep_added=tool.moves_keys)
+
+    yield 0.7
+    yield from as_part(in_parts(len(writable), max(VALUES_A_STEP // len(frames), 1), write), 0.7, 1)
     if len(work.repeated_poses()) and _spans(frames, poses):
-        for channel in new:
-            slot.curve(channel).modifiers.new("CYCLES")
+        work.loop(new)
     return [*result.notes, *note]
 
 

@@ -13,7 +13,7 @@ from ...model_server.errors import PoiseError
 from .channels import Channel
 from .keys import HANDLES, NO_KEYS, SAME_FRAME, read_keys, refresh, write_keys
 from .reader import curves_of, strips_that_play, value_of
-from .requirements import intended_slot, why_no_keys, why_read_only
+from .requirements import intended_slot, why_gone, why_no_keys, why_read_only
 
 # Modifiers that decorate a curve. Tools work beneath them, so they are not applied twice.
 LAYERED_MODIFIERS = ("NOISE", "STEPPED")
@@ -67,8 +67,8 @@ class Slot:
         try:
             yield cls(armature, data.action, data.action_slot)
         except BaseException:
-            if unbound:
-                data.action_slot = None
+            if unbound and not why_gone(armature, "armature") and armature.animation_data:
+                armature.animation_data.action_slot = None
             raise
 
     @classmethod
@@ -82,6 +82,17 @@ class Slot:
         if data.action_slot is None:
             data.action_slot = intended_slot(data) or data.action.slots.new("OBJECT", armature.name)
         return cls(armature, data.action, data.action_slot)
+
+    def reopen(self) -> bool:
+        """Look the curves up again, since others may have removed some between two steps. False if the slot has gone."""
+        self.curves = {}
+        if why_gone(self.action, "action"):
+            return False
+        bags = (bag for layer in self.action.layers for strip in layer.strips for bag in strip.channelbags)
+        self._bag = next((bag for bag in bags if bag.slot_handle == self.handle), None)
+        if self._bag:
+            self.curves = {(curve.data_path, curve.array_index): curve for curve in self._bag.fcurves}
+        return self._bag is not None
 
     @property
     def is_reversed(self) -> bool:
@@ -147,7 +158,7 @@ class Slot:
     def is_live(self, channel: Channel) -> bool:
         try:
             self.armature.path_resolve(channel[0])
-        except ValueError:
+        except (ValueError, ReferenceError):
             return False
         return True
 
@@ -182,20 +193,29 @@ class Slot:
 
     @contextmanager
     def without_layered_modifiers(self) -> Iterator[None]:
-        modifiers = [modifier for curve in self.curves.values() for modifier in curve.modifiers]
-        layered = [modifier for modifier in modifiers if modifier.type in LAYERED_MODIFIERS and not modifier.mute]
-        for modifier in layered:
-            modifier.mute = True
+        layered = [
+            (channel, place)
+            for channel, curve in self.curves.items()
+            for place, modifier in enumerate(curve.modifiers)
+            if modifier.type in LAYERED_MODIFIERS and not modifier.mute
+        ]
+        self._mute(layered, True)
         try:
             yield
         finally:
-            for modifier in layered:
-                modifier.mute = False
+            if layered and self.reopen():
+                self._mute(layered, False)
 
     def tag(self) -> None:
         """Tell Blender that curves have changed, which bulk access does not."""
         self.action.update_tag()
-        self.armature.update_tag(refresh={"OBJECT", "DATA", "TIME"})
+        if not why_gone(self.armature, "armature"):
+            self.armature.update_tag(refresh={"OBJECT", "DATA", "TIME"})
+
+    def _mute(self, modifiers: list[tuple[Channel, int]], mute: bool) -> None:
+        for channel, place in modifiers:
+            if channel in self.curves and place < len(self.curves[channel].modifiers):
+                self.curves[channel].modifiers[place].mute = mute
 
     def _group(self, name: str) -> Any:
         return self._bag.groups.get(name)

@@ -16,6 +16,7 @@ from .edits import find_renames
 from .keys import ADDED, NO_KEYS, distinct, frames_of, is_same
 from .reader import column
 from .record import Track
+from .requirements import why_not_posable
 from .slot import Slot, describe, owner_of
 
 _POSE_SIZES = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
@@ -33,7 +34,7 @@ class Workspace:
             self._track(channel)
         self.body = [channel for channel in body if not slot.is_muted(channel)]
         self.curves = {channel: self.found[channel] for channel in self.record.tracks}
-        self._had_curve, self._dirty = set(slot.curves), set[Channel]()
+        self._had_curve, self._dirty, self._looped = set(slot.curves), set[Channel](), set[Channel]()
 
     @classmethod
     @contextmanager
@@ -47,6 +48,26 @@ class Workspace:
         except BaseException:
             work._roll_back(pose)
             raise
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Show the work so far within the block only. It can be entered again, if the curves are still as found."""
+        slot = self.slot
+        if why_not_posable(slot.armature) or not slot.reopen() or not self._is_as_found():
+            raise PoiseError("The animation has changed since this preview began. Start it again.")
+        pose = _pose_of(slot.armature)
+        try:
+            with slot.without_layered_modifiers():
+                for channel in self._dirty:
+                    slot.write(channel, self.curves[channel])
+                    if not len(self.curves[channel]):
+                        slot.set_value(channel, self.record.tracks[channel].rest)
+                self.loop(self._looped)
+                if self._dirty:
+                    slot.tag()
+                yield
+        finally:
+            self._roll_back(pose)
 
     def track(self, channels: Iterable[Channel]) -> None:
         """Keep the source of channels outside the body too, before a pass writes them."""
@@ -95,6 +116,16 @@ class Workspace:
         self._dirty.update(channels)
         self.curves |= write_range(self.slot, self.curves, frames, channels, tolerances, forced, keep_added=keep_added)
 
+    def loop(self, channels: Iterable[Channel]) -> None:
+        """Make curves that a pass has just added repeat."""
+        for channel in list(channels):
+            self.slot.curve(channel).modifiers.new("CYCLES")
+            self._looped.add(channel)
+
+    def _is_as_found(self) -> bool:
+        same_curves = self._had_curve == self.slot.curves.keys()
+        return same_curves and all(is_same(self.found[channel], self.slot.read(channel)) for channel in self._dirty)
+
     def _track(self, channel: Channel) -> None:
         keys = self.found[channel]
         track = self.record.tracks.setdefault(channel, Track(keys, keys, 0.0))
@@ -133,6 +164,8 @@ class Workspace:
         self.slot.tag()
 
     def _roll_back(self, pose: dict[str, Array]) -> None:
+        if not (self._dirty and self.slot.reopen()):
+            return
         for channel in self._dirty:
             if channel in self._had_curve:
                 self.slot.write(channel, self.found[channel])
@@ -141,9 +174,10 @@ class Workspace:
                 self.slot.set_value(channel, self.record.tracks[channel].rest)
         # Evaluating the curves wipes edits that were not keyed yet, so do that now and then put them back.
         self.slot.tag()
-        view_layer = bpy.context.view_layer
-        view_layer.update()
         armature = self.slot.armature
+        if why_not_posable(armature) or len(pose["scale"]) != 3 * len(armature.pose.bones):
+            return
+        bpy.context.view_layer.update()
         for name, values in pose.items():
             armature.pose.bones.foreach_set(name, values)
         armature.update_tag()

@@ -2,8 +2,12 @@
 
 from typing import Any
 
+from bpy.props import BoolProperty
+
+from ...model_server.steps import Steps
 from ..scene import record
 from ..scene.requirements import intended_slot, why_no_keys, why_read_only
+from .job_operator import JobOperator
 from .settings import OPTIONS, operator_option
 from .tool_operator import ToolOperator
 
@@ -29,6 +33,35 @@ class KeysOperator(ToolOperator):
             self.report({"WARNING"}, " ".join(outcome.notes))
         else:
             self.report({"INFO"}, f"{self.bl_label} done: the action has {outcome.generated:,} generated keys")
+
+
+class StepsOperator(JobOperator, KeysOperator):
+    """Long work on the keys, whose `steps` return an `Outcome`."""
+
+    def done(self, result: Any) -> None:
+        self.tell(result)
+
+
+class PassOperator(StepsOperator):
+    """Runs the API's `pass_function` of the same name, with progress, Esc and the option of a layer."""
+
+    layer: BoolProperty(
+        name="On a Layer",
+        description="Leave your curves alone, and put the change on an additive NLA layer",
+        options={"SKIP_SAVE"},
+    )
+
+    def arguments(self, context: Any) -> dict[str, Any]:
+        """The function's keyword arguments, but for the layer."""
+        return self.options_from(context.scene)
+
+    def steps(self, context: Any, armature: Any) -> Steps[Any]:
+        from .. import api
+
+        if not self.properties.is_property_set("layer"):
+            self.layer = context.scene.poise_workflow.use_layer
+        function = getattr(api, type(self).bl_idname.removeprefix("poise."))
+        return function.in_steps(armature, **self.arguments(context), layer=self.layer)
 
 
 class RecordOperator(KeysOperator):
@@ -57,16 +90,16 @@ class POISE_OT_follow_pins(KeysOperator):
         self.tell(follow_pins(armature, **self.options_from(context.scene)))
 
 
-class POISE_OT_update(RecordOperator):
+class POISE_OT_update(StepsOperator, RecordOperator):
     """Run the passes again from your keys, holding the poses that you have edited since"""
 
     bl_idname = "poise.update"
     bl_label = "Update Passes"
 
-    def work(self, context: Any, armature: Any) -> None:
-        from ..api import update
+    def steps(self, context: Any, armature: Any) -> Steps[Any]:
+        from ..scene.replay import update_in_steps
 
-        self.tell(update(armature))
+        return update_in_steps(armature)
 
 
 class POISE_OT_revert(RecordOperator):

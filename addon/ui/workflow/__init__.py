@@ -1,6 +1,6 @@
-"""The interface of workflow."""
+"""The interface of layers, live update and unbaking."""
 
-from types import ModuleType
+from . import settings
 
-MODULES: tuple[ModuleType, ...] = ()
+MODULES = (settings,)
 MENU: tuple[str, ...] = ()
