@@ -84,7 +84,7 @@ class Slot:
         return cls(armature, data.action, data.action_slot)
 
     def reopen(self) -> bool:
-        """Look the curves up again, since others may have removed some between two steps. False if the slot has gone."""
+        """Look the curves up again, since some may have gone between two steps. False if the slot itself has."""
         self.curves = {}
         if why_gone(self.action, "action"):
             return False
