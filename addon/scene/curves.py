@@ -16,6 +16,7 @@ from .splice import cut, drifted, extrapolate_like, freeze, splice
 
 Values = Mapping[Channel, Array]
 Tolerances = Mapping[Channel, float]
+Limits = Mapping[Channel, float | Array]  # a tolerance, or one for each frame
 
 
 def write_range(
@@ -23,28 +24,30 @@ def write_range(
     curves: Mapping[Channel, Array],
     frames: Array,
     channels: Values,
-    tolerances: Tolerances,
-    forced: Array,
+    tolerances: Limits,
+    forced: Array | Values,
     *,
     keep_added: bool = False,
 ) -> dict[Channel, Array]:
     """Make each channel follow its values over `frames`, and return its new keys.
 
     `curves` holds the present keys. The animator's stay, and those that tools added go unless `keep_added`.
-    Whatever stays must be on one of `frames`. `forced` (frames,) marks more frames that get a key.
+    Whatever stays must be on one of `frames`. `forced` (frames,) marks more frames that get a key,
+    for all channels or for each.
     """
     if not channels:
         return {}
     values = _stacked(channels)
-    keyed = np.tile(forced, (len(channels), 1))
+    keyed, limits = np.empty(values.shape, dtype=bool), np.empty(values.shape)
     prepared = []
     for row, channel in enumerate(channels):
+        keyed[row], limits[row] = forced[channel] if isinstance(forced, Mapping) else forced, tolerances[channel]
         keys = cut(curves[channel], frames[[0, -1]], partial(slot.evaluate, channel))
         times = frames_of(keys)
         kept = (keys["origin"] != ADDED) | is_among(times, frames if keep_added else frames[[0, -1]])
         keyed[row, nearest(frames, times[kept])] = True
         prepared.append((keys, kept))
-    fit = fit_curves(frames, values, np.array([tolerances[channel] for channel in channels]), keyed)
+    fit = fit_curves(frames, values, limits, keyed)
     written = {}
     for row, (channel, (keys, kept)) in enumerate(zip(channels, prepared, strict=True)):
         at = fit.keyed[row]

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from ...model_server.steps import Steps, as_part, finish, in_parts
+from ...model_server.steps import Steps, as_part, finish
 from .channels import Channel
 from .curves import Tolerances, Values
+from .fitting import Writing
 from .holds import apply_holds, return_to_source
 from .keys import SAME_FRAME, distinct, frames_of, is_among
 from .mapping import remember
@@ -25,7 +26,6 @@ from .workspace import Workspace
 TOLERANCE = 0.0015
 MAX_FRAMES = 25_000
 HOLD_SPREAD = 0.25  # seconds
-VALUES_A_STEP = 100_000  # channels times frames that are fitted and written in one step
 KEY_CLEARANCE = 0.05  # a whole frame that is closer than this to a key gets no key of its own
 
 
@@ -165,40 +165,44 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
         return np.sort(slot.to_scene(times))
 
     playing, repeats = (in_scene(times[slot.plays(times)]) for times in (poses, work.repeated_poses()))
-    shot = Shot(rig, in_scene(frames), playing, repeats, in_scene(pinned), item.settings)
+    tracks = {channel: work.record.tracks[channel] for channel in work.body}
+    span = in_scene(np.array(_span(work, item)))
+    shot = Shot(rig, in_scene(frames), playing, repeats, in_scene(pinned), item.settings, span, slot, tracks)
     result = yield from as_part(tool.run(shot), 0, 0.7)
     tolerances |= result.tolerances
     order = slice(None, None, -1 if slot.is_reversed else 1)
+    is_pose &= ~is_among(frames, np.sort(slot.from_scene(result.partial)))
+    distance = None if tool.moves_keys or item.settings.get("every_frame") else item.settings.get("tolerance")
     fixed = is_among(frames, pinned) if tool.moves_keys else is_pose.copy()
     fixed[[0, -1]] |= result.holds_ends[order]
-    changed = _changed(result.wanted, result.present, order, fixed, tolerances)
+    changed = _changed(result.wanted, result.present, order, fixed, tolerances, 0.1 if distance else 1)
     blocked = [channel for channel in changed if not _can_write(work, channel, frames)]
     note = _blocked_note(blocked)
     if blocked and len(blocked) == len(changed):
         raise PoiseError(f"{note[0]} That leaves nothing to key.")
-    writable = [(channel, values) for channel, values in changed.items() if channel not in blocked]
+    writable = {channel: values for channel, values in changed.items() if channel not in blocked}
     forced = (
         is_pose | is_among(frames, np.sort(slot.from_scene(result.keyed))) | item.settings.get("every_frame", False)
     )
-    new = {channel for channel, _ in writable} - slot.curves.keys()
-
-    def write(part: slice) -> None:
-        work.write(frames, dict(writable[part]), tolerances, forced, keep_added=tool.moves_keys)
-
+    keyed = {name: forced | result.accents[name][order] if name in result.accents else forced for name in writable}
+    new = writable.keys() - slot.curves.keys()
+    writing = Writing(work, frames, writable, keyed, keep_added=tool.moves_keys)
     yield 0.7
-    yield from as_part(in_parts(len(writable), max(VALUES_A_STEP // len(frames), 1), write), 0.7, 1)
+    yield from as_part(writing.within(rig, distance, tolerances) if distance else writing.fitted(tolerances), 0.7, 1)
     if len(work.repeated_poses()) and _spans(frames, poses):
         work.loop(new)
     return [*result.notes, *note]
 
 
-def _changed(wanted: Values, present: Values, order: slice, fixed: Array, tolerances: Tolerances) -> Values:
+def _changed(
+    wanted: Values, present: Values, order: slice, fixed: Array, tolerances: Tolerances, share: float
+) -> Values:
     """The channels that do not play as wanted already, in the action's order, and exact on the fixed frames."""
     changed = {}
     for channel, row in wanted.items():
         now = present[channel][order]
         values = np.where(fixed, now, row[order])
-        if not np.abs(values - now).max() <= tolerances[channel]:
+        if not np.abs(values - now).max() <= share * tolerances[channel]:
             changed[channel] = values
     return changed
 

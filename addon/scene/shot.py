@@ -1,6 +1,6 @@
 """What a pass's tool is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,9 @@ from ...model_server.steps import Steps
 from . import world
 from .channels import Channel
 from .curves import Tolerances, Values
+from .record import Track
 from .rig import Rig, Sample
+from .slot import Slot
 
 
 class NothingToDo(PoiseError):
@@ -30,6 +32,9 @@ class Shot:
     repeats: Array  # the key poses of the turns before and after, if the curves cycle
     pinned: Array  # the frames that must not move
     settings: dict[str, Any]
+    span: Array  # the first and last frame of the pass, of which `frames` may be only a part
+    slot: Slot
+    tracks: Mapping[Channel, Track]  # the animator's keys on the body, in the action's frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,9 @@ class Result:
     keyed: Array = field(default_factory=lambda: np.zeros(0))  # frames at which each written channel gets a key
     tolerances: Tolerances = field(default_factory=dict)  # of channels outside the body
     holds_ends: tuple[bool, bool] = (True, True)  # whether the range's first and last pose stay as they are
+    accents: Values = field(default_factory=dict)  # flags over the frames, for more keys on single channels
+    # Key poses at which only the animator's keys stay. The tool keeps their values, and the other channels may move.
+    partial: Array = field(default_factory=lambda: np.zeros(0))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from . import record as records
 from .channels import Channel
-from .curves import Tolerances, Values, write_range
+from .curves import Limits, Values, write_range
 from .edits import find_renames
 from .keys import ADDED, NO_KEYS, distinct, frames_of, is_same
 from .reader import column
@@ -112,7 +112,9 @@ class Workspace:
         if not len(track.source):
             self.slot.set_value(channel, track.rest)
 
-    def write(self, frames: Array, channels: Values, tolerances: Tolerances, forced: Array, keep_added: bool) -> None:
+    def write(
+        self, frames: Array, channels: Values, tolerances: Limits, forced: Array | Values, keep_added: bool
+    ) -> None:
         self._dirty.update(channels)
         self.curves |= write_range(self.slot, self.curves, frames, channels, tolerances, forced, keep_added=keep_added)
 

@@ -29,6 +29,7 @@ class Fit:
 def fit_curves(frames: Array, values: Array, tolerances: Array, forced: Array | None = None) -> Fit:
     """Keys for `values` (channels, frames) that miss no sample by more than its channel's tolerance.
 
+    `tolerances` is (channels,), or (channels, frames) where some samples must be met more closely than others.
     `frames` increase, at any spacing. Both ends are keys, and so are the samples that `forced` marks.
     Where a channel rests, as a planted foot's control does, its curve is level.
     """
@@ -38,15 +39,16 @@ def fit_curves(frames: Array, values: Array, tolerances: Array, forced: Array | 
     if len(frames) < 2 or not len(values):
         return Fit(keyed, slopes)
 
-    scale = np.maximum(tolerances, 1e-9)[:, None]
-    scaled = values / scale
+    limits = np.maximum(tolerances, 1e-9).reshape(len(values), -1)
+    scale = limits.max(axis=1, keepdims=True)
+    scaled, strictness = values / scale, np.broadcast_to(scale / limits, values.shape)
     resting, rest_edges = _rests(scaled)
     keyed |= rest_edges
     prior = np.where(resting, 0, np.gradient(scaled, frames, axis=1))
     weight = np.where(resting, LEVEL_PRIOR, SLOPE_PRIOR * np.median(np.diff(frames)) ** 2)
     rows = np.arange(len(values))
     while len(rows):
-        slopes[rows], splits = _refine(frames, scaled[rows], keyed[rows], prior[rows], weight[rows])
+        slopes[rows], splits = _refine(frames, scaled[rows], keyed[rows], prior[rows], weight[rows], strictness[rows])
         keyed[rows] |= splits
         rows = rows[splits.any(axis=1)]
     return Fit(keyed, slopes * scale)
@@ -59,7 +61,9 @@ def _rests(values: Array) -> tuple[Array, Array]:
     return padded[:, :-1] | padded[:, 1:], padded[:, :-1] ^ padded[:, 1:]
 
 
-def _refine(frames: Array, values: Array, keyed: Array, prior: Array, weight: Array) -> tuple[Array, Array]:
+def _refine(
+    frames: Array, values: Array, keyed: Array, prior: Array, weight: Array, strictness: Array
+) -> tuple[Array, Array]:
     """The best slopes for these keys, and one more key for each segment that still misses by over 1."""
     times, samples = np.tile(frames, len(values)), values.ravel()
     keys, between = np.flatnonzero(keyed), np.flatnonzero(~keyed)
@@ -79,7 +83,7 @@ def _refine(frames: Array, values: Array, keyed: Array, prior: Array, weight: Ar
     bands = np.stack([total(1, out_share * in_share), pull + total(0, out_share**2) + total(1, in_share**2)])
     goal = pull * prior.ravel()[keys] + total(0, out_share * rest) + total(1, in_share * rest)
     solved = solveh_banded(bands, goal, check_finite=False)
-    miss = np.abs(rest - out_share * solved[segment] - in_share * solved[segment + 1])
+    miss = np.abs(rest - out_share * solved[segment] - in_share * solved[segment + 1]) * strictness.ravel()[between]
 
     slopes, splits = np.zeros(values.shape), np.zeros(values.shape, dtype=bool)
     slopes.ravel()[keys] = solved
