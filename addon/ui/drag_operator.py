@@ -95,7 +95,7 @@ class POISE_OT_drag_handle(ToolOperator):
 
         from ..viewport.drag import start_drag
         from ..viewport.gesture import Gesture
-        from .pose_overlay import view_of
+        from .canvas import view_of
 
         drag, turns = start_drag(armature_of(context), self.pick.handle), self.pick.handle.kind == TURN
         increment = 10.0 ** math.floor(math.log10(drag.stance.rig.body.leg_length * 0.3))

@@ -2,10 +2,7 @@
 
 from typing import Any
 
-import blf
-import gpu
 import numpy as np
-from gpu_extras.batch import batch_for_shader
 
 from ..scene.handles import TURN
 from ..viewport.markers import Marker, State
@@ -13,18 +10,12 @@ from ..viewport.picture import Pick, Picture, shows_fingers
 from ..viewport.shapes import Canvas
 from ..viewport.survey import finger_survey, survey
 from ..viewport.view import View
+from .canvas import draw_canvas, draw_text, view_of
 from .pose_tool import ToolState
 
-FONT = 0
 LABEL_OFFSET = (16, 14)
 LABEL_ABOVE_ARCS = (30, 42)
 STATE_WORDS = {State.PREDICTED: "", State.HELD: " (held)", State.PINNED: " (pinned)"}
-
-
-def view_of(context: Any) -> View:
-    return View(
-        np.array(context.region_data.perspective_matrix), np.array([context.region.width, context.region.height])
-    )
 
 
 def pick_at(context: Any, state: ToolState, mouse: tuple[float, float]) -> Pick | None:
@@ -47,7 +38,7 @@ def draw_overlay(context: Any, state: ToolState, *, has_mouse: bool) -> None:
         picture.paint(canvas, Pick(state.drag.handle))
     else:
         picture.paint(canvas, hovered)
-    _fill(canvas)
+    draw_canvas(canvas)
     if hovered and not state.drag:
         _label(context, picture, hovered)
 
@@ -69,15 +60,6 @@ def _markers(context: Any, view: View, scale: float) -> list[Marker]:
     return [*body.markers, *(tip for tip in tips if tip.handle.role[-1] in sides)]
 
 
-def _fill(canvas: Canvas) -> None:
-    corners, colours = canvas.triangles()
-    if len(corners):
-        shader = gpu.shader.from_builtin("SMOOTH_COLOR")
-        gpu.state.blend_set("ALPHA")
-        batch_for_shader(shader, "TRIS", {"pos": corners, "color": colours}).draw(shader)
-        gpu.state.blend_set("NONE")
-
-
 def _label(context: Any, picture: Picture, pick: Pick) -> None:
     has_arcs = (TURN, picture.opened) in picture.pixels
     for marker in picture.markers:
@@ -85,11 +67,4 @@ def _label(context: Any, picture: Picture, pick: Pick) -> None:
             x, y = picture.pixels[pick.handle] + np.multiply(
                 LABEL_ABOVE_ARCS if has_arcs else LABEL_OFFSET, picture.scale
             )
-            blf.size(FONT, context.preferences.ui_styles[0].widget.points * picture.scale)
-            blf.color(FONT, 1, 1, 1, 1)
-            blf.enable(FONT, blf.SHADOW)
-            blf.shadow(FONT, 6, 0, 0, 0, 0.9)
-            blf.shadow_offset(FONT, 0, 0)
-            blf.position(FONT, round(x), round(y), 0)
-            blf.draw(FONT, pick.handle.label + STATE_WORDS[marker.state])
-            blf.disable(FONT, blf.SHADOW)
+            draw_text(context, pick.handle.label + STATE_WORDS[marker.state], (x, y))

@@ -1,6 +1,6 @@
 """The interface of previews."""
 
-from types import ModuleType
+from . import operators, overlay, panel, settings, watcher
 
-MODULES: tuple[ModuleType, ...] = ()
-MENU: tuple[str, ...] = ()
+MODULES = (settings, watcher, overlay, operators, panel)
+MENU = ("show_previews", "hide_previews", "refresh_previews", "keep_trails", "go_to_problem")

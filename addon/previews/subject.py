@@ -1,0 +1,69 @@
+"""What previews need to know of a character and its keys, as plain data that outlives an undo."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.steps import Steps
+from ..scene import record
+from ..scene.keys import GENERATED, SAME_FRAME, distinct
+from ..scene.mapping import mapping_of
+from ..scene.reader import column, curves_of
+from ..scene.rig import Rig
+from .span import Span
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    bones: tuple[str, ...]  # all of them, in the pose's order
+    joints: dict[str, str]  # role -> bone
+    rest: bytes  # differs when the bones' rest pose does
+    leg_length: float
+    is_plain: bool
+    key_poses: Array  # scene frames
+    generated: Array  # (passes, 2) the first and last scene frame of each
+
+    def is_generated(self, frames: Array) -> Array:
+        first, last = self.generated.T[..., None]
+        return ((frames >= first - SAME_FRAME) & (frames <= last + SAME_FRAME)).any(axis=0)
+
+    def keyed_part(self, span: Span) -> Span:
+        """Outside the key poses nothing happens. With none, as under NLA strips, anything may."""
+        if not len(self.key_poses):
+            return span
+        return max(span[0], float(self.key_poses[0])), min(span[1], float(self.key_poses[-1]))
+
+    def has_bones_of(self, other: "Subject") -> bool:
+        return (self.bones, self.rest, self.joints) == (other.bones, other.rest, other.joints)
+
+
+def subject_in_steps(armature: bpy.types.Object) -> Steps[Subject]:
+    yield 0.0
+    rig, data = Rig.of(armature, read_only=True), armature.animation_data
+    passes = record.load_outline(data.action, data.action_slot_handle).passes if data and data.action else []
+    found = np.zeros(0)
+    for curve in curves_of(data):
+        if (curve.data_path, curve.array_index) in rig.channel_roles and not curve.mute:
+            frames, types = column(curve.keyframe_points, "co", 2)[:, 0], np.empty(len(curve.keyframe_points), np.int32)
+            curve.keyframe_points.foreach_get("type", types)
+            found = np.union1d(found, frames[types != GENERATED] if passes else frames)
+    poses = _in_scene(data, distinct(found))
+    spans = np.array([_in_scene(data, np.array([item.start, item.end])) for item in passes]).reshape(-1, 2)
+    return Subject(
+        tuple(armature.pose.bones.keys()),
+        mapping_of(armature),
+        column(armature.data.bones, "matrix_local", 16).tobytes(),
+        rig.body.leg_length,
+        rig.build.layout.is_plain,
+        np.where(np.abs(poses - poses.round()) < SAME_FRAME, poses.round(), poses),
+        spans.clip(*poses[[0, -1]]) if len(poses) else spans,
+    )
+
+
+def _in_scene(data: bpy.types.AnimData | None, frames: Array) -> Array:
+    """Sorted. In tweak mode, a strip shifts, scales or reverses the action's time."""
+    if data and data.use_tweak_mode:
+        return np.sort([data.nla_tweak_strip_time_to_scene(frame) for frame in frames.tolist()])
+    return frames
