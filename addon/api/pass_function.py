@@ -2,35 +2,59 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any, Protocol, cast
 
+from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, finish
 from ..scene import jobs, replay
 from ..scene.replay import Outcome
 from ..scene.replay import Request as Request
+from .arguments import number
+
+LONGEST_NAME = 63  # of an NLA track
 
 
-class PassFunction(Protocol):
-    request: Callable[..., Request]  # checks the arguments, and runs nothing
+class SteppedFunction(Protocol):
     in_steps: Callable[..., Steps[Outcome]]
 
     def __call__(self, *arguments: Any, **options: Any) -> Outcome: ...
 
 
-def pass_function(request: Callable[..., Request]) -> PassFunction:
-    """Turn a function that describes a pass into one that runs it, and that also takes `layer`."""
+class PassFunction(SteppedFunction, Protocol):
+    request: Callable[..., Request]  # checks the arguments, and runs nothing
 
-    def in_steps(*arguments: Any, layer: bool | str = False, **options: Any) -> Steps[Outcome]:
-        return replay.run_in_steps(request(*arguments, **options))
 
-    @wraps(request)
+def stepped(in_steps: Callable[..., Steps[Outcome]]) -> SteppedFunction:
+    """Turn a function that returns steps into one that does them at once. Its operator takes them `in_steps`."""
+
+    @wraps(in_steps)
     def run(*arguments: Any, **options: Any) -> Outcome:
         jobs.require_idle()
         return finish(in_steps(*arguments, **options))
 
+    vars(run).update(in_steps=in_steps, __signature__=inspect.signature(in_steps).replace(return_annotation=Outcome))
+    return cast(SteppedFunction, run)
+
+
+def pass_function(request: Callable[..., Request]) -> PassFunction:
+    """Turn a function that describes a pass into one that runs it, and that also takes `layer` and `influence`."""
+
+    def in_steps(
+        *arguments: Any, layer: bool | str = False, influence: float | None = None, **options: Any
+    ) -> Steps[Outcome]:
+        asked = request(*arguments, **options)
+        if not isinstance(layer, bool | str) or len(str(layer).encode()) > LONGEST_NAME:
+            raise PoiseError(f"The layer is {layer!r}. Give True, False, or a name of up to {LONGEST_NAME} letters.")
+        if influence is not None and not (layer and 0 <= number("influence", influence) <= 1):
+            raise PoiseError(f"The influence is {influence!r}. Give a number from 0 to 1, and ask for a layer.")
+        name = asked.tool.title() if layer is True else layer or ""
+        return replay.run_in_steps(replace(asked, layer=name, influence=influence))
+
     signature = inspect.signature(request)
     added = [one for one in inspect.signature(in_steps).parameters.values() if one.kind == one.KEYWORD_ONLY]
-    signature = signature.replace(parameters=[*signature.parameters.values(), *added], return_annotation=Outcome)
-    vars(run).update(request=request, in_steps=in_steps, __signature__=signature)
-    return cast(PassFunction, run)
+    vars(wraps(request)(in_steps)).update(
+        request=request, __signature__=signature.replace(parameters=[*signature.parameters.values(), *added])
+    )
+    return cast(PassFunction, stepped(in_steps))

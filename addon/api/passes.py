@@ -2,20 +2,32 @@
 
 import bpy
 
-from ..scene import replay
+from ...model_server.steps import Steps
+from ..scene import jobs, pass_changes, replay
 from ..scene.replay import Outcome
-from .arguments import require_posable
+from .arguments import frame_range, require_posable
+from .pass_function import stepped
 
-__all__ = ["revert", "update"]
+__all__ = ["clear_generated", "revert", "update"]
 
 
-def update(armature: bpy.types.Object) -> Outcome:
+@stepped
+def update(armature: bpy.types.Object) -> Steps[Outcome]:
     """Run the action slot's passes again from the animator's keys, holding the poses that they have edited since."""
     require_posable(armature)
-    return replay.update(armature)
+    return replay.update_in_steps(armature)
+
+
+@stepped
+def clear_generated(armature: bpy.types.Object, start: float | None = None, end: float | None = None) -> Steps[Outcome]:
+    """Remove what passes have made in the gaps of a range. The animator's keys there are exactly as they set them."""
+    require_posable(armature)
+    first, last = frame_range(start, end)
+    return replay.revise(armature, lambda work, _rig: pass_changes.clear(work, first, last))
 
 
 def revert(armature: bpy.types.Object) -> None:
     """Undo all passes: the curves are the animator's again, with the edits that they have made since."""
     require_posable(armature)
+    jobs.require_idle()
     replay.revert(armature)

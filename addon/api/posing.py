@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 import bpy
 
 from ...model_server.errors import PoiseError
-from ..scene import hands, replay, world
+from ..scene import hands, world
 from ..scene.pose_request import read_request
 from ..scene.posing import mirror_armature, pose_armature
-from ..scene.replay import Outcome
 from ..scene.stance import Stance
 from .arguments import frame_range, number, require_posable
+from .pass_function import Request, pass_function
 
 __all__ = ["auto_pose", "follow_pins", "mirror_pose", "shape_hand"]
 
@@ -66,16 +66,17 @@ def mirror_pose(armature: bpy.types.Object, *, side: str | None = None, key: boo
     mirror_armature(armature, None if side is None else _side(side), key=key)
 
 
+@pass_function
 def follow_pins(
     armature: bpy.types.Object,
     start: float | None = None,
     end: float | None = None,
     *,
     floor: bpy.types.Object | float | None = None,
-) -> Outcome:
+) -> Request:
     """Keep pinned joints on their props from one key pose to the next, with generated keys."""
     require_posable(armature)
-    return replay.run_pass(armature, "pins", *frame_range(start, end), {"floor": world.choose_floor(floor)})
+    return Request(armature, "pins", *frame_range(start, end), {"floor": world.choose_floor(floor)})
 
 
 def _side(side: object) -> str:

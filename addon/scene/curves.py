@@ -63,17 +63,26 @@ def write_new_action(
     armature: bpy.types.Object, name: str, frames: Array, channels: Values, tolerances: Tolerances
 ) -> bpy.types.Action:
     """A new action with one slot, for `armature`, that follows `channels`. It is not assigned."""
-    frames, values = np.asarray(frames, dtype=float), _stacked(channels)
-    limits = np.array([tolerances[channel] for channel in channels])
-    fit = fit_curves(frames, values, limits)
-    # One key still says where a constant channel stands, whatever was played before.
-    fit.keyed[np.ptp(values, axis=1) <= 0.1 * limits, 1:] = False
+    curves = fitted_keys(np.asarray(frames, dtype=float), channels, tolerances)
     action = bpy.data.actions.new(name)
     slot = Slot(armature, action, action.slots.new("OBJECT", armature.name))
-    for channel, at, row, slopes in zip(channels, fit.keyed, values, fit.slopes, strict=True):
-        keys = generated_keys(frames[at], row[at])
-        slot.write(channel, splice(keys, at[at], frames[at], row[at], slopes[at]))
+    for channel, keys in curves.items():
+        slot.write(channel, keys)
     return action
+
+
+def fitted_keys(
+    frames: Array, channels: Values, tolerances: Tolerances, forced: Array | None = None
+) -> dict[Channel, Array]:
+    """Whole curves of generated keys that follow `channels`."""
+    values, limits = _stacked(channels), np.array([tolerances[channel] for channel in channels])
+    fit = fit_curves(frames, values, limits, forced)
+    # One key still says where a constant channel stands, whatever was played before.
+    fit.keyed[np.ptp(values, axis=1) <= 0.1 * limits, 1:] = False
+    return {
+        channel: splice(generated_keys(frames[at], row[at]), at[at], frames[at], row[at], slopes[at])
+        for channel, at, row, slopes in zip(channels, fit.keyed, values, fit.slopes, strict=True)
+    }
 
 
 def key_pose(armature: bpy.types.Object, frame: float, channels: Values) -> None:

@@ -18,6 +18,10 @@ MOST_ROUNDS = 8
 TIGHTENING = 0.75  # beyond what the miss calls for, so that few rounds are needed
 
 
+def channels_a_step(frames: Array) -> int:
+    return max(VALUES_A_STEP // len(frames), 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Writing:
     """What to write over `frames` of the action."""
@@ -36,7 +40,7 @@ class Writing:
             values = {channel: self.channels[channel] for channel in names[part]}
             self.work.write(self.frames, values, tolerances, self.forced, keep_added=self.keep_added)
 
-        yield from in_parts(len(names), max(VALUES_A_STEP // len(self.frames), 1), write)
+        yield from in_parts(len(names), channels_a_step(self.frames), write)
 
     def within(self, rig: Rig, distance: float, tolerances: Tolerances) -> Steps[None]:
         """Write curves on which no joint is farther than `distance` from where a key on every frame puts it.

@@ -30,7 +30,7 @@ def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
     posed = distinct(np.concatenate([[], *(_posed(work, channel, edits, old_poses) for channel in edits.posed)]))
     if len(old_poses):  # a pose outside the old ones was not made from what Poise showed
         posed = posed[_covered(posed, record.passes) & (posed >= old_poses[0]) & (posed <= old_poses[-1])]
-    seen = {channel: work.slot.evaluate(channel, posed) for channel in work.body} if len(posed) else {}
+    seen = work.seen(work.body, posed) if len(posed) else {}
 
     for channel, track in tracks.items():
         if channel in edits.sources:

@@ -98,7 +98,7 @@ def layer_of(armature: bpy.types.Object, layout: Layout, frames: Array) -> Layer
     if strip is None:
         mode, influence = animation.action_blend_type, np.full(len(frames), animation.action_influence)
     else:
-        mode, influence = strip.blend_type, _strip_influence(strip, frames)
+        mode, influence = strip.blend_type, strip_influence(strip, frames)
     higher = [one for upper in animation.nla_tracks[track + 1 :] if not upper.mute for one in upper.strips]
     if mode == "REPLACE" and influence.min() == 1 and not higher:
         return None
@@ -125,10 +125,11 @@ def _tweaked(animation: Any) -> tuple[int, Any]:
     return max(found, key=lambda pair: pair[1].active, default=(len(animation.nla_tracks), None))
 
 
-def _strip_influence(strip: Any, frames: Array) -> Array:
+def strip_influence(strip: Any, frames: Array) -> Array:
     if strip.use_animated_influence:
         curve = strip.fcurves.find("influence")
-        return np.clip([curve.evaluate(frame) if curve else strip.influence for frame in frames.tolist()], 0, 1)
+        is_keyed = curve and not (curve.is_empty or curve.mute)
+        return np.clip([curve.evaluate(frame) if is_keyed else strip.influence for frame in frames.tolist()], 0, 1)
     fades = [(frames - strip.frame_start, strip.blend_in), (strip.frame_end - frames, strip.blend_out)]
     return np.min([np.clip(gap / span, 0, 1) if span else np.ones(len(frames)) for gap, span in fades], axis=0)
 

@@ -19,7 +19,7 @@ from .channels import Channel
 from .keys import KEY, SAME_FRAME
 
 PROPERTY = "poise"
-VERSION = 1
+VERSION = 2  # 1 had no layers and no unbaked motion
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Pass:
     start: float
     end: float
     settings: dict[str, Any]
+    layer: str = ""  # the additive layer that holds its result, if the action does not
+    merged: dict[str, Any] | None = (
+        None  # name and [frame, influence] keys of a layer that was merged at partial influence
+    )
 
     def covers(self, frames: Any) -> Any:
         return (frames >= self.start - SAME_FRAME) & (frames <= self.end + SAME_FRAME)
@@ -51,6 +55,8 @@ class Record:
     passes: list[Pass] = field(default_factory=list)
     tracks: dict[Channel, Track] = field(default_factory=dict)
     pinned: list[float] = field(default_factory=list)  # frames edited since a pass moved them
+    layers: dict[str, str] = field(default_factory=dict)  # name -> the id that the layer's action carries
+    blending: dict[str, Any] = field(default_factory=dict)  # how the action blended before it had layers
 
 
 def exists(action: Any, handle: int) -> bool:
@@ -66,11 +72,8 @@ def load_outline(action: Any, handle: int) -> Record:
         if entry["version"] > VERSION:
             raise PoiseError(f'"{action.name}" was worked on by a newer Poise. Update the add-on to go on with it.')
         outline = json.loads(entry["outline"])
-        passes = [
-            Pass(str(item["tool"]), float(item["start"]), float(item["end"]), dict(item["settings"]))
-            for item in outline["passes"]
-        ]
-        return Record(passes, {}, [float(frame) for frame in outline["pinned"]])
+        passes, pinned = [_read_pass(item) for item in outline["passes"]], [float(frame) for frame in outline["pinned"]]
+        return Record(passes, {}, pinned, dict(outline.get("layers", {})), dict(outline.get("blending", {})))
 
 
 def load(action: Any, handle: int) -> Record:
@@ -97,7 +100,10 @@ def save(action: Any, handle: int, record: Record) -> None:
         count = len(track.written) if changed else None
         rows.append([path, index, len(track.source), count, track.rest, list(track.held.items())])
         parts += [track.source, track.written] if changed else [track.source]
-    outline = json.dumps({"passes": [asdict(item) for item in record.passes], "pinned": record.pinned})
+    passes = [asdict(item) for item in record.passes]
+    outline = json.dumps(
+        {"passes": passes, "pinned": record.pinned, "layers": record.layers, "blending": record.blending}
+    )
     tracks, data = json.dumps(rows), b"".join(part.tobytes() for part in parts)
     if not hasattr(action.get(PROPERTY), "keys"):
         action[PROPERTY] = {}
@@ -112,6 +118,17 @@ def erase(action: Any, handle: int) -> None:
         del action[PROPERTY][str(handle)]
         if not action[PROPERTY].keys():
             del action[PROPERTY]
+
+
+def stamp(action: Any, handle: int) -> object:
+    """Changes whenever the record does."""
+    entry = _entry(action, handle)
+    return entry.get("checksum") if hasattr(entry, "keys") else None
+
+
+def _read_pass(item: Any) -> Pass:
+    start, end, layer = float(item["start"]), float(item["end"]), str(item.get("layer", ""))
+    return Pass(str(item["tool"]), start, end, dict(item["settings"]), layer, item.get("merged"))
 
 
 def _entry(action: Any, handle: int) -> Any:

@@ -1,6 +1,9 @@
 """Running passes. Every run starts from the animator's own curves, which is why nothing compounds."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import bpy
@@ -13,7 +16,9 @@ from .channels import Channel
 from .curves import Tolerances, Values
 from .fitting import Writing
 from .holds import apply_holds, return_to_source
-from .keys import SAME_FRAME, distinct, frames_of, is_among
+from .keys import SAME_FRAME, frames_of, is_among
+from .layer_order import with_layer
+from .layer_stage import take_change
 from .mapping import remember
 from .passes import with_pass
 from .record import Pass
@@ -26,7 +31,6 @@ from .workspace import Workspace
 TOLERANCE = 0.0015
 MAX_FRAMES = 25_000
 HOLD_SPREAD = 0.25  # seconds
-KEY_CLEARANCE = 0.05  # a whole frame that is closer than this to a key gets no key of its own
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Request:
     start: float
     end: float
     settings: dict[str, Any]
+    layer: str = ""  # the additive layer for its result, if any
+    influence: float | None = None  # of that layer; None leaves it
 
 
 def run_pass(armature: bpy.types.Object, tool: str, start: float, end: float, settings: dict[str, Any]) -> Outcome:
@@ -61,12 +67,18 @@ def run_in_steps(request: Request) -> Steps[Outcome]:
 
 def replay_with(work: Workspace, rig: Rig, request: Request) -> Steps[Outcome]:
     """Take in the animator's edits, and replay the slot's passes with the requested one among them."""
-    return_to_source(work, _moving(work))
+    take_edits(work)
     first, last = sorted((work.slot.from_scene(request.start), work.slot.from_scene(request.end)))
     asked = Pass(request.tool, first, last, request.settings)
-    _span(work, asked)  # refuse it by its own range, which may widen below
-    work.record.passes, asked = with_pass(work.record.passes, asked, _moves_keys)
-    return (yield from _replay(work, rig, asked))
+    span_of(work, asked)  # refuse it by its own range, which may widen below
+    passes, asked = with_pass(work.record.passes, asked, moves_keys)
+    work.record.passes, asked = with_layer(passes, asked, request.layer, moves_keys(asked))
+    if request.influence is not None:
+        work.layers.influences[asked.layer] = request.influence
+    outcome = yield from replay(work, rig, asked)
+    if asked.layer == request.layer:
+        return outcome
+    return replace(outcome, notes=(*outcome.notes, f'It builds on a layer, so it went on the layer "{asked.layer}".'))
 
 
 def update(armature: bpy.types.Object) -> Outcome:
@@ -74,52 +86,102 @@ def update(armature: bpy.types.Object) -> Outcome:
 
 
 def update_in_steps(armature: bpy.types.Object) -> Steps[Outcome]:
+    return revise(armature, lambda work, _rig: require_passes(work, "update"))
+
+
+def revise(armature: bpy.types.Object, change: Callable[[Workspace, Rig], Steps[None] | None]) -> Steps[Outcome]:
+    """Take in the animator's edits, let `change` alter their curves or the passes, and replay. All or nothing."""
     rig = Rig.of(armature)
     with Slot.editing(armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
-        _require_passes(work, "update")
-        return_to_source(work, _moving(work))
-        return (yield from _replay(work, rig, None))
+        take_edits(work)
+        share = 0.0
+        if steps := change(work, rig):
+            share = 0.5
+            yield from as_part(steps, 0, share)
+        return (yield from as_part(replay(work, rig), share, 1))
 
 
 def revert(armature: bpy.types.Object) -> None:
     with Slot.editing(armature) as slot, Workspace.open(slot) as work:
-        _require_passes(work, "revert")
+        require_passes(work, "revert")
         return_to_source(work, [])
         work.record.passes = []
 
 
-def _require_passes(work: Workspace, verb: str) -> None:
+def require_passes(work: Workspace, verb: str) -> None:
     if not work.record.passes:
         raise PoiseError(f'"{work.slot.action.name}" has no passes to {verb}. Run Inbetween or Physics first.')
 
 
-def _moves_keys(item: Pass) -> bool:
+def moves_keys(item: Pass) -> bool:
     if item.tool not in TOOLS:
         raise PoiseError(f'This Poise has no "{item.tool}" pass to replay. Update the add-on, or press Revert.')
     return TOOLS[item.tool].moves_keys
 
 
-def _moving(work: Workspace) -> list[Pass]:
-    return [item for item in work.record.passes if _moves_keys(item)]
+def take_edits(work: Workspace) -> None:
+    """Show the animator's own curves, with what they have changed since the last replay."""
+    return_to_source(work, [item for item in work.record.passes if moves_keys(item)])
 
 
-def _replay(work: Workspace, rig: Rig, asked: Pass | None) -> Steps[Outcome]:
-    notes, reached = [], np.zeros(0)
-    count = len(work.record.passes)
-    for done, item in enumerate(work.record.passes):
+def replay(
+    work: Workspace, rig: Rig, asked: Pass | None = None, passes: Sequence[Pass] | None = None
+) -> Steps[Outcome]:
+    """Run the record's passes, or just `passes`, on the curves as they are. Only `asked` must have work to do."""
+    passes = work.record.passes if passes is None else passes
+    if layered := [item for item in passes if item.layer]:
+        work.layers.require_room(work.body)
+        work.layers.require_unedited({item.layer for item in layered})
+    run, done = _Replay(work, rig, asked), 0
+    for _, group in groupby(passes, lambda item: (item.layer, item.merged)):
+        stage = list(group)
+        if stage[0].merged or (stage[0].layer and work.base is None):
+            run.hold(stage if stage[0].merged else layered)
+        if stage[0].layer and work.base is None:
+            work.base = dict(work.curves)
+        yield from as_part(run.stage(stage), done / len(passes), (done + len(stage)) / len(passes))
+        done += len(stage)
+    return Outcome(work.count_added(), tuple(dict.fromkeys(run.notes)))
+
+
+class _Replay:
+    def __init__(self, work: Workspace, rig: Rig, asked: Pass | None) -> None:
+        self.work, self.rig, self.asked = work, rig, asked
+        self.notes: list[str] = []
+        self.reached = np.zeros(0)  # the frames whose held poses are dealt with
+
+    def hold(self, passes: Sequence[Pass]) -> None:
+        """Put held poses into the action itself, so that no influence weakens them."""
+        for item in passes:
+            with suppress(NothingToDo):
+                frames = _frames(self.work, item)
+                _hold(self.work, self.rig, item, frames, self.reached)
+                self.reached = np.union1d(self.reached, frames)
+
+    def stage(self, passes: Sequence[Pass]) -> Steps[None]:
+        """Passes that share a layer, or that need none."""
+        before, is_blended = dict(self.work.curves), bool(passes[0].layer or passes[0].merged)
+        share = (0.7 if is_blended else 1) / len(passes)
+        for done, item in enumerate(passes):
+            yield from as_part(self._one(item, is_blended), done * share, (done + 1) * share)
+        if is_blended:
+            yield from as_part(take_change(self.work, before, passes), 0.7, 1)
+
+    def _one(self, item: Pass, baked: bool) -> Steps[None]:
+        """A result that is fitted later is `baked`, or two fits would add their errors."""
+        work, settings = self.work, item.settings | {"every_frame": True} if baked else item.settings
         try:
-            work.track(TOOLS[item.tool].more_channels(rig, item.settings))
+            work.track(TOOLS[item.tool].more_channels(self.rig, item.settings))
             frames = _frames(work, item)
-            notes += yield from as_part(_run(work, rig, item, frames, reached), done / count, (done + 1) / count)
-            reached = np.union1d(reached, frames)
+            self.notes += yield from _run(work, self.rig, replace(item, settings=settings), frames, self.reached)
+            self.reached = np.union1d(self.reached, frames)
         except NothingToDo as reason:
-            if item is asked:
+            if item is self.asked:
                 raise
-            notes.append(f"{item.tool.title()} was skipped: {reason}")
-    return Outcome(work.count_added(), tuple(dict.fromkeys(notes)))
+            self.notes.append(f"{item.tool.title()} was skipped: {reason}")
 
 
-def _span(work: Workspace, item: Pass) -> tuple[float, float]:
+def span_of(work: Workspace, item: Pass) -> tuple[float, float]:
     """The part of a pass's range that lies between the first and last key pose, in frames of the action."""
     poses, slot = work.key_poses(), work.slot
     if not TOOLS[item.tool].needs_poses:
@@ -140,33 +202,31 @@ def _span(work: Workspace, item: Pass) -> tuple[float, float]:
 
 
 def _frames(work: Workspace, item: Pass) -> Array:
-    """The frames of the action to sample: the scene's whole frames, and those of the keys that will stay."""
-    start, end = _span(work, item)
-    keys = work.key_frames()
-    keys = keys[(keys >= start - SAME_FRAME) & (keys <= end + SAME_FRAME)]
-    ends = np.array([start, end])
-    keys = distinct(np.r_[keys, ends[~is_among(ends, keys)]])
-    first, last = np.sort(work.slot.to_scene(ends))
-    whole = work.slot.from_scene(np.arange(np.ceil(first), last))
-    return np.sort(np.r_[keys, whole[~is_among(whole, keys, KEY_CLEARANCE)]])
+    return work.frames_between(*span_of(work, item))
+
+
+def _hold(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> tuple[dict[Channel, float], Array]:
+    """Bend the curves through the held poses. Returns the pass's tolerances, and which of `frames` are poses."""
+    tolerances = rig.tolerances(item.settings.get("tolerance") or TOLERANCE * rig.body.leg_length)
+    is_pose = is_among(frames, work.key_poses())
+    is_pose[[0, -1]] = True
+    render = bpy.context.scene.render
+    spread = HOLD_SPREAD * render.fps / render.fps_base if moves_keys(item) else SAME_FRAME
+    apply_holds(work, frames, frames[is_pose], reached, tolerances, spread)
+    return tolerances, is_pose
 
 
 def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> Steps[list[str]]:
     """Run one pass over `frames`. Earlier ones have dealt with the held poses on the `reached` frames."""
-    slot, tool, poses = work.slot, TOOLS[item.tool], work.key_poses()
-    tolerances = rig.tolerances(item.settings.get("tolerance") or TOLERANCE * rig.body.leg_length)
-    is_pose, pinned = is_among(frames, poses), np.array(work.record.pinned)
-    is_pose[[0, -1]] = True
-    render = bpy.context.scene.render
-    spread = HOLD_SPREAD * render.fps / render.fps_base if tool.moves_keys else SAME_FRAME
-    apply_holds(work, frames, frames[is_pose], reached, tolerances, spread)
+    slot, tool, poses, pinned = work.slot, TOOLS[item.tool], work.key_poses(), np.array(work.record.pinned)
+    tolerances, is_pose = _hold(work, rig, item, frames, reached)
 
     def in_scene(times: Array) -> Array:
         return np.sort(slot.to_scene(times))
 
     playing, repeats = (in_scene(times[slot.plays(times)]) for times in (poses, work.repeated_poses()))
     tracks = {channel: work.record.tracks[channel] for channel in work.body}
-    span = in_scene(np.array(_span(work, item)))
+    span = in_scene(np.array(span_of(work, item)))
     shot = Shot(rig, in_scene(frames), playing, repeats, in_scene(pinned), item.settings, span, slot, tracks)
     result = yield from as_part(tool.run(shot), 0, 0.7)
     tolerances |= result.tolerances

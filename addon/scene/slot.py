@@ -49,10 +49,8 @@ class Slot:
         self._bag = keyframes.channelbag(slot, ensure=True)
         self.curves: dict[Channel, Any] = {(curve.data_path, curve.array_index): curve for curve in self._bag.fcurves}
         data = armature.animation_data
-        strip = _tweaked_strip(data) if data and data.use_tweak_mode and data.action == action else None
-        self._offset, self._scale, self.playable = _strip_time(data, strip)
-        self._blend = strip.blend_type if strip else getattr(data, "action_blend_type", "REPLACE")
-        self._in_strips = _channels_below(data, strip)
+        self._offset, self._scale, self.playable = _strip_time(data, _tweaked_strip(data, action))
+        self.look_below()
 
     @classmethod
     @contextmanager
@@ -82,6 +80,13 @@ class Slot:
         if data.action_slot is None:
             data.action_slot = intended_slot(data) or data.action.slots.new("OBJECT", armature.name)
         return cls(armature, data.action, data.action_slot)
+
+    def look_below(self) -> None:
+        """Find what the action is blended over. That changes when a track is muted."""
+        data = self.armature.animation_data
+        strip = _tweaked_strip(data, self.action)
+        self._blend = strip.blend_type if strip else getattr(data, "action_blend_type", "REPLACE")
+        self._in_strips = _channels_below(data, strip)
 
     def reopen(self) -> bool:
         """Look the curves up again, since some may have gone between two steps. False if the slot itself has."""
@@ -225,7 +230,9 @@ class Slot:
         return {modifier.type for modifier in curve.modifiers if not modifier.mute} if curve else set()
 
 
-def _tweaked_strip(data: Any) -> Any:
+def _tweaked_strip(data: Any, action: Any) -> Any:
+    if not (data and data.use_tweak_mode and data.action == action):
+        return None
     strips = [strip for track in data.nla_tracks for strip in track.strips if strip.action == data.action]
     strip = max(strips, key=lambda strip: strip.active, default=None)
     if strip is None:

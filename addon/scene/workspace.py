@@ -1,25 +1,24 @@
 """A slot while passes are replayed on it: all of the work is kept, or none."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
-import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from . import record as records
-from .channels import Channel
+from .channels import Channel, Channels
 from .curves import Limits, Values, write_range
 from .edits import find_renames
-from .keys import ADDED, NO_KEYS, distinct, frames_of, is_same
-from .reader import column
+from .keys import ADDED, NO_KEYS, SAME_FRAME, distinct, frames_of, generated_keys, is_among, is_same
+from .layer_strips import Layers
 from .record import Track
 from .requirements import why_not_posable
 from .slot import Slot, describe, owner_of
+from .unkeyed import Pose
 
-_POSE_SIZES = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
+KEY_CLEARANCE = 0.05  # a whole frame that is closer than this to a key gets no key of its own
 
 
 class Workspace:
@@ -35,14 +34,19 @@ class Workspace:
         self.body = [channel for channel in body if not slot.is_muted(channel)]
         self.curves = {channel: self.found[channel] for channel in self.record.tracks}
         self._had_curve, self._dirty, self._looped = set(slot.curves), set[Channel](), set[Channel]()
+        self._stamp = records.stamp(slot.action, slot.handle)
+        self.layers = Layers(slot, self.record)
+        # The curves before the first layer. Later passes work on the action too, until the commit takes that back.
+        self.base: dict[Channel, Array] | None = None
+        self.tolerances: dict[Channel, float] = {}  # with which each channel was last written
 
     @classmethod
     @contextmanager
     def open(cls, slot: Slot, body_channels: Iterable[Channel] = ()) -> Iterator["Workspace"]:
         """Saves the record if the block succeeds, and puts every curve back if it does not."""
-        work, pose = cls(slot, body_channels), _pose_of(slot.armature)
+        work, pose = cls(slot, body_channels), Pose(slot.armature)
         try:
-            with slot.without_layered_modifiers():
+            with slot.without_layered_modifiers(), work.layers.hushed():
                 yield work
             work._commit()
         except BaseException:
@@ -50,24 +54,28 @@ class Workspace:
             raise
 
     @contextmanager
-    def trial(self) -> Iterator[None]:
-        """Show the work so far within the block only. It can be entered again, if the curves are still as found."""
+    def trial(self, *, commit: bool = False) -> Iterator[None]:
+        """Show the work so far within the block only, or for good with `commit`.
+
+        It can be entered again, if the curves are still as found. Edits to the pose that are not keyed stay.
+        """
         slot = self.slot
-        if why_not_posable(slot.armature) or not slot.reopen() or not self._is_as_found():
+        if not self._is_as_found():
             raise PoiseError("The animation has changed since this preview began. Start it again.")
-        pose = _pose_of(slot.armature)
+        pose = Pose(slot.armature, only_unkeyed=commit)
         try:
-            with slot.without_layered_modifiers():
-                for channel in self._dirty:
-                    slot.write(channel, self.curves[channel])
-                    if not len(self.curves[channel]):
-                        slot.set_value(channel, self.record.tracks[channel].rest)
+            with slot.without_layered_modifiers(), self.layers.hushed():
+                self.show({channel: self.curves[channel] for channel in self._dirty})
                 self.loop(self._looped)
-                if self._dirty:
-                    slot.tag()
                 yield
-        finally:
+            if commit:
+                self._commit()
+                pose.restore()
+                return
+        except BaseException:
             self._roll_back(pose)
+            raise
+        self._roll_back(pose)
 
     def track(self, channels: Iterable[Channel]) -> None:
         """Keep the source of channels outside the body too, before a pass writes them."""
@@ -90,12 +98,35 @@ class Workspace:
         poses = self.key_poses()
         return np.r_[poses[:-1] - np.ptp(poses), poses[1:] + np.ptp(poses)]
 
-    def key_frames(self) -> Array:
-        """The frames at which the body has any key now."""
-        return distinct(np.concatenate([np.zeros(0), *(frames_of(self.curves[channel]) for channel in self.body)]))
+    def frames_between(self, start: float, end: float) -> Array:
+        """The frames of the action to sample: the scene's whole frames, and those of the keys that there are now."""
+        keys = distinct(np.concatenate([np.zeros(0), *map(frames_of, self.curves.values())]))
+        keys = keys[(keys >= start - SAME_FRAME) & (keys <= end + SAME_FRAME)]
+        ends = np.array([start, end])
+        keys = distinct(np.r_[keys, ends[~is_among(ends, keys)]])
+        first, last = np.sort(self.slot.to_scene(ends))
+        whole = self.slot.from_scene(np.arange(np.ceil(first), last))
+        return np.sort(np.r_[keys, whole[~is_among(whole, keys, KEY_CLEARANCE)]])
+
+    def seen(self, channels: list[Channel], frames: Array) -> Channels:
+        """The values that the animator sees, layers included."""
+        shown = self.layers.shown(channels, frames)
+        return {channel: shown[channel] for channel in channels}
 
     def count_added(self) -> int:
-        return sum(int((keys["origin"] == ADDED).sum()) for keys in self.curves.values())
+        actions = [self.curves if self.base is None else self.base, *self.layers.curves.values()]
+        return sum(int((keys["origin"] == ADDED).sum()) for curves in actions for keys in curves.values())
+
+    def show(self, curves: Mapping[Channel, Array]) -> None:
+        """Put these very keys on tracked curves."""
+        self._dirty.update(curves)
+        self.curves |= curves
+        for channel, keys in curves.items():
+            self.slot.write(channel, keys)
+            if not len(keys):
+                self.slot.set_value(channel, self.record.tracks[channel].rest)
+        if curves:
+            self.slot.tag()
 
     def show_source(self, channel: Channel, *, settle: bool = False) -> None:
         """Put the animator's keys on a curve in place of whatever it has."""
@@ -116,6 +147,7 @@ class Workspace:
         self, frames: Array, channels: Values, tolerances: Limits, forced: Array | Values, keep_added: bool
     ) -> None:
         self._dirty.update(channels)
+        self.tolerances |= {channel: float(np.max(tolerances[channel])) for channel in channels}
         self.curves |= write_range(self.slot, self.curves, frames, channels, tolerances, forced, keep_added=keep_added)
 
     def loop(self, channels: Iterable[Channel]) -> None:
@@ -125,8 +157,17 @@ class Workspace:
             self._looped.add(channel)
 
     def _is_as_found(self) -> bool:
-        same_curves = self._had_curve == self.slot.curves.keys()
-        return same_curves and all(is_same(self.found[channel], self.slot.read(channel)) for channel in self._dirty)
+        slot = self.slot
+        if why_not_posable(slot.armature) or not slot.reopen() or self._had_curve != slot.curves.keys():
+            return False
+        data = slot.armature.animation_data
+        if not data or (data.action, data.action_slot_handle) != (slot.action, slot.handle):
+            return False
+        now = {channel: slot.read(channel) for channel in self.found}
+        if not all(is_same(self.found[channel], keys) for channel, keys in now.items()):
+            return False
+        self.found |= {channel: now[channel] for channel in self._dirty}  # other keys may be selected by now
+        return self._stamp == records.stamp(slot.action, slot.handle)
 
     def _track(self, channel: Channel) -> None:
         keys = self.found[channel]
@@ -154,7 +195,18 @@ class Workspace:
         }
         self.found |= {channel: NO_KEYS for channel in self.record.tracks if channel not in self.found}
 
+    def _return_to_base(self, base: Mapping[Channel, Array]) -> None:
+        earlier = {channel: base.get(channel, self.found[channel]) for channel in self.curves}
+        self.show({channel: keys for channel, keys in earlier.items() if keys is not self.curves[channel]})
+        # The NLA would start a channel without keys from its default, and a muted layer would leave its last value.
+        frames = np.r_[self.key_poses(), [item.start for item in self.record.passes]][:1]
+        bare = {channel for curves in self.layers.curves.values() for channel in curves if not len(earlier[channel])}
+        self.show({one: generated_keys(frames, np.array([self.record.tracks[one].rest])) for one in sorted(bare)})
+
     def _commit(self) -> None:
+        if self.base is not None:
+            self._return_to_base(self.base)
+        self.layers.write()
         for channel, track in self.record.tracks.items():
             track.written = self.curves[channel]
             if channel in self._dirty and not len(track.written):
@@ -165,8 +217,8 @@ class Workspace:
             records.erase(self.slot.action, self.slot.handle)
         self.slot.tag()
 
-    def _roll_back(self, pose: dict[str, Array]) -> None:
-        if not (self._dirty and self.slot.reopen()):
+    def _roll_back(self, pose: Pose) -> None:
+        if not ((self._dirty or self.record.layers) and self.slot.reopen()):
             return
         for channel in self._dirty:
             if channel in self._had_curve:
@@ -174,19 +226,8 @@ class Workspace:
             else:
                 self.slot.remove(channel)
                 self.slot.set_value(channel, self.record.tracks[channel].rest)
-        # Evaluating the curves wipes edits that were not keyed yet, so do that now and then put them back.
         self.slot.tag()
-        armature = self.slot.armature
-        if why_not_posable(armature) or len(pose["scale"]) != 3 * len(armature.pose.bones):
-            return
-        bpy.context.view_layer.update()
-        for name, values in pose.items():
-            armature.pose.bones.foreach_set(name, values)
-        armature.update_tag()
-
-
-def _pose_of(armature: Any) -> dict[str, Array]:
-    return {name: column(armature.pose.bones, name, size).ravel() for name, size in _POSE_SIZES.items()}
+        pose.restore()
 
 
 def _numbered(keys: Array) -> Array:

@@ -36,14 +36,26 @@ class KeysOperator(ToolOperator):
 
 
 class StepsOperator(JobOperator, KeysOperator):
-    """Long work on the keys, whose `steps` return an `Outcome`."""
+    """Runs the API's `stepped` function of the same name, with progress and Esc."""
+
+    def arguments(self, context: Any) -> dict[str, Any]:
+        """The function's keyword arguments."""
+        return self.options_from(context.scene)
+
+    def steps(self, context: Any, armature: Any) -> Steps[Any]:
+        return self._function().in_steps(armature, **self.arguments(context))
 
     def done(self, result: Any) -> None:
         self.tell(result)
 
+    def _function(self) -> Any:
+        from .. import api
+
+        return getattr(api, type(self).bl_idname.removeprefix("poise."))
+
 
 class PassOperator(StepsOperator):
-    """Runs the API's `pass_function` of the same name, with progress, Esc and the option of a layer."""
+    """Runs a `pass_function`, whose `arguments` leave out the layer."""
 
     layer: BoolProperty(
         name="On a Layer",
@@ -51,17 +63,10 @@ class PassOperator(StepsOperator):
         options={"SKIP_SAVE"},
     )
 
-    def arguments(self, context: Any) -> dict[str, Any]:
-        """The function's keyword arguments, but for the layer."""
-        return self.options_from(context.scene)
-
     def steps(self, context: Any, armature: Any) -> Steps[Any]:
-        from .. import api
-
         if not self.properties.is_property_set("layer"):
             self.layer = context.scene.poise_workflow.use_layer
-        function = getattr(api, type(self).bl_idname.removeprefix("poise."))
-        return function.in_steps(armature, **self.arguments(context), layer=self.layer)
+        return self._function().in_steps(armature, **self.arguments(context), layer=self.layer)
 
 
 class RecordOperator(KeysOperator):
@@ -75,7 +80,7 @@ class RecordOperator(KeysOperator):
         return None
 
 
-class POISE_OT_follow_pins(KeysOperator):
+class POISE_OT_follow_pins(PassOperator):
     """Keep pinned points on their props from one key pose to the next. Revert removes the keys that this adds"""
 
     bl_idname = "poise.follow_pins"
@@ -84,11 +89,6 @@ class POISE_OT_follow_pins(KeysOperator):
     start: operator_option("start")
     end: operator_option("end")
 
-    def work(self, context: Any, armature: Any) -> None:
-        from ..api import follow_pins
-
-        self.tell(follow_pins(armature, **self.options_from(context.scene)))
-
 
 class POISE_OT_update(StepsOperator, RecordOperator):
     """Run the passes again from your keys, holding the poses that you have edited since"""
@@ -96,10 +96,15 @@ class POISE_OT_update(StepsOperator, RecordOperator):
     bl_idname = "poise.update"
     bl_label = "Update Passes"
 
-    def steps(self, context: Any, armature: Any) -> Steps[Any]:
-        from ..scene.replay import update_in_steps
 
-        return update_in_steps(armature)
+class POISE_OT_clear_generated(StepsOperator, RecordOperator):
+    """Remove the generated keys in the range, and restore your curves there, with their handles and interpolation"""
+
+    bl_idname = "poise.clear_generated"
+    bl_label = "Clear Generated"
+
+    start: operator_option("start")
+    end: operator_option("end")
 
 
 class POISE_OT_revert(RecordOperator):
@@ -128,6 +133,7 @@ class POISE_OT_keep_result(RecordOperator):
 CLASSES = (
     POISE_OT_follow_pins,
     POISE_OT_update,
+    POISE_OT_clear_generated,
     POISE_OT_revert,
     POISE_OT_keep_result,
 )

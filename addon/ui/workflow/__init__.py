@@ -1,6 +1,6 @@
 """The interface of layers, live update and unbaking."""
 
-from . import settings
+from . import layers, settings
 
-MODULES = (settings,)
-MENU: tuple[str, ...] = ()
+MODULES = (settings, layers)
+MENU = ("merge_down", "remove_layer", "clear_generated")

@@ -1,0 +1,59 @@
+"""Changes to a slot's list of passes, for `replay.revise`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...model_server.errors import PoiseError
+from .keys import SAME_FRAME
+from .replay import require_passes
+from .workspace import Workspace
+
+STRAIGHT = 1e-6
+
+
+def merge_down(work: Workspace, layer: str | None) -> None:
+    """Let the passes of a layer, and of those that it builds on, write the action at the influence that they have."""
+    names = _layers(work, layer)
+    names = names[: names.index(layer) + 1] if layer else names
+    work.layers.require_unedited(names)
+    passes = work.record.passes
+    for name in names:
+        own = [item for item in passes if item.layer == name]
+        frames = work.frames_between(min(item.start for item in own), max(item.end for item in own))
+        influence = work.layers.influence(name, frames)
+        bends = np.r_[True, np.abs(np.diff(np.diff(influence) / np.diff(frames))) > STRAIGHT, True]
+        merged = None if influence.min() == 1 else {"name": name, "influence": np.c_[frames, influence][bends].tolist()}
+        passes = [replace(item, layer="", merged=merged) if item.layer == name else item for item in passes]
+    work.record.passes = passes
+
+
+def remove_layer(work: Workspace, layer: str) -> None:
+    _layers(work, layer)
+    work.record.passes = [item for item in work.record.passes if item.layer != layer]
+
+
+def clear(work: Workspace, start: float, end: float) -> None:
+    """Take the passes off these frames of the scene, and off the rest of each gap that they touch."""
+    require_passes(work, "clear")
+    poses = work.key_poses()
+    first, last = sorted((work.slot.from_scene(start), work.slot.from_scene(end)))
+    # A pass does nothing outside the key poses, so a range that reaches the first or last leaves it no stub there.
+    first = poses[1:][poses[1:] < first + SAME_FRAME].max(initial=-np.inf)
+    last = poses[:-1][poses[:-1] > last - SAME_FRAME].min(initial=np.inf)
+    passes = work.record.passes
+    halves = ((replace(item, end=min(item.end, first)), replace(item, start=max(item.start, last))) for item in passes)
+    kept = [half for pair in halves for half in pair if half.end - half.start > SAME_FRAME]
+    if kept == passes:
+        raise PoiseError(f"No pass has worked on frames {start:g} to {end:g}. Choose a range with generated keys.")
+    work.record.passes = kept
+    work.record.pinned = [frame for frame in work.record.pinned if any(item.covers(frame) for item in kept)]
+
+
+def _layers(work: Workspace, wanted: str | None) -> list[str]:
+    names = list(dict.fromkeys(item.layer for item in work.record.passes if item.layer))
+    if not names:
+        raise PoiseError(f'"{work.slot.action.name}" has no layers. Run a tool with Results on Layers switched on.')
+    if wanted is not None and wanted not in names:
+        raise PoiseError(f"There is no layer {wanted!r}. Choose one of: {', '.join(names)}.")
+    return names
