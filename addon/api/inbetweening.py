@@ -3,13 +3,14 @@
 import bpy
 
 from ...model_server.errors import PoiseError
-from ..scene import replay, world
-from ..scene.replay import Outcome
+from ..scene import world
 from .arguments import frame_range, number, require_posable
+from .pass_function import Request, pass_function
 
 __all__ = ["inbetween"]
 
 
+@pass_function
 def inbetween(
     armature: bpy.types.Object,
     start: float | None = None,
@@ -19,7 +20,7 @@ def inbetween(
     every_frame: bool = False,
     tolerance: float | None = None,
     root_motion: bool = False,
-) -> Outcome:
+) -> Request:
     """Fill the gaps between the key poses with generated keys.
 
     `tolerance` is how far a fitted curve may move the body, in scene units; it defaults to a share of
@@ -34,4 +35,4 @@ def inbetween(
         "tolerance": None if tolerance is None else float(tolerance),
         "root_motion": bool(root_motion),
     }
-    return replay.run_pass(armature, "inbetween", *frame_range(start, end), settings)
+    return Request(armature, "inbetween", *frame_range(start, end), settings)

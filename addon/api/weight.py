@@ -2,13 +2,14 @@
 
 import bpy
 
-from ..scene import replay, world
-from ..scene.replay import Outcome
+from ..scene import world
 from .arguments import frame_range, number, require_posable
+from .pass_function import Request, pass_function
 
 __all__ = ["physics"]
 
 
+@pass_function
 def physics(
     armature: bpy.types.Object,
     start: float | None = None,
@@ -16,11 +17,11 @@ def physics(
     *,
     floor: bpy.types.Object | float | None = None,
     strength: float = 1.0,
-) -> Outcome:
+) -> Request:
     """Make the motion obey the scene's gravity, momentum and balance. Keys may move; `revert` puts them back.
 
     `strength` runs from 0, no change, to 1.
     """
     require_posable(armature)
     settings = {"floor": world.choose_floor(floor), "strength": number("strength", strength)}
-    return replay.run_pass(armature, "physics", *frame_range(start, end), settings)
+    return Request(armature, "physics", *frame_range(start, end), settings)

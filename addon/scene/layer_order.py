@@ -1,20 +1,26 @@
 """Which passes go on which layer. Those that write the action itself run first, then a layer at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from .keys import SAME_FRAME
 from .record import Pass
 
 
-def with_layer(passes: Sequence[Pass], asked: Pass, layer: str, builds_on_others: bool) -> tuple[list[Pass], Pass]:
-    """The passes with `asked` on a layer, or on none, and `asked` as it stands among them."""
-    earlier = takewhile(lambda item: item is not asked, passes)
-    under = [item for item in earlier if min(item.end, asked.end) - max(item.start, asked.start) > SAME_FRAME]
-    if not layer and builds_on_others and any(item.layer for item in under):
-        layer = asked.tool.title()
-    placed = replace(asked, layer=layer, merged=None)
-    passes = [placed if item is asked else item for item in passes]
-    places = {item.layer: place for place, item in enumerate(passes)} | {"": -1}
-    return sorted(passes, key=lambda item: places[item.layer]), placed
+def with_layer(
+    passes: Sequence[Pass], asked: Pass, layer: str, moves_keys: Callable[[Pass], bool]
+) -> tuple[list[Pass], Pass]:
+    """The passes with `asked` on a layer, or on none, and `asked` as it stands among them.
+
+    A pass that moves keys works on the result of those before it. If that is on a layer, it needs one too.
+    """
+    placed: list[Pass] = []
+    for item in passes:
+        new = replace(item, layer=layer, merged=None) if item is asked else item
+        under = (old for old in placed if min(old.end, new.end) - max(old.start, new.start) > SAME_FRAME)
+        if not new.layer and moves_keys(new) and any(old.layer for old in under):
+            new = replace(new, layer=new.tool.title(), merged=None)
+        placed.append(new)
+    asked = next(new for item, new in zip(passes, placed, strict=True) if item is asked)
+    order = list(dict.fromkeys(["", *(item.layer for item in placed)]))
+    return sorted(placed, key=lambda item: order.index(item.layer)), asked

@@ -72,7 +72,7 @@ def replay_with(work: Workspace, rig: Rig, request: Request) -> Steps[Outcome]:
     asked = Pass(request.tool, first, last, request.settings)
     span_of(work, asked)  # refuse it by its own range, which may widen below
     passes, asked = with_pass(work.record.passes, asked, moves_keys)
-    work.record.passes, asked = with_layer(passes, asked, request.layer, moves_keys(asked))
+    work.record.passes, asked = with_layer(passes, asked, request.layer, moves_keys)
     if request.influence is not None:
         work.layers.influences[asked.layer] = request.influence
     outcome = yield from replay(work, rig, asked)
