@@ -150,7 +150,7 @@ def test_stopping_leaves_the_layers_playing(rig):
 def test_bad_layers_are_refused(rig):
     own = curves_of(rig)
     for options in ({"layer": 3}, {"layer": "x" * 64}, {"layer": True, "influence": 2}, {"influence": 0.5}):
-        with pytest.raises(poise.PoiseError, match="The (layer|influence) is"):
+        with pytest.raises(poise.PoiseError, match=r"The (layer|influence) is"):
             poise.inbetween(rig, **options)
     with pytest.raises(poise.PoiseError, match="has no layers"):
         poise.merge_down(rig)

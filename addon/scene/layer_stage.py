@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.steps import Steps, as_part, in_parts
-from .channels import Channel
+from .channels import Channel, Channels
 from .curves import fitted_keys
 from .fitting import Writing, channels_a_step
 from .keys import SAME_FRAME, frames_of, is_among
@@ -57,7 +57,7 @@ def _reach(work: Workspace, channels: list[Channel], passes: Sequence[Pass]) -> 
     return [min(ends), max(ends)]
 
 
-def _evaluated(work: Workspace, channels: list[Channel], frames: Array) -> Steps[dict[Channel, Array]]:
+def _evaluated(work: Workspace, channels: list[Channel], frames: Array) -> Steps[Channels]:
     parts = yield from in_parts(
         len(channels), channels_a_step(frames), lambda part: [work.slot.evaluate(one, frames) for one in channels[part]]
     )

@@ -9,7 +9,6 @@ from ...model_server.arrays import Array
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.rotation_modes import CONJUGATE, multiply, power
 from .channels import Channel, Channels
-from .curves import Values
 
 
 def with_siblings(channels: Iterable[Channel]) -> list[Channel]:
@@ -25,7 +24,7 @@ def neutral(channel: Channel) -> float:
     return float(path.endswith("scale") or is_axis or (_is_quaternion(path) and index == 0))
 
 
-def difference(before: Values, after: Values) -> Channels:
+def difference(before: Channels, after: Channels) -> Channels:
     """The change that turns `before` into `after`."""
     change: Channels = {}
     for path, group in _by_property(after):
@@ -40,7 +39,7 @@ def difference(before: Values, after: Values) -> Channels:
     return change
 
 
-def combined(values: Values, change: Values, influence: Array) -> Channels:
+def combined(values: Channels, change: Channels, influence: Array) -> Channels:
     """The channels of `change` as they show at this influence on each frame."""
     shown: Channels = {}
     share = influence[:, None]
@@ -67,7 +66,7 @@ def _by_property(channels: Iterable[Channel]) -> Iterator[tuple[str, list[Channe
     yield from groups.items()
 
 
-def _table(values: Values, group: list[Channel]) -> Array:
+def _table(values: Channels, group: list[Channel]) -> Array:
     return np.stack([values[channel] for channel in group], axis=1)
 
 
