@@ -7,6 +7,7 @@ from poise import PoiseError
 from poise.model_server.inbetween import features
 from poise.model_server.inbetween.model import predict
 from poise.model_server.network import load_network, shipped_network
+from poise.model_server.training.hand_keying import Holds
 
 torch = pytest.importorskip("torch")
 training = pytest.importorskip("poise.model_server.training.run")
@@ -26,16 +27,17 @@ def shipped_in_torch(name, clips, folder):
     return network, run.model.cpu(), run.data
 
 
-@pytest.mark.parametrize("name", training.MODELS)
-def test_training_learns_and_resumes_to_the_same_weights(name, clips, tmp_path, capsys):
-    whole = training.Run(name, TINY, clips, tmp_path / "whole")
+@pytest.mark.parametrize(("name", "optimiser"), [("posing", "soap"), ("inbetween", "adam")])
+def test_training_learns_and_resumes_to_the_same_weights(name, optimiser, clips, tmp_path, capsys):
+    recipe = replace(TINY, optimiser=optimiser)
+    whole = training.Run(name, recipe, clips, tmp_path / "whole")
     batch = whole.model.draw_batch(whole.data, np.random.default_rng(5), 256)
     batch = {key: value.to(whole.device) for key, value in batch.items()}
     before = whole.model.loss(batch).item()
     whole.train(save_every=100)
     assert whole.model.loss(batch).item() < before
-    training.Run(name, TINY, clips, tmp_path / "halves").train(save_every=100, until=12)
-    training.Run(name, TINY, clips, tmp_path / "halves").train(save_every=100)
+    training.Run(name, recipe, clips, tmp_path / "halves").train(save_every=100, until=12)
+    training.Run(name, recipe, clips, tmp_path / "halves").train(save_every=100)
     assert "step 24/24" in capsys.readouterr().out.split("resuming")[1]
     first, second = (load_network(tmp_path / folder / f"{name}.npz", name) for folder in ("whole", "halves"))
     np.testing.assert_array_equal(first.arrays["last.weight"], second.arrays["last.weight"])
@@ -60,3 +62,45 @@ def test_numpy_inbetweens_as_torch_does(clips, tmp_path):
     seen = prediction.terms @ gaps.headings()[:, None]
     np.testing.assert_allclose(seen.reshape(terms.shape), terms.detach().numpy(), atol=1e-4)
     np.testing.assert_allclose(prediction.planted, logits.sigmoid().detach().numpy(), atol=1e-4)
+
+
+def test_a_run_starts_from_earlier_weights_and_says_so(clips, tmp_path):
+    earlier = training.Run("posing", TINY, clips, tmp_path / "earlier")
+    earlier.train(save_every=100)
+    weights = tmp_path / "earlier" / "posing.npz"
+    run = training.Run("posing", replace(TINY, steps=2), clips, tmp_path / "later", start_from=weights)
+    np.testing.assert_array_equal(
+        run.model.last.weight.detach().cpu(), load_network(weights, "posing").arrays["last.weight"]
+    )
+    run.train(save_every=100, until=1)
+    training.Run("posing", run.recipe, clips, tmp_path / "later").train(save_every=100)
+    assert load_network(tmp_path / "later" / "posing.npz", "posing").card["earlier"]["step"] == TINY.steps
+    with pytest.raises(PoiseError, match="--width 24 --blocks 1"):
+        training.Run("posing", replace(TINY, width=8), clips, tmp_path / "narrow", start_from=weights)
+    with pytest.raises(PoiseError, match="no file"):
+        training.Run("posing", TINY, clips, tmp_path / "none", start_from=tmp_path / "none.npz")
+
+
+def test_a_checkpoint_of_format_1_resumes(clips, tmp_path):
+    run = training.Run("posing", TINY, clips, tmp_path)
+    run.train(save_every=100, until=3)
+    state = torch.load(run.checkpoint)
+    del state["recipe"]["optimiser"]
+    torch.save(
+        {"format": 1} | {key: state[key] for key in ("recipe", "step", "model", "average", "optimiser")}, run.checkpoint
+    )
+    assert training.Run("posing", TINY, clips, tmp_path).step == 3
+
+
+def test_motion_beside_a_hold_is_at_rest_there():
+    random = np.random.default_rng(0)
+    keys, spans = random.normal(size=(50, features.CONTEXT, 1, 3)), random.uniform(0.1, 2, (50, features.CONTEXT - 1))
+    holds = Holds.added(random, keys, spans, 0.5)
+    repeated = (keys[:, [features.START - 1, features.END + 1]] == keys[:, [features.START, features.END]]).all(
+        axis=(2, 3)
+    )
+    np.testing.assert_array_equal(repeated, holds.held)
+    shares = np.linspace(0, 1, 2001)
+    captured = holds.captured(shares)
+    np.testing.assert_allclose(np.diff(captured)[:, [0, -1]] * 2000, ~holds.held, atol=0.02)
+    np.testing.assert_allclose(holds.shown(captured), np.tile(shares, (50, 1)), atol=0.01)

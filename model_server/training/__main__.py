@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from ..errors import PoiseError
-from .run import Recipe, Run
+from .run import OPTIMISERS, Recipe, Run, read_checkpoint
 
 SHIPPED = {"posing": Recipe(steps=14000, width=448), "inbetween": Recipe(steps=28000, width=512)}
 
@@ -20,19 +20,25 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="folder for weights, checkpoint and cache; a run in it is resumed")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--save-every", type=int, default=500, help="steps between checkpoints and scores")
-    for field in fields(Recipe):
+    parser.add_argument("--start-from", type=Path, help="weights (.npz) that a new run goes on from")
+    parser.add_argument("--optimiser", choices=OPTIMISERS, help="default: as the shipped model")
+    numbers = [field for field in fields(Recipe) if field.type is not str]
+    for field in numbers:
         kind = float if field.type is float else int
         parser.add_argument(f"--{field.name.replace('_', '-')}", type=kind, help="default: as the shipped model")
     arguments = vars(parser.parse_args())
-    for name in ("threads", "save_every", *(field.name for field in fields(Recipe))):
+    for name in ("threads", "save_every", *(field.name for field in numbers)):
         may_be_zero = name in ("seed", "weight_decay")
         if arguments[name] is not None and not (arguments[name] > 0 or (may_be_zero and arguments[name] == 0)):
             parser.error(f"--{name.replace('_', '-')} must be positive")
     changes = {field.name: arguments[field.name] for field in fields(Recipe) if arguments[field.name] is not None}
     torch.set_num_threads(arguments["threads"])
     try:
-        recipe = replace(SHIPPED[arguments["model"]], **changes)
-        Run(arguments["model"], recipe, arguments["clips"], arguments["out"]).train(arguments["save_every"])
+        model, out = arguments["model"], arguments["out"]
+        checkpoint = out / f"{model}.pt"
+        recipe = Recipe(**read_checkpoint(checkpoint)["recipe"]) if checkpoint.exists() else SHIPPED[model]
+        run = Run(model, replace(recipe, **changes), arguments["clips"], out, start_from=arguments["start_from"])
+        run.train(arguments["save_every"])
     except PoiseError as error:
         sys.exit(str(error))
 

@@ -9,6 +9,7 @@ from ..arrays import Array
 from ..inbetween import features
 from ..inbetween.features import ANKLES, CONTACT_BINS, END, PELVIS, START, VECTORS
 from ..rigs import standard
+from . import hand_keying
 from .dataset import Dataset
 from .network import Batch, ResidualMlp, as_batch, distance
 from .strides import stride_tables
@@ -113,24 +114,29 @@ def _examples(data: Dataset, random: np.random.Generator, centres: Array, spacin
     start, gap = frames[:, START, None], frames[:, END, None] - frames[:, START, None]
     strata = (np.arange(FRAMES_PER_GAP) + random.random((count, FRAMES_PER_GAP))) / FRAMES_PER_GAP
     inside = 1 + (strata * (gap - 1)).astype(int)
-    # Animators' timing is off real life's, and their floors are not always known.
     frame_time = np.exp(augment * random.normal(0, 0.15, (count, 1)) * (random.random((count, 1)) < 0.5))
     frame_time = (frame_time / data.fps[data.take_of_frame[centres], None]).astype(np.float32)
-    keys = data.poses[frames]
-    gap_start, gap_step = keys[:, START, None].copy(), keys[:, END, None] - keys[:, START, None]
-    lift = augment * (random.normal(0, 0.012, count) + random.exponential(0.4, count) * (random.random(count) < 0.03))
-    keys[:, :, features.POINTS, 2] += lift[:, None, None].astype(np.float32)
-    gaps = features.Gaps(keys, np.diff(frames).astype(np.float32) * frame_time)
+    spans = np.diff(frames).astype(np.float32) * frame_time
+    drawn = data.poses[np.concatenate([frames, start + inside], axis=1)]
+    if augment:
+        hand_keying.restyle(random, drawn)
+    keys, poses = drawn[:, : features.CONTEXT].copy(), drawn[:, features.CONTEXT :]
+    gap_start, gap_step = drawn[:, START, None], drawn[:, END, None] - drawn[:, START, None]
+    if augment:
+        hand_keying.rebuild(random, keys)
+        hand_keying.loosen_timing(random, spans)
+    holds = hand_keying.Holds.added(random, keys, spans, augment * hand_keying.HELD)
+    gaps = features.Gaps(keys, spans)
 
-    contacts = data.planted[start + np.round(np.linspace(0, 1, CONTACT_BINS) * gap).astype(int)].transpose(0, 2, 1)
+    bins = np.round(holds.captured(np.linspace(0, 1, CONTACT_BINS)) * gap).astype(int)
+    contacts = data.planted[start + bins].transpose(0, 2, 1)
     given = augment & (random.random((count, 1, 1)) < CONTACTS_GIVEN)
     inputs, steps = gaps.inputs((2 * contacts - 1) * given)
-    shares, earlier = (inside / gap).astype(np.float32), ((inside - 1) / gap).astype(np.float32)
-    poses, headings, basis = data.poses[start + inside], gaps.headings(), features.sine_basis(shares)
+    shares, earlier = holds.shown(inside / gap), holds.shown((inside - 1) / gap)
+    headings, basis = gaps.headings(), features.sine_basis(shares)
     residuals = poses - gap_start - shares[..., None, None] * gap_step
-    foot_moves = (
-        poses[:, :, ANKLES] - data.poses[start + inside - 1, ANKLES] - gap_step[:, :, ANKLES] / gap[..., None, None]
-    )
+    straight_moves = (shares - earlier)[..., None, None] * gap_step[:, :, ANKLES]
+    foot_moves = poses[:, :, ANKLES] - data.poses[start + inside - 1, ANKLES] - straight_moves
     return as_batch(
         inputs=inputs,
         steps=steps,

@@ -16,9 +16,12 @@ from .dataset import Dataset
 from .network import Batch, ResidualMlp, as_batch, distance
 
 ADULT_SIZE_CM = 83
+OTHER_BODY = 0.3  # share of poses that are put on another performer's skeleton
+TURN_LOSS = 0.18
 _PARTS = [name.partition(".")[0] for name in NAMES]
 FOUR_POINTS = np.isin(_PARTS, ("hand", "foot"))
 SIX_POINTS = FOUR_POINTS | np.isin(_PARTS, ("hips", "head"))
+_ENDS = np.isin(_PARTS, ("head", "hand", "foot"))
 _AXIS_WEIGHTS = np.where(SIX_POINTS, 1.5, 1.0)[:, None]
 _REGIONS = np.array([2 if part in ("shin", "foot") else 1 if part in ("forearm", "hand") else 0 for part in _PARTS])
 
@@ -32,7 +35,7 @@ class PosingModel(ResidualMlp):
     def draw_batch(self, data: Dataset, random: np.random.Generator, count: int) -> Batch:
         frames = data.draw_frames(random, count)
         takes = np.where(
-            random.random(count) < 0.3, random.integers(len(data.counts), size=count), data.take_of_frame[frames]
+            random.random(count) < OTHER_BODY, random.integers(len(data.counts), size=count), data.take_of_frame[frames]
         )
         has_axes = random.random((count, len(TURNABLE))) < 0.4 * (random.random((count, 1)) < 0.15)
         offsets = _varied_proportions(random, data.offsets[takes])
@@ -43,18 +46,20 @@ class PosingModel(ResidualMlp):
         joints = (distance(points - batch["points"]) * (1 + 0.5 * batch["has_point"])).mean()
         turns = distance(axes - batch["axes"]) * axes.new_tensor(_AXIS_WEIGHTS)
         # Holding the raw axes near unit length keeps the pose continuous in the targets.
-        return 10 * (joints + 0.12 * turns.mean() + 0.02 * (raw - batch["axes"]).square().mean())
+        return 10 * (joints + TURN_LOSS * turns.mean() + 0.02 * (raw - batch["axes"]).square().mean())
 
     def scores(self, data: Dataset) -> dict[str, float]:
-        """Error of the joints not given, in cm on an adult, before any IK."""
+        """Error of the joints not given, in cm on an adult, and of the ends' rotations, before any IK."""
         random, found = np.random.default_rng(1), {}
         for name, given in (("six_points_cm", SIX_POINTS), ("four_points_cm", FOUR_POINTS)):
             frames = data.draw_frames(random, 3000)
             masks = np.tile(given, (len(frames), 1)), np.zeros((len(frames), len(TURNABLE)), dtype=bool)
             batch = _examples(data, random, frames, data.offsets[data.take_of_frame[frames]], *masks)
             batch = {key: value.to(self.mean.device) for key, value in batch.items()}
-            errors = distance(self._pose(batch)[2] - batch["points"]).mean(dim=0).cpu().numpy()
-            found[name] = float(errors[~given].mean() * ADULT_SIZE_CM)
+            _, axes, points = self._pose(batch)
+            found[name] = float(distance(points - batch["points"])[:, ~given].mean() * ADULT_SIZE_CM)
+            if given is SIX_POINTS:
+                found["end_turn_degrees"] = float(_degrees_between(axes, batch["axes"])[:, _ENDS].mean())
         return found
 
     def _pose(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
@@ -71,11 +76,17 @@ class PosingModel(ResidualMlp):
         return raw, torch.stack([x, z], dim=2), raw.new_tensor(SKELETON.ancestry) @ bones + outputs[:, None, -3:]
 
 
+def _degrees_between(axes: Tensor, others: Tensor) -> Tensor:
+    thirds = torch.linalg.cross(*axes.unbind(dim=-2)) * torch.linalg.cross(*others.unbind(dim=-2))
+    trace = (axes * others).sum(dim=(-2, -1)) + thirds.sum(dim=-1)
+    return ((trace - 1) / 2).clamp(-1, 1).acos().rad2deg()
+
+
 def _given_points(random: np.random.Generator, count: int) -> Array:
     """Mostly the hands, feet, hips and head that animators hold, and otherwise any subset."""
     usual = random.random((count, JOINTS)) < np.where(SIX_POINTS, 0.7, 0.1)
     anything = random.random((count, JOINTS)) < random.uniform(0.1, 0.7, (count, 1))
-    kind = random.choice(4, (count, 1), p=(0.3, 0.2, 0.38, 0.12))
+    kind = random.choice(4, (count, 1), p=(0.28, 0.27, 0.33, 0.12))
     given = np.choose(kind, (SIX_POINTS, FOUR_POINTS, usual, anything))
     given[:, 0] |= ~given.any(axis=1)
     return given

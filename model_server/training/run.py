@@ -3,21 +3,25 @@
 import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from ..errors import PoiseError
-from ..weights_file import save_weights
+from ..weights_file import opened_weights, save_weights
 from .dataset import Dataset, load_dataset
 from .inbetween import InbetweenModel
 from .network import ResidualMlp
 from .posing import PosingModel
+from .soap import Soap
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2  # 1 has no `optimiser` in its recipe and no `earlier`
+OPTIMISERS = ("adam", "soap")
 MODELS: dict[str, type[PosingModel | InbetweenModel]] = {"posing": PosingModel, "inbetween": InbetweenModel}
 WARM_UP_STEPS, DECAY_SHARE, AVERAGE_EVERY = 200, 0.5, 10
+START_AFRESH = "Choose another output folder to start afresh."
 
 
 @dataclass(frozen=True)
@@ -29,16 +33,36 @@ class Recipe:
     learning_rate: float = 1.5e-3
     weight_decay: float = 0.05
     seed: int = 0
+    optimiser: str = "adam"
 
     def rate_at(self, step: int) -> float:
         """Level until the last half, so that a run stopped before then can be given more steps."""
         return self.learning_rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - step / self.steps) / DECAY_SHARE)
 
+    def optimiser_of(self, model: torch.nn.Module) -> torch.optim.Optimizer:
+        if self.optimiser == "soap":
+            return Soap(model.parameters(), self.weight_decay)
+        return torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), weight_decay=self.weight_decay, fused=True)
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+        is_newer = state["format"] > CHECKPOINT_VERSION
+    except Exception as error:  # torch raises many kinds for a damaged file
+        raise PoiseError(f"The checkpoint {path} is damaged. {START_AFRESH}") from error
+    if is_newer:
+        raise PoiseError(f"The checkpoint {path} is from a newer Poise. {START_AFRESH}")
+    return state
+
 
 class Run:
-    """One model's training, kept in `folder` as NAME.pt (to resume) and NAME.npz (to ship)."""
+    """One model's training, kept in `folder` as NAME.pt (to resume) and NAME.npz (to ship).
 
-    def __init__(self, name: str, recipe: Recipe, clips: Path, folder: Path) -> None:
+    A new run starts from the weights in `start_from`, if given, and its card then holds theirs as `earlier`.
+    """
+
+    def __init__(self, name: str, recipe: Recipe, clips: Path, folder: Path, *, start_from: Path | None = None) -> None:
         self.name, self.recipe, self.folder = name, recipe, folder
         self.data: Dataset = load_dataset(clips, "train", folder / "cache")
         self.validation = load_dataset(clips, "val", folder / "cache")
@@ -46,14 +70,15 @@ class Run:
         torch.manual_seed(recipe.seed)
         self.model: ResidualMlp = MODELS[name](self.data, recipe.width, recipe.blocks).to(self.device)
         self.average = AveragedModel(self.model, multi_avg_fn=get_ema_multi_avg_fn(0.96))
-        self.optimiser = torch.optim.AdamW(
-            self.model.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
-        )
+        self.optimiser = recipe.optimiser_of(self.model)
         self.tables = self.model.tables(self.data)
         self.step = 0
+        self.earlier: dict[str, Any] | None = None
         self.checkpoint = folder / f"{name}.pt"
         if self.checkpoint.exists():
             self._resume()
+        elif start_from:
+            self._start_from(start_from)
 
     def train(self, save_every: int, until: int | None = None) -> None:
         last = self.recipe.steps if until is None else min(until, self.recipe.steps)
@@ -89,30 +114,36 @@ class Run:
         assert isinstance(averaged, ResidualMlp)
         with torch.no_grad():
             scores = averaged.scores(self.validation)
-        recipe = asdict(self.recipe)
-        card = {"model": self.name, "recipe": recipe, "step": self.step, "validation": scores}
+        history = {"recipe": asdict(self.recipe), "step": self.step, "earlier": self.earlier}
+        card = {"model": self.name, **history, "validation": scores}
         arrays = {name: value.cpu().numpy() for name, value in averaged.state_dict().items()}
         save_weights(self.folder / f"{self.name}.npz", arrays | self.tables, card)
         state = {name: part.state_dict() for name, part in self._parts().items()}
         partial = self.folder / f"{self.name}.pt.partial"
-        torch.save({"format": CHECKPOINT_VERSION, "recipe": recipe, "step": self.step, **state}, partial)
+        torch.save({"format": CHECKPOINT_VERSION, **history, **state}, partial)
         partial.replace(self.checkpoint)
         return scores
 
+    def _start_from(self, path: Path) -> None:
+        if not path.is_file():
+            raise PoiseError(f"There is no file {path} to start from. Give the path of a {self.name}.npz.")
+        with opened_weights(path, self.name) as (arrays, card):
+            width, blocks = card["recipe"]["width"], card["recipe"]["blocks"]
+            if (width, blocks) != (self.recipe.width, self.recipe.blocks):
+                raise PoiseError(f"To start from {path}, train with its size: --width {width} --blocks {blocks}.")
+            state = {key: torch.from_numpy(arrays[key]) for key in self.model.state_dict()}
+            self.model.load_state_dict(state)
+        self.average.module.load_state_dict(state)
+        self.earlier = card
+
     def _resume(self) -> None:
-        way_out = "Choose another output folder to start afresh."
-        try:
-            state = torch.load(self.checkpoint, map_location=self.device, weights_only=True)
-        except Exception as error:  # torch raises many kinds for a damaged file
-            raise PoiseError(f"The checkpoint {self.checkpoint} is damaged. {way_out}") from error
-        if state["format"] > CHECKPOINT_VERSION:
-            raise PoiseError(f"The checkpoint {self.checkpoint} is from a newer Poise. {way_out}")
-        earlier = Recipe(**state["recipe"])
-        if replace(earlier, steps=self.recipe.steps, learning_rate=self.recipe.learning_rate) != self.recipe:
-            raise PoiseError(f"The checkpoint {self.checkpoint} follows another recipe, {earlier}. {way_out}")
+        state = read_checkpoint(self.checkpoint)
+        saved = Recipe(**state["recipe"])
+        if replace(saved, steps=self.recipe.steps, learning_rate=self.recipe.learning_rate) != self.recipe:
+            raise PoiseError(f"The checkpoint {self.checkpoint} follows another recipe, {saved}. {START_AFRESH}")
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
-        self.step = state["step"]
+        self.step, self.earlier = state["step"], state.get("earlier")
         print(f"resuming {self.name} at step {self.step}", flush=True)
 
     def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
