@@ -53,7 +53,7 @@ def paint_pressure(sheet: Sheet, view: View, analysis: Analysis, index: int, arr
     tint, point, force = STATE_COLOURS[State(analysis.state[index])], analysis.pressure[index], analysis.force[index]
     if not np.isfinite(point).all():
         return
-    size = float(rot.length(force))
+    size = float(np.linalg.norm(force))
     foot, tip = view.pixels(np.array([point, point + rot.unit(force) * arrow * min(size, STRONGEST)]))
     if arrow and np.isfinite([foot, tip]).all():
         sheet.arrow(foot, tip, 2.2, (*tint, 0.95))

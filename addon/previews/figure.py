@@ -60,7 +60,7 @@ class Figure:
 
 
 def simplified(patch: Patch, most: int) -> Patch:
-    """Merge the points in each cell of a grid, fine enough to leave about `most`. Those of different bones stay apart."""
+    """Merge the points in each cell of a grid, fine enough to leave about `most`. Bones are kept apart."""
     extent = max(float(np.ptp(patch.points, axis=0).max()), rot.TINY)
     area = float(rot.length(_face_normals(patch)).sum()) / 2
     cell = max(np.sqrt(area / most) if len(patch.points) > most else 0.0, 1e-4 * extent)

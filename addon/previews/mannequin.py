@@ -1,6 +1,7 @@
 """Capsules around the joints, for an armature with no mesh to show."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def mannequin(rig: Rig) -> list[Patch]:
     patches = []
     for joint, start, end, radii in _parts(rig.body):
         shape = capsule(tuple(start), tuple(end), radii, around=12)
-        triangles = [(face[0], *pair) for face in shape.faces for pair in zip(face[1:], face[2:], strict=False)]
+        triangles = [(face[0], *pair) for face in shape.faces for pair in pairwise(face[1:])]
         row = joints.bones[joint]
         points = layout.rest[row, :3, 3] + shape.vertices @ axes[joint].T
         patches.append(Patch.rigid(points, np.array(triangles), rig.armature.pose.bones.find(layout.bones[row].name)))
