@@ -10,7 +10,6 @@ from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ...model_server.motion.contacts import find_floor
 from ...model_server.motion.motion import Motion
-from ...model_server.posing.palms import with_palms_on_floor
 from ...model_server.posing.solve import solve_pose
 from ...model_server.rigs.humanoid import FORWARD
 from . import anchors, world
@@ -110,7 +109,7 @@ class Stance:
         """Without any goal, the hips stay."""
         is_empty = not (goals.points or goals.rotations or goals.look_at)
         points: Mapping[str, Array] = {"hips": self.place("hips")[0]} if is_empty else goals.points
-        pose = solve_pose(
+        return solve_pose(
             self.rig.body,
             self.sample.motion,
             points,
@@ -120,7 +119,6 @@ class Stance:
             look_at=goals.look_at,
             balance=goals.balance,
         )
-        return with_palms_on_floor(self.rig.body, pose, self.sample.motion, self.floor, goals.rotations)
 
     def channels_for(self, pose: Motion) -> Channels:
         return self.rig.solve(self.sample, pose)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.motion import rotations as rot
-from ...model_server.posing.palms import HAND_LENGTH
+from ...model_server.posing.floor import HAND_LENGTH
 from ..scene.handles import AIM, POINT, TIP, TURN, Handle
 from .gesture import Gesture
 from .markers import Marker, State

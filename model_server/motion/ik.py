@@ -4,8 +4,7 @@ The unknowns are the root's move, in units of `size`, then a rotation vector in 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -14,44 +13,57 @@ from scipy.linalg.lapack import dposv
 from ..arrays import Array
 from . import rotations as rot
 from .motion import Motion
+from .skeleton import Skeleton
 
 LARGEST_STEP = 0.5  # radians, or sizes
 SETTLED, NEARLY_SETTLED = 0.0007, 0.015
 FIRST_DAMPING = 1e-3
+# A twist is the velocity of the world's origin, then the spin. These are the root's, along each axis.
+_SLIDES = np.eye(6, 3)
+# Linear in a point p: [skew(p); I], which makes the twist of a spin about p, and [I, -skew(p)], which moves p by one.
+_CROSSING = np.concatenate([rot.skew(rot.IDENTITY), np.zeros((3, 3, 3))], axis=1)
+_LEVER_SLOPES = np.stack([_CROSSING.reshape(3, 18), np.roll(_CROSSING, 3, axis=1).swapaxes(1, 2).reshape(3, 18)])
+_LEVER_BASE = np.stack([np.eye(6, 3, -3).reshape(1, 18), np.eye(3, 6).reshape(1, 18)])
 
 
-@dataclass(frozen=True, eq=False)
 class State:
     """A pose and its derivatives. `size` is the length that counts as one."""
 
-    pose: Motion
-    size: float
+    def __init__(self, pose: Motion, size: float) -> None:
+        self.pose, self.size = pose, size
+        self.local, self.rotations = pose.local[0], pose.rotations[0]
+        self.points = pose.positions[0] / size  # (joints, 3)
+        self.unknowns = 3 + self.points.size
 
-    @cached_property
-    def points(self) -> Array:
-        """(joints, 3) in sizes."""
-        return self.pose.positions[0] / self.size
+    @property
+    def point_jacobian(self) -> Array:
+        """(joints, 3, unknowns): each joint's move."""
+        return self._jacobians[0]
 
-    @cached_property
+    @property
     def turn_jacobian(self) -> Array:
         """(joints, 3, unknowns): each joint's turn about the world's axes."""
-        joints = len(self.pose.skeleton)
-        blocks = self.pose.skeleton.ancestry[:, None, :, None] * self.pose.rotations[0].transpose(1, 0, 2)
-        return np.concatenate([np.zeros((joints, 3, 3)), blocks.reshape(joints, 3, -1)], axis=2)
+        return self._jacobians[1]
 
     @cached_property
-    def point_jacobian(self) -> Array:
-        """(joints, 3, unknowns): each joint's move. A bone adds its parent's turn crossed with itself."""
-        skeleton = self.pose.skeleton
-        parents = skeleton.parent_index
-        bones = rot.skew(self.points[parents] - self.points) @ self.turn_jacobian[parents]
-        bones[0, :, :3] = rot.IDENTITY
-        return (skeleton.ancestry @ bones.reshape(len(skeleton), -1)).reshape(bones.shape)
+    def _jacobians(self) -> tuple[Array, Array]:
+        """Each unknown is a twist, which carries the joints below its own."""
+        count, carried = len(self.points), _carried(self.pose.skeleton)
+        spins, moves = self.points @ _LEVER_SLOPES + _LEVER_BASE
+        turning = (spins.reshape(count, 6, 3) @ self.rotations).swapaxes(0, 1).reshape(6, -1)
+        twists = np.concatenate([_SLIDES, turning], axis=1)
+        return moves.reshape(-1, 6).dot(twists).reshape(count, 3, -1) * carried, twists[3:] * carried
 
     def moved(self, step: Array) -> "State":
         pose = self.pose
-        local = pose.local @ rot.exp(step[3:].reshape(-1, 3))
-        return State(replace(pose, root=pose.root + step[:3] * self.size, local=local), self.size)
+        root, local = pose.root + step[:3] * self.size, pose.local @ rot.nudge(step[3:].reshape(-1, 3))
+        return State(Motion(pose.skeleton, pose.times, root, local, pose.offsets), self.size)
+
+
+@lru_cache(maxsize=32)
+def _carried(skeleton: Skeleton) -> Array:
+    """(joints, 3, unknowns): 1 where an unknown moves a joint."""
+    return np.c_[np.ones(len(skeleton)), skeleton.ancestry].repeat(3, axis=1)[:, None].repeat(3, axis=1)
 
 
 class Task(Protocol):
@@ -64,17 +76,17 @@ def solve(start: State, tasks: Sequence[Task], most_steps: int = 50) -> Motion:
     state, damping, previous = start, FIRST_DAMPING, 0.0
     error, jacobian = _stacked(tasks, state)
     for _ in range(most_steps):
-        normal: Array = jacobian.T @ jacobian
-        normal.flat[:: len(normal) + 1] += damping
-        step = -dposv(normal.T, error @ jacobian, overwrite_a=True)[1]  # Cholesky, without the wrappers' checks
-        largest = np.abs(step).max()
-        trial = state.moved(step * min(1.0, LARGEST_STEP / max(largest, rot.TINY)))
+        normal: Array = jacobian.T.dot(jacobian)
+        normal.ravel()[:: len(normal) + 1] += damping
+        back = dposv(normal.T, error.dot(jacobian), overwrite_a=True)[1]  # Cholesky, without the wrappers' checks
+        largest = max(map(abs, back.tolist()))
+        trial = state.moved(back * -min(1.0, LARGEST_STEP / max(largest, rot.TINY)))
         # When steps shrink fast, the one after this would be too small to see.
         if largest < SETTLED or largest < min(NEARLY_SETTLED, previous / 6):
             return trial.pose
         previous = largest
         trial_error, trial_jacobian = _stacked(tasks, trial)
-        if trial_error @ trial_error < error @ error:
+        if trial_error.dot(trial_error) < error.dot(error):
             state, error, jacobian, damping = trial, trial_error, trial_jacobian, damping / 2
         else:
             damping = max(6 * damping, 0.1)
@@ -82,5 +94,5 @@ def solve(start: State, tasks: Sequence[Task], most_steps: int = 50) -> Motion:
 
 
 def _stacked(tasks: Sequence[Task], state: State) -> tuple[Array, Array]:
-    errors, jacobians = zip(*(task.linearise(state) for task in tasks), strict=True)
+    errors, jacobians = zip(*[task.linearise(state) for task in tasks], strict=True)
     return np.concatenate(errors), np.concatenate(jacobians)

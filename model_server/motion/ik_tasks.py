@@ -1,6 +1,7 @@
 """Tasks for `ik.solve`. Lengths are in the state's sizes, angles in radians."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -8,9 +9,12 @@ from ..arrays import Array
 from . import rotations as rot
 from .ik import State
 
+_TIPPING = rot.skew(rot.UP)  # lever @ this is lever x up: how a turn lifts the end of the lever
 
-def _no_rows(state: State) -> tuple[Array, Array]:
-    return np.empty(0), np.empty((0, 3 + state.points.size))
+
+@lru_cache(maxsize=32)
+def _no_rows(unknowns: int) -> tuple[Array, Array]:
+    return np.empty(0), np.empty((0, unknowns))
 
 
 def _rows(error: Array, jacobian: Array, weights: Array) -> tuple[Array, Array]:
@@ -34,20 +38,28 @@ class ReachTask:
     """Joints go to world points, but pull no harder than `forces` on one that is out of reach.
 
     The squared error is the pseudo-Huber cost of each miss. Reweighted misses give its gradient, and a
-    last row, which has no slope, holds the rest of its value.
+    last row, which has no slope, holds the rest of its value. An infinite force makes a plain spring.
     """
 
-    joints: Array
+    joints: Array | slice
     targets: Array  # (n, 3)
     weights: Array  # (n,)
     forces: Array  # (n,)
 
     def linearise(self, state: State) -> tuple[Array, Array]:
         miss = state.points[self.joints] - self.targets
-        strain = np.hypot(1, rot.length(miss)[:, 0] * self.weights**2 / self.forces)
-        error, jacobian = _rows(miss, state.point_jacobian[self.joints], self.weights / np.sqrt(strain))
-        remainder = np.sqrt(((self.forces / self.weights * (strain - 1)) ** 2 / strain).sum(keepdims=True))
-        return np.concatenate([error, remainder]), np.concatenate([jacobian, np.zeros((1, jacobian.shape[1]))])
+        strain = np.hypot(1, rot.length(miss) * self._stiffness)
+        weights = self.weights[:, None] / np.sqrt(strain)
+        weighted = miss * weights
+        error, jacobian = np.empty(miss.size + 1), np.zeros((miss.size + 1, state.unknowns))
+        error[:-1], error[-1] = weighted.ravel(), np.vdot(weighted * ((strain - 1) / (strain + 1)), weighted) ** 0.5
+        np.multiply(state.point_jacobian[self.joints], weights[..., None], jacobian[:-1].reshape(len(miss), 3, -1))
+        return error, jacobian
+
+    @cached_property
+    def _stiffness(self) -> Array:
+        """(n, 1) one over the miss at which each pull starts to level off."""
+        return (self.weights * self.weights / self.forces)[:, None]
 
 
 @dataclass(frozen=True)
@@ -59,8 +71,8 @@ class RotationTask:
     weights: Array  # (n,)
 
     def linearise(self, state: State) -> tuple[Array, Array]:
-        error = rot.log(state.pose.rotations[0, self.joints] @ rot.inverse(self.targets))
-        return _rows(error, state.turn_jacobian[self.joints], self.weights)
+        error = rot.log(state.rotations.take(self.joints, 0) @ rot.inverse(self.targets))
+        return _rows(error, state.turn_jacobian.take(self.joints, 0), self.weights)
 
 
 @dataclass(frozen=True)
@@ -71,8 +83,13 @@ class PostureTask:
     stiffness: Array  # (joints, 3) about each joint's own axes
 
     def linearise(self, state: State) -> tuple[Array, Array]:
-        error = rot.log(rot.inverse(self.targets) @ state.pose.local[0]) * self.stiffness
-        return error.ravel(), np.diag(np.concatenate([np.zeros(3), self.stiffness.ravel()]))[3:]
+        return (rot.log(rot.inverse(self.targets) @ state.local) * self.stiffness).ravel(), self._jacobian
+
+    @cached_property
+    def _jacobian(self) -> Array:
+        jacobian = np.zeros((self.stiffness.size, 3 + self.stiffness.size))
+        jacobian.ravel()[3 :: self.stiffness.size + 4] = self.stiffness.ravel()
+        return jacobian
 
 
 @dataclass(frozen=True)
@@ -85,17 +102,20 @@ class FloorTask:
     weight: float
 
     def heights(self, state: State) -> Array:
-        return state.points[self.joints, 2] + rot.dot(state.pose.rotations[0, self.joints, 2], self.offsets)[:, 0]
+        return self._places(state)[1][:, 2]
 
     def linearise(self, state: State) -> tuple[Array, Array]:
-        depths = self.heights(state) - self.levels
-        below = depths < 0
-        if not below.any():
-            return _no_rows(state)
-        joints = self.joints[below]
-        levers = rot.apply(state.pose.rotations[0, joints], self.offsets[below])
-        jacobian = state.point_jacobian[joints] - rot.skew(levers) @ state.turn_jacobian[joints]
-        return self.weight * depths[below], self.weight * jacobian[:, 2]
+        levers, places = self._places(state)
+        depths = places[:, 2] - self.levels
+        if not len(below := (depths < 0).nonzero()[0]):
+            return _no_rows(state.unknowns)
+        joints, tipping = self.joints[below], levers.take(below, 0).dot(_TIPPING)[:, None]
+        jacobian = state.point_jacobian[joints, 2] + (tipping @ state.turn_jacobian.take(joints, 0))[:, 0]
+        return self.weight * depths[below], self.weight * jacobian
+
+    def _places(self, state: State) -> tuple[Array, Array]:
+        levers = rot.apply(state.rotations.take(self.joints, 0), self.offsets)
+        return levers, state.points.take(self.joints, 0) + levers
 
 
 @dataclass(frozen=True)
@@ -111,21 +131,20 @@ class BendTask:
     inward: Array  # (n, 3) where a bend of a right angle turns the bone
     least: Array  # (n,)
     most: Array  # (n,)
-    weight: float
+    weight: Array | float
 
     def bends(self, state: State) -> Array:
-        turned = rot.apply(state.pose.local[0, self.joints], self.bones)
+        turned = rot.apply(state.local.take(self.joints, 0), self.bones)
         # Measured from a right angle, so that the seam at half a turn lies far outside the range.
         return np.pi / 2 - np.arctan2(rot.dot(turned, self.bones), rot.dot(turned, self.inward))[:, 0]
 
     def linearise(self, state: State) -> tuple[Array, Array]:
         bends = self.bends(state)
-        excess = bends - bends.clip(self.least, self.most)
-        outside = excess.nonzero()[0]
-        jacobian = np.zeros((len(outside), 1 + len(state.points), 3))
-        for row, hinge in enumerate(outside):
-            jacobian[row, 1 + self.joints[hinge]] = self.hinges[hinge] @ state.pose.local[0, self.joints[hinge]]
-        return self.weight * excess[outside], self.weight * jacobian.reshape(-1, 3 + state.points.size)
+        excess = bends - np.minimum(np.maximum(bends, self.least), self.most)
+        if not len(outside := excess.nonzero()[0]):
+            return _no_rows(state.unknowns)
+        slopes = ((self.hinges.T * self.weight).T[:, None] @ state.local.take(self.joints, 0))[outside, 0]
+        return (self.weight * excess)[outside], _on_own_joints(state, self.joints[outside], slopes)
 
 
 @dataclass(frozen=True)
@@ -138,18 +157,23 @@ class RangeTask:
     weight: float
 
     def turns(self, state: State) -> Array:
-        return rot.log(state.pose.local[0, self.joints])
+        return rot.log(state.local.take(self.joints, 0))
 
     def linearise(self, state: State) -> tuple[Array, Array]:
         turns = self.turns(state)
-        excess = turns - turns.clip(self.least, self.most)
-        rows, axes = np.nonzero(excess)
-        jacobian = np.zeros((len(rows), 1 + len(state.points), 3))
-        if len(rows):
-            jacobian[np.arange(len(rows)), 1 + self.joints[rows]] = _log_jacobian(turns[rows])[
-                np.arange(len(rows)), axes
-            ]
-        return self.weight * excess[rows, axes], self.weight * jacobian.reshape(-1, 3 + state.points.size)
+        excess = turns - np.minimum(np.maximum(turns, self.least), self.most)
+        rows, axes = excess.nonzero()
+        if not len(rows):
+            return _no_rows(state.unknowns)
+        slopes = self.weight * _log_jacobian(turns)[rows, axes]
+        return self.weight * excess[rows, axes], _on_own_joints(state, self.joints[rows], slopes)
+
+
+def _on_own_joints(state: State, joints: Array, slopes: Array) -> Array:
+    """The Jacobian of errors that each depend on one joint's rotation, by `slopes` (n, 3)."""
+    jacobian = np.zeros((len(joints), state.unknowns))
+    jacobian.reshape(len(joints), -1, 3)[np.arange(len(joints)), 1 + joints] = slopes
+    return jacobian
 
 
 def _log_jacobian(turns: Array) -> Array:
@@ -168,7 +192,7 @@ class AimTask:
     weights: Array  # (n,)
 
     def linearise(self, state: State) -> tuple[Array, Array]:
-        facing = state.pose.rotations[0, self.joints] @ self.axis
+        facing = state.rotations.take(self.joints, 0) @ self.axis
         away = self.points - state.points[self.joints]
         wanted = rot.unit(away)
         sideways = (rot.IDENTITY - wanted[:, :, None] * wanted[:, None]) / np.maximum(rot.length(away), 1e-2)[..., None]
@@ -187,13 +211,12 @@ class ClearanceTask:
     weight: float
 
     def linearise(self, state: State) -> tuple[Array, Array]:
-        apart = rot.dot(state.points[self.joints] - state.points[self.others], self.directions)[:, 0]
-        short = apart < self.distances
-        if not short.any():
-            return _no_rows(state)
-        moves = state.point_jacobian[self.joints[short]] - state.point_jacobian[self.others[short]]
-        jacobian = np.einsum("ni,niu->nu", self.directions[short], moves)
-        return self.weight * (apart - self.distances)[short], self.weight * jacobian
+        between = state.points.take(self.joints, 0) - state.points.take(self.others, 0)
+        room = rot.dot(between, self.directions)[:, 0] - self.distances
+        if not len(short := (room < 0).nonzero()[0]):
+            return _no_rows(state.unknowns)
+        moves = state.point_jacobian.take(self.joints[short], 0) - state.point_jacobian.take(self.others[short], 0)
+        return self.weight * room[short], self.weight * (self.directions[short, None] @ moves)[:, 0]
 
 
 @dataclass(frozen=True)
@@ -207,7 +230,7 @@ class CentreTask:
     weight: float
 
     def linearise(self, state: State) -> tuple[Array, Array]:
-        levers = rot.apply(state.pose.rotations[0, self.joints], self.offsets)
+        levers = rot.apply(state.rotations[self.joints], self.offsets)
         moves = state.point_jacobian[self.joints] - rot.skew(levers) @ state.turn_jacobian[self.joints]
         centre = self.masses @ (state.points[self.joints] + levers)
         return self.weight * (centre[:2] - self.point), self.weight * np.tensordot(self.masses, moves[:, :2], axes=1)

@@ -1,7 +1,8 @@
 """Rotation matrices, (..., 3, 3), over any leading shape.
 
 scipy's Rotation does quaternions and Euler angles elsewhere. The functions here sit in solver
-loops, where its cost per call and its flat batches would dominate.
+loops, where its cost per call and its flat batches would dominate. For one pose, the number of numpy
+calls is the whole cost, so they use few, and avoid those that numpy wraps in Python.
 """
 
 import numpy as np
@@ -11,10 +12,24 @@ from ..arrays import Array
 IDENTITY = np.eye(3)
 UP = np.array([0.0, 0.0, 1.0])
 TINY = 1e-12
-_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_NEXT_THEN_LAST, _LAST_THEN_NEXT = np.array([1, 2, 0, 2, 0, 1]), np.array([2, 0, 1, 1, 2, 0])
 _CROSS_BASIS = np.cross(IDENTITY[None], IDENTITY[:, None]).reshape(3, 9)
 _SKEW_AND_TRACE = np.concatenate([_CROSS_BASIS, IDENTITY.reshape(1, 9)]).T / 2
 _SUM = np.ones((3, 1))
+_ABOUT_Z = np.array([[1.0, 0, 0, 0, 1, 0, 0, 0, 0], _CROSS_BASIS[2]])
+_FEW_VECTORS = 600
+
+
+def _cayley_table() -> Array:
+    """(16, 10): from the outer product of (v, 1), a rotation matrix times a scale, and that scale."""
+    table = np.zeros((4, 4, 10))
+    table[:3, :3, :9] = np.eye(9).reshape(3, 3, 9) / 2 - IDENTITY[..., None] * IDENTITY.ravel() / 4
+    table[:3, 3, :9], table[3, 3, :9] = _CROSS_BASIS, IDENTITY.ravel()
+    table[..., 9] = np.diag([0.25, 0.25, 0.25, 1])
+    return table.reshape(16, 10)
+
+
+_CAYLEY = _cayley_table()
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -35,7 +50,8 @@ def unit(vectors: Array) -> Array:
 
 def cross(a: Array, b: Array) -> Array:
     """`np.cross` without its set-up cost."""
-    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
+    products = a.take(_NEXT_THEN_LAST, -1) * b.take(_LAST_THEN_NEXT, -1)
+    return products[..., :3] - products[..., 3:]
 
 
 def skew(vectors: Array) -> Array:
@@ -48,6 +64,8 @@ def inverse(rotations: Array) -> Array:
 
 
 def apply(rotations: Array, vectors: Array) -> Array:
+    if rotations.size < 3 * _FEW_VECTORS and vectors.size < _FEW_VECTORS:
+        return (rotations @ vectors[..., None])[..., 0]
     return np.einsum("...ij,...j->...i", rotations, vectors)
 
 
@@ -59,15 +77,22 @@ def exp(rotation_vectors: Array) -> Array:
     return IDENTITY + np.sin(angle) * axis + (1 - np.cos(angle)) * (axis @ axis)
 
 
+def nudge(steps: Array) -> Array:
+    """(n, 3, 3) exact rotations that agree with `exp` to second order, for half its cost: the Cayley map."""
+    lifted = np.empty((len(steps), 4))
+    lifted[:, :3], lifted[:, 3] = steps, 1
+    parts = (lifted[:, :, None] * lifted[:, None]).reshape(-1, 16).dot(_CAYLEY)
+    return (parts[:, :9] / parts[:, 9:]).reshape(-1, 3, 3)
+
+
 def log(rotations: Array) -> Array:
     """Axis times angle, with the angle in [0, pi]."""
-    parts = rotations.reshape(-1, 9) @ _SKEW_AND_TRACE
+    parts = rotations.reshape(-1, 9).dot(_SKEW_AND_TRACE)
     sine_axis, cosine = parts[:, :3], parts[:, 3:] - 0.5
-    sine = length(sine_axis)
+    sine = np.sqrt((sine_axis * sine_axis).dot(_SUM))
     axis = sine_axis / (sine + TINY)
-    if cosine.size and cosine.min() < -0.99:
+    if len(near := (cosine < -0.99).nonzero()[0]):
         # The skew part vanishes near pi; the symmetric part still holds the axis.
-        near = cosine[:, 0] < -0.99
         flat = rotations.reshape(-1, 3, 3)[near]
         outer = (flat + inverse(flat)) / 2 - cosine[near, :, None] * IDENTITY
         best = unit(outer[np.arange(len(outer)), np.einsum("nii->ni", outer).argmax(axis=1)])
@@ -75,7 +100,7 @@ def log(rotations: Array) -> Array:
     return (axis * np.arctan2(sine, cosine)).reshape(rotations.shape[:-1])
 
 
-def slerp(start: Array, end: Array, share: Array | float) -> Array:
+def slerp(start: Array, end: Array, share: Array | list[float] | float) -> Array:
     """The shortest way from `start` (share 0) to `end` (share 1). `share` has the leading shape."""
     return exp(log(end @ inverse(start)) * np.asarray(share)[..., None]) @ start
 
@@ -97,16 +122,22 @@ def between(source: Array, target: Array) -> Array:
 
 
 def about_z(angles: Array | float) -> Array:
-    return exp(np.asarray(angles)[..., None] * UP)
+    turns = np.cos(angles)[..., None] * _ABOUT_Z[0] + np.sin(angles)[..., None] * _ABOUT_Z[1]
+    turns[..., 8] = 1
+    return turns.reshape(*turns.shape[:-1], 3, 3)
 
 
 def from_axes(first: Array, second: Array) -> Array:
     """The rotation whose X axis is `first` and whose Y axis is nearest to `second`."""
-    x = unit(first)
-    x = x + IDENTITY[0] * (dot(x, x) < 0.5)
-    y: Array = second - dot(x, second) * x
-    parallel = dot(y, y) < 1e-18
-    y = unit(np.where(parallel, perpendicular(x), y) if parallel.any() else y)
+    size = (first * first) @ _SUM
+    if np.count_nonzero(is_zero := size < TINY**2):
+        first, size = first + IDENTITY[0] * is_zero, size + is_zero
+    x = first / np.sqrt(size)
+    y: Array = second - (x * second) @ _SUM * x
+    size = (y * y) @ _SUM
+    if np.count_nonzero(is_parallel := size < 1e-18):
+        y, size = np.where(is_parallel, perpendicular(x), y), size + is_parallel
+    y = y / np.sqrt(size)
     frames = np.empty((*y.shape, 3))
     frames[..., 0], frames[..., 1], frames[..., 2] = x, y, cross(x, y)
     return frames

@@ -60,7 +60,7 @@ class Skeleton:
             world = np.empty((*local.shape[:-3], len(self) + 1, 3, 3))
             world[..., :-1, :, :], world[..., -1, :, :] = local, rot.IDENTITY
             for ancestors in self._jumps:
-                world = world.take(ancestors, axis=-3) @ world
+                world = world.take(ancestors, -3) @ world
             return world[..., :-1, :, :]
         world = local.copy()
         for joint, parent in enumerate(self.parents[1:], 1):

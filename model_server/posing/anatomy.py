@@ -1,6 +1,5 @@
 """How readily each joint gives, and what a body cannot do, as IK tasks."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,8 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.ik import State, Task
-from ..motion.ik_tasks import BendTask, FloorTask, RangeTask
-from ..motion.motion import Motion
+from ..motion.ik_tasks import BendTask, RangeTask
 from ..rigs.humanoid import Humanoid
 
 # About each joint's X, Y and Z. Knees hinge about X and elbows about Z.
@@ -34,7 +32,7 @@ RANGES = {
     "neck": ((-45, -35, -45), (55, 35, 45)),
     "head": ((-60, -45, -65), (55, 45, 65)),
     "shoulder": ((-25, -45, -35), (25, 20, 30)),
-    "hand": ((-140, -85, -60), (140, 85, 60)),
+    "hand": ((-140, -90, -60), (140, 90, 60)),
     "thigh": ((-150, -100, -75), (60, 45, 80)),
     "foot": ((-55, -45, -55), (80, 45, 55)),
 }
@@ -49,38 +47,29 @@ def stiffness(body: Humanoid) -> Array:
     return np.array([STIFFNESS.get(name.partition(".")[0], (1.0, 1.0, 1.0)) for name in body.skeleton.names])
 
 
-def limits(body: Humanoid, floor: float, allowed: Motion | None) -> list[Task]:
-    """Joints stay in range and out of the floor. What the pose `allowed` does is never held against it."""
-    bend, ranges, above = _bend_limits(body), _range_limits(body), _floor_limits(body)
-    above = replace(above, levels=above.levels + floor / body.leg_length)
+def limits(body: Humanoid, allowed: State | None) -> list[Task]:
+    """Joints stay in range. What the pose `allowed` does is never held against it."""
+    bend, ranges = _bend_limits(body, allowed is not None), _range_limits(body)
     if allowed is None:
-        return [bend, ranges, above]
-    state = State(allowed, body.leg_length)
-    bends, turns = bend.bends(state), ranges.turns(state)
-    # A limb that straightens fast pops. One that was bent resists the last few degrees.
-    softening = replace(bend, least=np.minimum(bends, SOFT_BEND), most=bend.most + np.pi, weight=SOFT_WEIGHT)
+        return [bend, ranges]
+    bends, turns = bend.bends(allowed), ranges.turns(allowed)
+    least, most = np.minimum(bend.least, bends), np.maximum(bend.most, bends)
     return [
-        softening,
-        replace(bend, least=np.minimum(bend.least, bends), most=np.maximum(bend.most, bends)),
-        replace(ranges, least=np.minimum(ranges.least, turns), most=np.maximum(ranges.most, turns)),
-        replace(above, levels=np.minimum(above.levels, above.heights(state))),
+        BendTask(bend.joints, bend.hinges, bend.bones, bend.inward, least, most, bend.weight),
+        RangeTask(ranges.joints, np.minimum(ranges.least, turns), np.maximum(ranges.most, turns), ranges.weight),
     ]
 
 
 @lru_cache(maxsize=32)
-def _bend_limits(body: Humanoid) -> BendTask:
-    limbs = body.limbs
+def _bend_limits(body: Humanoid, softened: bool) -> BendTask:
+    """A limb that straightens fast pops. When `softened`, a second, weak limit resists the last few degrees."""
+    kinds = [(0.0, DEEPEST_BEND, LIMIT_WEIGHT), *[(SOFT_BEND, np.inf, SOFT_WEIGHT)] * softened]
+    limbs = body.limbs * len(kinds)
     hinges = np.array([limb.hinge for limb in limbs], dtype=float)
     bones = rot.unit(body.skeleton.offsets[[limb.end for limb in limbs]])
-    return BendTask(
-        joints=np.array([limb.middle for limb in limbs]),
-        hinges=hinges,
-        bones=bones,
-        inward=rot.cross(hinges, bones),
-        least=np.zeros(len(limbs)),
-        most=np.full(len(limbs), DEEPEST_BEND),
-        weight=LIMIT_WEIGHT,
-    )
+    least, most, weights = np.repeat(kinds, len(body.limbs), axis=0).T.copy()
+    joints = np.array([limb.middle for limb in limbs])
+    return BendTask(joints, hinges, bones, rot.cross(hinges, bones), least, most, weights)
 
 
 @lru_cache(maxsize=32)
@@ -92,15 +81,3 @@ def _range_limits(body: Humanoid) -> RangeTask:
     }
     least, most = np.stack(list(bounds.values()), axis=1)
     return RangeTask(np.array(list(bounds)), least, most, RANGE_WEIGHT)
-
-
-@lru_cache(maxsize=32)
-def _floor_limits(body: Humanoid) -> FloorTask:
-    count = len(body.skeleton)
-    resting = np.minimum(FLESH, body.skeleton.rest[:, 2] / body.leg_length / 2)
-    return FloorTask(
-        joints=np.array([*range(count), *np.repeat(body.feet, 2)]),
-        offsets=np.concatenate([np.zeros((count, 3)), body.soles.reshape(4, 3) / body.leg_length]),
-        levels=np.concatenate([resting, np.zeros(4)]),
-        weight=LIMIT_WEIGHT,
-    )

@@ -1,7 +1,9 @@
 """The pose that the solver starts from and stays near: the network's, with the animator's kept in it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations, starmap
 
 import numpy as np
 
@@ -26,11 +28,10 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
 
     Unmoved targets therefore give back the present pose, and a small move makes a small change.
     """
-    present = current.positions[0, targets.joints]
-    kept = _kept_share(body, current, targets.points - present) if keep_pose else 0.0
-    points = np.stack([targets.points, present] if kept else [targets.points])
+    kept = _kept_share(body, current, targets.points - targets.present) if keep_pose else 0.0
+    points = np.array([targets.points, targets.present] if kept else [targets.points])
     turns = {
-        joint: np.stack([turn, current.rotations[0, joint]])[: len(points)] for joint, turn in _turns(current, targets)
+        joint: np.array([turn, current.rotations[0, joint]])[: len(points)] for joint, turn in _turns(current, targets)
     }
     guesses = predict(body, targets.joints, points, floor=floor, left=current.local[0, 0, :, 0], turns=turns)
     local, (_, toes) = guesses.local.copy(), toe_joints(body)
@@ -40,7 +41,7 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
     if kept:
         pose = pose @ rot.exp(kept * rot.log(rot.inverse(local[1:]) @ current.local))
         root = root + kept * (current.root - guesses.root[1:])
-    prior = replace(current, root=root, local=pose)
+    prior = Motion(body.skeleton, current.times, root, pose, current.offsets)
     if keep_pose:
         prior = _with_free_arms_calmed(body, prior, current, targets, kept)
     return _with_still_feet_kept(body, prior, current, targets, kept)
@@ -49,10 +50,9 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
 def _turns(current: Motion, targets: Targets) -> Iterator[tuple[int, Array]]:
     """The world rotations asked for. A joint that must face a point turns to it the short way."""
     yield from targets.rotations.items()
-    places = current.positions[0].copy()
-    places[targets.joints] = targets.points
     for joint, point in targets.look_at.items():
-        facing, wanted = current.rotations[0, joint] @ FORWARD, rot.unit(point - places[joint])
+        place = targets.points[targets.places[joint]] if joint in targets.places else current.positions[0, joint]
+        facing, wanted = current.rotations[0, joint] @ FORWARD, rot.unit(point - place)
         # About the vertical first, as people turn, unless either direction is nearly vertical.
         level = min(1.0, 4 * float(np.linalg.norm(facing[:2]) * np.linalg.norm(wanted[:2])))
         turn = rot.about_z(level * np.arctan2(rot.cross(facing, wanted)[2], facing[:2] @ wanted[:2]))
@@ -60,15 +60,19 @@ def _turns(current: Motion, targets: Targets) -> Iterator[tuple[int, Array]]:
 
 
 def _is_at_rest(body: Humanoid, pose: Motion) -> bool:
-    return bool(np.abs(pose.local[0, standard.conversion(body).sources[1:5]] - rot.IDENTITY).max() < 1e-4)
+    torso = pose.local[0].take(standard.conversion(body).sources[1:5], 0)
+    return not np.count_nonzero(abs(torso - rot.IDENTITY) > 1e-4)
 
 
 def _kept_share(body: Humanoid, current: Motion, moves: Array) -> float:
     fade = REST_FADE_DISTANCE if _is_at_rest(body, current) else FADE_DISTANCE
     # Moving all targets together is no change of pose.
-    distance = rot.length(moves[:, None] - moves).max() / body.leg_length
-    share = float(np.exp(-((distance / fade) ** 2)))
+    share = math.exp(-((_spread(moves) / body.leg_length / fade) ** 2))
     return share if share > 1e-3 else 0.0
+
+
+def _spread(points: Array) -> float:
+    return max(starmap(math.dist, combinations(points.tolist(), 2)), default=0.0)
 
 
 def _with_free_arms_calmed(body: Humanoid, prior: Motion, current: Motion, targets: Targets, kept: float) -> Motion:
@@ -77,13 +81,12 @@ def _with_free_arms_calmed(body: Humanoid, prior: Motion, current: Motion, targe
     So an arm without a target follows the network only as far as the body's own stance changes.
     Until then it stays as it is, or drops from a rest pose to hang.
     """
-    ancestry, shoulders = body.skeleton.ancestry, np.array([arm.upper for arm in body.arms])
-    free = shoulders[~ancestry[[*targets.joints, *targets.rotations]][:, shoulders].any(axis=0)]
-    if not len(free):
+    asked = {*targets.places, *targets.rotations}
+    joints = [joint for arm in body.arms if asked.isdisjoint(bones := (arm.upper, arm.middle, arm.end)) for joint in bones]
+    if not joints:
         return prior
     moves = (prior.positions - current.positions)[0, [0, *body.feet, body.skeleton.index["head"]]]
-    stance_change = rot.length(moves[:, None] - moves).max() / body.leg_length
-    joints, local = ancestry[:, free].any(axis=1), prior.local.copy()
+    stance_change, local = _spread(moves) / body.leg_length, prior.local.copy()
     calm = rot.slerp(_hanging(body), current.local[0], kept) if _is_at_rest(body, current) else current.local[0]
     share = CALM_ARM * np.exp(-((stance_change / NEW_STANCE) ** 2))
     local[0, joints] = rot.slerp(local[0, joints], calm[joints], share)
@@ -100,15 +103,20 @@ def _hanging(body: Humanoid) -> Array:
 
 def _with_still_feet_kept(body: Humanoid, prior: Motion, current: Motion, targets: Targets, kept: float) -> Motion:
     """A foot whose target stays where it is does not swivel on the floor."""
-    moved = rot.length(targets.points - current.positions[0, targets.joints])[:, 0] / body.leg_length
-    shares = np.where(targets.standing, 1.0, kept**0.25 * np.exp(-((moved / STILL_FOOT) ** 2)))
-    still = (shares > 1e-3) & (targets.joints[:, None] == body.feet).any(axis=1)
-    if not still.any():
+    shares = {}
+    for foot in body.feet:
+        if (place := targets.places.get(foot)) is not None:
+            stillness = math.exp(-((targets.distances[place] / body.leg_length / STILL_FOOT) ** 2))
+            if (share := 1.0 if targets.standing[place] else kept**0.25 * stillness) > 1e-3:
+                shares[foot] = share
+    if not shares:
         return prior
-    feet, local = targets.joints[still], prior.local.copy()
-    world = rot.slerp(prior.rotations[0, feet], current.rotations[0, feet], shares[still])
-    local[0, feet] = rot.inverse(prior.rotations[0, body.skeleton.parent_index[feet]]) @ world
-    for toe in toe_joints(body)[1]:
-        share = shares[targets.joints == body.skeleton.parents[toe]].sum()
-        local[0, toe] = rot.slerp(local[0, toe], current.local[0, toe], share)
-    return replace(prior, local=local)
+    parents, local = body.skeleton.parents, prior.local.copy()
+    toes = [toe for toe in toe_joints(body)[1] if parents[toe] in shares]
+    joints = np.array([*shares, *toes])
+    # What each needs against its parent: a foot to lie as it does in the world, and a toe to bend as it does.
+    stay = rot.inverse(prior.rotations[0].take(body.skeleton.parent_index[joints], 0)) @ current.rotations[0].take(joints, 0)
+    for place, toe in enumerate(toes, len(shares)):
+        stay[place] = current.local[0, toe]
+    local[0, joints] = rot.slerp(local[0].take(joints, 0), stay, [*shares.values(), *(shares[parents[toe]] for toe in toes)])
+    return Motion(body.skeleton, prior.times, prior.root, local, prior.offsets)

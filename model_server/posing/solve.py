@@ -9,20 +9,22 @@ from ..arrays import Array
 from ..errors import PoiseError
 from ..motion import ik
 from ..motion import rotations as rot
-from ..motion.ik_tasks import AimTask, PositionTask, PostureTask, ReachTask, RotationTask
+from ..motion.ik_tasks import AimTask, PostureTask, ReachTask, RotationTask
 from ..motion.limb_ik import reach
 from ..motion.motion import Motion
 from ..rigs.humanoid import FORWARD, Humanoid
+from ..rigs.torso_bulk import TorsoBulk, estimated_bulk
 from . import anatomy
 from .balance import over_feet
 from .clearance import torso_clearance
+from .floor import floor_limit, floor_under, with_palms_laid
 from .prior import prior_pose
-from .targets import Targets, by_joint, reachable_targets
+from .targets import Targets, reachable_targets
 
 MOVED_WEIGHT, HELD_WEIGHT, PRIOR_WEIGHT = 60.0, 150.0, 0.7
 FOOT_TURN_WEIGHT, HEAD_TURN_WEIGHT, FACING_WEIGHT = 1.0, 0.3, 12.0
 STRAIN = 6.0  # how hard the body pulls toward a target that is out of reach
-EXACT, OUT_OF_REACH = 1e-4, 0.02  # misses, in leg lengths
+EXACT, OUT_OF_REACH = 1e-4, 0.002  # misses, in leg lengths
 
 
 def solve_pose(
@@ -35,67 +37,61 @@ def solve_pose(
     rotations: Mapping[str, Array] | None = None,
     look_at: Mapping[str, Array] | None = None,
     balance: bool = False,
+    bulk: TorsoBulk | None = None,
 ) -> Motion:
     """The pose with joints on `targets` (role -> world point), or the nearest that the body can reach.
 
     `rotations` are world rotations from the T-pose, and `look_at` gives points for joints to face.
     Standing feet that have no target stay. Without `keep_pose`, the present pose has no say in the rest.
+    Arms stay outside `bulk`; without one, the shoulders tell how thick the torso is.
     """
     if not (targets or rotations or look_at):
         raise PoiseError('There is no target. Give at least one, such as {"hand.L": (x, y, z)}.')
-    goals = replace(
-        reachable_targets(body, current, targets, floor),
-        rotations=by_joint(body, rotations or {}, "rotation", (3, 3)),
-        look_at=by_joint(body, look_at or {}, "look-at point", (3,)),
-    )
-    floor = _floor_under(body, goals, floor)
-    allowed, pulls = current if keep_pose else None, _pulls(body, current, goals)
-    anatomical = anatomy.limits(body, floor, allowed)
+    goals = reachable_targets(body, current, targets, floor, rotations, look_at)
+    floor, bulk = floor_under(body, goals, floor), bulk or estimated_bulk(body)
+    allowed = ik.State(current, body.leg_length) if keep_pose else None
+    anatomical = [*anatomy.limits(body, allowed), floor_limit(body, floor, goals, allowed)]
 
     def solved(hints: Targets, *more: ik.Task) -> Motion:
-        prior = ik.State(prior_pose(body, current, hints, floor, keep_pose), body.leg_length)
-        limits = [*anatomical, *torso_clearance(body, prior.pose, goals, allowed)]
-        return ik.solve(prior, [pulls, *_near(body, prior, goals), *_facings(body, goals), *limits, *more])
+        guess = with_palms_laid(body, prior_pose(body, current, hints, floor, keep_pose), current, hints, floor)
+        prior = ik.State(guess, body.leg_length)
+        limits = [*anatomical, *torso_clearance(body, bulk, prior, goals, allowed)]
+        return ik.solve(prior, [_pulls(prior, goals), *_near(body, prior, goals), *_facings(body, goals), *limits, *more])
 
     pose, hints = solved(goals), goals
-    misses = pose.positions[0, goals.joints] - goals.points
-    worst = float(rot.length(misses).max()) / body.leg_length
+    misses = pose.positions[0].take(goals.joints, 0) - goals.points
+    worst = max(rot.length(misses)[:, 0].tolist()) / body.leg_length
     if worst > OUT_OF_REACH:
         # Asked for the impossible, the network strains the pose a little more with each call. Ask for what can be.
-        hints = replace(goals, points=goals.points + misses * (1 - OUT_OF_REACH / worst))
+        hints = replace(goals, points=goals.points + misses * min(1.0, worst / OUT_OF_REACH - 1))
         pose = solved(hints)
     if balance:
         pose = solved(hints, *over_feet(body, pose, floor))
     return pose if worst < EXACT and not balance else _with_exact_ends(body, pose, goals)
 
 
-def _pulls(body: Humanoid, current: Motion, goals: Targets) -> ReachTask:
-    """Where targets conflict, those that moved farthest give way, and held ones stay."""
-    moved = rot.length(goals.points - current.positions[0, goals.joints])[:, 0]
-    yielding = (moved / (moved.max() + EXACT * body.leg_length)) ** 4
-    weights = HELD_WEIGHT + (MOVED_WEIGHT - HELD_WEIGHT) * yielding
-    return ReachTask(goals.joints, goals.points / body.leg_length, weights, STRAIN / (yielding + 1e-3))
+def _pulls(prior: ik.State, goals: Targets) -> ReachTask:
+    """Joints go to their targets, and the others stay near the prior.
 
-
-def _floor_under(body: Humanoid, goals: Targets, floor: float) -> float:
-    """Targets under the floor, or feet sent to another storey, show that it lies elsewhere."""
-    is_foot = (goals.joints[:, None] == body.feet).any(axis=1)
-    if not is_foot.any():
-        return floor
-    lowest_sole = float(goals.points[is_foot, 2].min()) - body.ankle_height
-    upstairs = is_foot.sum() == 2 and goals.points[:, 2].min() > floor + 1.5 * body.leg_length
-    return lowest_sole if lowest_sole < floor or upstairs else floor
+    Where targets conflict, those that moved farthest give way, and held ones stay.
+    """
+    distances = goals.distances.tolist()
+    farthest = max(distances) + EXACT * prior.size
+    points, weights, forces = prior.points.copy(), [PRIOR_WEIGHT] * len(prior.points), [np.inf] * len(prior.points)
+    points[goals.joints] = goals.points / prior.size
+    for joint, distance in zip(goals.places, distances, strict=True):
+        yielding = (distance / farthest) ** 4
+        weights[joint], forces[joint] = HELD_WEIGHT + (MOVED_WEIGHT - HELD_WEIGHT) * yielding, STRAIN / (yielding + 1e-3)
+    return ReachTask(slice(None), points, np.array(weights), np.array(forces))
 
 
 def _near(body: Humanoid, prior: ik.State, goals: Targets) -> list[ik.Task]:
-    everything = np.arange(len(body.skeleton))
-    turn_weights = dict.fromkeys(body.feet, FOOT_TURN_WEIGHT) | {body.skeleton.index["head"]: HEAD_TURN_WEIGHT}
-    turn_weights |= dict.fromkeys(goals.rotations, FACING_WEIGHT)
-    turns = np.array([goals.rotations.get(joint, prior.pose.rotations[0, joint]) for joint in turn_weights])
+    weights = dict.fromkeys(body.feet, FOOT_TURN_WEIGHT) | {body.skeleton.index["head"]: HEAD_TURN_WEIGHT}
+    weights |= dict.fromkeys(goals.rotations, FACING_WEIGHT)
+    turns = np.array([goals.rotations.get(joint, prior.rotations[joint]) for joint in weights])
     return [
-        PositionTask(everything, prior.points, np.full(len(everything), PRIOR_WEIGHT)),
-        PostureTask(prior.pose.local[0], anatomy.stiffness(body)),
-        RotationTask(np.array(list(turn_weights)), turns, np.array(list(turn_weights.values()))),
+        PostureTask(prior.local, anatomy.stiffness(body)),
+        RotationTask(np.array(list(weights)), turns, np.array(list(weights.values()))),
     ]
 
 

@@ -1,8 +1,8 @@
 """Turns what the animator asked for into targets that a body can meet."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -20,27 +20,48 @@ FARTHEST = 1e9  # scene units; squares of larger numbers lose the body's size
 class Targets:
     joints: Array  # (n,)
     points: Array  # (n, 3) each within reach of those before it
+    present: Array  # (n, 3) where those joints are now
     standing: Array  # (n,) true for a joint that was not asked for, and stays where it stands
-    rotations: Mapping[int, Array] = field(default_factory=dict)  # joint -> (3, 3) in the world
-    look_at: Mapping[int, Array] = field(default_factory=dict)  # joint -> the point that it faces
+    rotations: Mapping[int, Array]  # joint -> (3, 3) in the world
+    look_at: Mapping[int, Array]  # joint -> the point that it faces
+
+    @cached_property
+    def places(self) -> dict[int, int]:
+        """Each joint's place in the arrays."""
+        return {joint: place for place, joint in enumerate(self.joints.tolist())}
+
+    @cached_property
+    def distances(self) -> Array:
+        """(n,) how far each joint has to go."""
+        return rot.length(self.points - self.present)[:, 0]
 
 
-def reachable_targets(body: Humanoid, current: Motion, wanted: Mapping[str, Array], floor: float) -> Targets:
+def reachable_targets(
+    body: Humanoid,
+    current: Motion,
+    wanted: Mapping[str, Array],
+    floor: float,
+    rotations: Mapping[str, Array] | None = None,
+    look_at: Mapping[str, Array] | None = None,
+) -> Targets:
     """`wanted`, plus the standing feet, with what lies too far from the rest pulled in."""
-    asked = by_joint(body, wanted, "target", (3,))
-    joints, points = np.array(list(asked), dtype=int), np.array(list(asked.values())).reshape(-1, 3)
-    feet = _feet_that_stay(body, current, joints, points, floor)
+    asked, points = _by_joint(body, wanted, "target", (3,))
+    turns = dict(zip(*_by_joint(body, rotations, "rotation", (3, 3)), strict=True)) if rotations else {}
+    sights = dict(zip(*_by_joint(body, look_at, "look-at point", (3,)), strict=True)) if look_at else {}
+    feet = [] if set(body.feet) <= set(asked) else _feet_that_stay(body, current, np.array(asked, int), points, floor)
     feet = feet if feet or asked else [0]  # with nothing else to hold on to, the hips stay
-    joints, points = np.array([*feet, *joints]), np.concatenate([current.positions[0, feet], points])
-    is_standing = np.arange(len(joints)) < len(feet)
+    joints = np.array([*feet, *asked])
+    present, is_standing = current.positions[0].take(joints, 0), np.arange(len(joints)) < len(feet)
+    points = np.concatenate([present[: len(feet)], points])
 
-    spans = _spans(body)[joints][:, joints]
-    conflicts = (rot.length(points[:, None] - points)[..., 0] > spans).sum(axis=1)
-    if not conflicts.any():
-        return Targets(joints, points, is_standing)
+    spans = _spans(body).take(joints, 0).take(joints, 1)
+    conflicts = rot.length(points[:, None] - points)[..., 0] > spans
+    if not np.count_nonzero(conflicts):
+        return Targets(joints, points, present, is_standing, turns, sights)
     # Trust first the targets that agree with most others, then those that moved least.
-    order = np.lexsort((rot.length(points - current.positions[0, joints])[:, 0], conflicts, ~is_standing))
-    return Targets(joints[order], _pulled_into_reach(points[order], spans[order][:, order]), is_standing[order])
+    order = np.lexsort((rot.length(points - present)[:, 0], conflicts.sum(axis=1), ~is_standing))
+    points = _pulled_into_reach(points[order], spans[order][:, order])
+    return Targets(joints[order], points, present[order], is_standing[order], turns, sights)
 
 
 def _feet_that_stay(body: Humanoid, current: Motion, joints: Array, points: Array, floor: float) -> list[int]:
@@ -54,16 +75,22 @@ def _feet_that_stay(body: Humanoid, current: Motion, joints: Array, points: Arra
     return feet[~(too_far & carries).any(axis=1)].tolist()
 
 
-def by_joint(body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]) -> dict[int, Array]:
-    """`values` by joint index instead of role, once they are known to be finite arrays of this shape."""
-    found = {}
-    for role, value in values.items():
+def _by_joint(
+    body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]
+) -> tuple[list[int], Array]:
+    """The joints and their values, once those are known to be finite arrays of this shape."""
+    found = np.empty((len(values), *shape))
+    for place, (role, value) in enumerate(values.items()):
         if role not in body.skeleton.index:
             raise PoiseError(f"This rig has no joint {role!r}. It has {', '.join(body.skeleton.names)}.")
-        if np.shape(value) != shape or not np.isfinite(value).all():
-            raise PoiseError(f"The {kind} of {role} is {value}. Give {np.prod(shape)} finite numbers, with no NaN.")
-        found[body.skeleton.index[role]] = np.asarray(value) * (FARTHEST / max(np.abs(value).max(), FARTHEST))
-    return found
+        found[place] = value if np.asarray(value).shape == shape else np.nan
+    if np.count_nonzero(abs(found) < FARTHEST) < found.size:
+        for (role, value), numbers in zip(values.items(), found, strict=True):
+            if not np.isfinite(numbers).all():
+                count = np.prod(shape)
+                raise PoiseError(f"The {kind} of {role} is {value}. Give {count} finite numbers, with no NaN.")
+            numbers *= FARTHEST / max(np.abs(numbers).max(), FARTHEST)
+    return [body.skeleton.index[role] for role in values], found
 
 
 @lru_cache(maxsize=32)

@@ -1,0 +1,75 @@
+"""The floor under a pose: where it lies, and what it holds up. That is every joint, the soles and the hands."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from ..motion import rotations as rot
+from ..motion.ik import State
+from ..motion.ik_tasks import FloorTask
+from ..motion.motion import Motion
+from ..rigs.humanoid import LEFT, Humanoid
+from .anatomy import FLESH, LIMIT_WEIGHT
+from .targets import Targets
+
+HAND_LENGTH = 0.22  # leg lengths from the wrist to the fingertips
+UPSTAIRS = 1.5  # leg lengths
+
+
+def floor_under(body: Humanoid, goals: Targets, floor: float) -> float:
+    """Targets under the floor, or feet sent to another storey, show that it lies elsewhere."""
+    heights = goals.points[:, 2].tolist()
+    ankles = [heights[goals.places[foot]] for foot in body.feet if foot in goals.places]
+    if not ankles:
+        return floor
+    lowest_sole = min(ankles) - body.ankle_height
+    upstairs = len(ankles) == 2 and min(heights) > floor + UPSTAIRS * body.leg_length
+    return lowest_sole if lowest_sole < floor or upstairs else floor
+
+
+def floor_limit(body: Humanoid, floor: float, goals: Targets, allowed: State | None) -> FloorTask:
+    """Nothing sinks into the floor, except as deep as it is in `allowed`, or as its own target says."""
+    above = _above_zero(body)
+    levels = above.levels + floor / body.leg_length
+    levels[goals.joints] = np.minimum(levels[goals.joints], goals.points[:, 2] / body.leg_length)
+    for tip, arm in enumerate(body.arms, -2):
+        is_fixed = arm.end in goals.places and arm.end in goals.rotations
+        levels[tip] = -np.inf if is_fixed else min(levels[tip], levels[arm.end])
+    if allowed is not None:
+        levels = np.minimum(levels, above.heights(allowed))
+    return FloorTask(above.joints, above.offsets, levels, above.weight)
+
+
+@lru_cache(maxsize=32)
+def _above_zero(body: Humanoid) -> FloorTask:
+    """The joints, then heels and balls, then the tips of both hands."""
+    count = len(body.skeleton)
+    resting = np.minimum(FLESH, body.skeleton.rest[:, 2] / body.leg_length / 2)
+    soles, tips = body.soles.reshape(4, 3) / body.leg_length, np.outer((1, -1), HAND_LENGTH * LEFT)
+    return FloorTask(
+        joints=np.array([*range(count), *np.repeat(body.feet, 2), *(arm.end for arm in body.arms)]),
+        offsets=np.concatenate([np.zeros((count, 3)), soles, tips]),
+        levels=np.concatenate([resting, np.zeros(4), np.full(2, FLESH / 2)]),
+        weight=LIMIT_WEIGHT,
+    )
+
+
+def with_palms_laid(body: Humanoid, prior: Motion, current: Motion, goals: Targets, floor: float) -> Motion:
+    """The floor would fold a hanging hand either way. This starts it toward its back, so that it lands on its palm."""
+    length, level = HAND_LENGTH * body.leg_length, floor + FLESH * body.leg_length
+    for arm, outward in zip(body.arms, (1, -1), strict=True):
+        height = goals.points[goals.places[arm.end], 2] if arm.end in goals.places else prior.positions[0, arm.end, 2]
+        if height > level + length or arm.end in goals.rotations:
+            continue
+        present = current.positions[0, arm.end, 2] + length * outward * current.rotations[0, arm.end, 2, 0]
+        turn = prior.rotations[0, arm.end]
+        fingers, back = outward * turn[:, 0], turn[:, 2]
+        pitch, allowed = np.arcsin(np.clip([-fingers[2], (height - min(level, present)) / length], 0, 1))
+        if pitch > allowed:
+            heading = fingers - fingers[2] * back
+            flat = rot.about_z(np.arctan2(outward * heading[1], outward * heading[0]))
+            local = prior.local.copy()
+            local[0, arm.end] = rot.inverse(prior.rotations[0, arm.middle]) @ rot.slerp(flat, turn, allowed / pitch)
+            prior = replace(prior, local=local)
+    return prior
