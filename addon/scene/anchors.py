@@ -11,6 +11,8 @@ from ...model_server.motion import rotations as rot
 from .held import Pin
 from .layout import orientations
 
+_KINDS = (bpy.types.Object, bpy.types.PoseBone)
+
 
 def pin_to(anchor: Any, armature: bpy.types.Object, point: Array, rotation: Array) -> Pin:
     """Fix a place and a rotation in the world to an object or a pose bone, as that stands now."""
@@ -28,7 +30,7 @@ def pin_to(anchor: Any, armature: bpy.types.Object, point: Array, rotation: Arra
 
 
 def is_anchor(candidate: object) -> bool:
-    return isinstance(candidate, bpy.types.Object | bpy.types.PoseBone)
+    return isinstance(candidate, _KINDS)
 
 
 def anchor_of(pin: Pin) -> Any:

@@ -13,12 +13,14 @@ from ...model_server.errors import PoiseError
 from ...model_server.motion import rotation_modes
 from ...model_server.motion import rotations as rot
 from ...model_server.rigs import roles
+from ...model_server.rigs.mapping_file import StoredMap
 from .channels import ROTATION, Channel
 from .controls import OBJECT, Control, Controls, Follows, Slides, find_controls
 from .controls_rigify import convention_of
+from .controls_team import Team
 from .joints import Joints
 from .layout import Layout
-from .mapping import mapping_of
+from .mapping import current
 from .reader import column, is_live, read_pose
 
 KEPT_BUILDS = 32
@@ -33,6 +35,7 @@ class Build:
     joints: Joints
     controls: Controls
     scale: Array  # (3,) from the rest pose to the world
+    mapping: StoredMap
 
     @cached_property
     def row_roles(self) -> dict[int, str]:
@@ -84,39 +87,40 @@ class Build:
         return levers
 
     @cached_property
-    def leaders(self) -> Array | None:
-        """The joint that carries each joint's bone, or -1; None unless those bones are all free FK controls."""
-        layout, controls, rows = self.layout, self.controls.body, self.joints.bones
-        own = {(one.row, one.follows) for one in controls} == {(row, Follows.JOINT) for row in rows.tolist()}
+    def plain_team(self) -> Team | None:
+        """The joints' own bones, if those are all free FK controls."""
+        layout, rows = self.layout, self.joints.bones
+        own = {(one.row, one.follows) for one in self.controls.body} == {(row, Follows.JOINT) for row in rows.tolist()}
         if not (own and layout.is_plain and layout.turns_freely[rows].all()):
             return None
-        joint_of = {row: joint for joint, row in enumerate(rows.tolist())}
-        return np.array([next((joint_of[up] for up in layout.lineage(row)[1:] if up in joint_of), -1) for row in rows])
+        names = self.joints.body.skeleton.names
+        controls = [Control(row, role, slides=Slides.IF_NEEDED) for row, role in zip(rows.tolist(), names, strict=True)]
+        return Team(layout, self.joints.body, controls, np.zeros(0))
 
 
 _builds: dict[tuple[int, bool], tuple[object, Build]] = {}
 
 
 def build_of(armature: bpy.types.Object, *, fingers: bool) -> Build:
-    bones = mapping_of(armature)
-    posed = armature.pose.bones
+    mapping = current(armature)
+    mapping.rig_map.require_usable(armature.name)
     # With `Layout.still_describes`, this shows any edit that matters.
-    rest = column(armature.data.bones, "matrix_local", 16).tobytes()
-    fingerprint = bones, rest, [len(bone.constraints) for bone in posed]
+    fingerprint = mapping.text, column(armature.data.bones, "matrix_local", 16).tobytes()
     key = armature.session_uid, fingers
     known, build = _builds.get(key, (None, None))
     if build and known == fingerprint and build.layout.still_describes(armature):
-        scale = _scale(armature, build.layout, bones["hips"])
-        if np.abs(scale / build.scale - 1).max() < SAME_SCALE:
+        scale = _scale(armature, build.layout, mapping.rig_map.bones["hips"])
+        if not np.count_nonzero(abs(scale / build.scale - 1) > SAME_SCALE):
             return build
     if len(_builds) >= KEPT_BUILDS:
         _builds.clear()
-    build = _build(armature, {role: name for role, name in bones.items() if fingers or role not in roles.FINGER_ROLES})
+    build = _build(armature, mapping, fingers)
     _builds[key] = fingerprint, build
     return build
 
 
-def _build(armature: bpy.types.Object, bones: dict[str, str]) -> Build:
+def _build(armature: bpy.types.Object, mapping: StoredMap, fingers: bool) -> Build:
+    bones = {role: name for role, name in mapping.rig_map.bones.items() if fingers or role not in roles.FINGER_ROLES}
     convention = convention_of(armature, bones)
     bones = {role: name for role, name in bones.items() if role not in convention.skipped}
     layout = Layout.around(armature, [*bones.values(), *convention.gauges.values(), *convention.controls])
@@ -132,7 +136,7 @@ def _build(armature: bpy.types.Object, bones: dict[str, str]) -> Build:
         Control(layout.index[name], sided(role), slides=Slides.ALWAYS if name == convention.carrier else Slides.NEVER)
         for name, role in convention.controls.items()
     ]
-    return Build(layout, joints, find_controls(layout, joints, bones.get(roles.ROOT), known), scale)
+    return Build(layout, joints, find_controls(layout, joints, bones.get(roles.ROOT), known), scale, mapping)
 
 
 def _scale(armature: bpy.types.Object, layout: Layout, hips: str) -> Array:

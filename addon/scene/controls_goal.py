@@ -36,7 +36,7 @@ class Move(NamedTuple):
 class Goal:
     def __init__(self, layout: Layout, joints: Joints, snapshot: Snapshot, wanted: Motion) -> None:
         self.layout, self.joints, self.snapshot = layout, joints, snapshot
-        self.from_world = np.linalg.inv(snapshot.world[:, :3, :3])
+        self.from_world = snapshot.from_world
         self.present = snapshot.heads.take(joints.bones, 1), snapshot.turns.take(joints.gauges, 1) @ joints.alignment
         positions = (wanted.positions - snapshot.world[:, None, :3, 3]) @ rot.inverse(self.from_world)
         self.wanted = positions, rot.inverse(snapshot.object_turn)[:, None] @ wanted.rotations
@@ -47,12 +47,22 @@ class Goal:
         arms = self.snapshot.heads.take(rows, 1) - self.present[0].take(joints, 1)
         return Move(self.moves.turn.take(joints, 1), self.moves.shift.take(joints, 1)).carrying(arms)
 
+    def for_planes(self, joints: list[int], rows: Array) -> Move:
+        """The moves of the poles or swivels in `rows`, each fixed to the plane in which its joint's limb bends."""
+        limbs = [self._limbs[joint] for joint in joints]
+        chains = np.array([(limb.upper, limb.middle, limb.end) for limb in limbs])
+        tops, hinges = chains[:, 0], np.array([limb.hinge for limb in limbs], dtype=float)
+        positions, rotations = (np.array(pair) for pair in zip(self.present, self.wanted, strict=True))
+        present, wanted = _plane(positions.take(chains, 2), rotations.take(tops, 2), hinges)
+        arms = self.snapshot.heads.take(rows, 1) - self.present[0].take(tops, 1)
+        return Move(wanted @ rot.inverse(present), self.moves.shift.take(tops, 1)).carrying(arms)
+
     def for_control(self, control: Control) -> Move:
         joint = self.joints.body.skeleton.index[control.role]
         if control.follows is Follows.JOINT:
             return self._with_joint(joint, control.row)
         if control.follows is Follows.PLANE:
-            return self._with_plane(self._limbs[joint], control.row)
+            return Move(*(part[:, 0] for part in self.for_planes([joint], np.array([control.row]))))
         if control.follows is Follows.REACH:
             return self._with_end(self._limbs[joint], control)
         shift = self.moves.shift[:, joint]
@@ -68,11 +78,6 @@ class Goal:
     def _with_joint(self, joint: int, row: int) -> Move:
         arm = self.snapshot.heads[:, row] - self.present[0][:, joint]
         return Move(self.moves.turn[:, joint], self.moves.shift[:, joint]).carrying(arm)
-
-    def _with_plane(self, limb: Limb, row: int) -> Move:
-        turn = limb_plane(limb, *self.wanted) @ rot.inverse(limb_plane(limb, *self.present))
-        arm = self.snapshot.heads[:, row] - self.present[0][:, limb.upper]
-        return Move(turn, self.moves.shift[:, limb.upper]).carrying(arm)
 
     def _with_end(self, limb: Limb, control: Control) -> Move:
         """A handle that was pulled past the limb's reach comes back to its end, unless the reach stays as it is."""
@@ -94,12 +99,11 @@ def _reach(limb: Limb, positions: Array) -> tuple[Array, Array]:
     return end - upper, rot.length(middle - upper) + rot.length(end - middle)
 
 
-def limb_plane(limb: Limb, positions: Array, rotations: Array) -> Array:
-    """Axes along the limb and across its bend."""
-    first = positions[:, limb.middle] - positions[:, limb.upper]
-    second = positions[:, limb.end] - positions[:, limb.middle]
+def _plane(positions: Array, turns: Array, hinges: Array) -> Array:
+    """Axes along limbs and across their bends, from their joints (..., 3, 3) and their upper bones' rotations."""
+    first, second = positions[..., 1, :] - positions[..., 0, :], positions[..., 2, :] - positions[..., 1, :]
     bend = rot.cross(first, second) / (rot.length(first) + rot.length(second)) ** 2
     # A mirrored object reflects its rotations, and with them the sense of a hinge.
-    hinge = rotations[:, limb.upper] @ limb.hinge * np.linalg.det(rotations[:, limb.upper])[:, None]
+    hinge = rot.apply(turns, hinges) * rot.dot(rot.cross(turns[..., 0], turns[..., 1]), turns[..., 2])
     counts = (rot.dot(bend, hinge) > 0) | (rot.length(bend) > OVERSTRETCH)
     return rot.from_axes(first + second, counts * bend + HINGE_VOTE * hinge)

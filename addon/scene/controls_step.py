@@ -14,11 +14,13 @@ from ...model_server.motion import rotations as rot
 from .channels import LOCATION, ROTATION, SCALE
 from .controls import COPIES_LOCATION, COPIES_ROTATION, OBJECT, PARENTING, TRACKS, Control, Route, Slides
 from .controls_goal import Goal, Move
+from .controls_team import Team
 from .layout import Layout, Link, of_parents, orientations
 from .reader import Snapshot
 
 # A control with less say than this over its joint is left alone.
 NO_SAY = 1e-3
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def say_of(control: Control, layout: Layout, snapshot: Snapshot) -> Array:
@@ -40,20 +42,20 @@ class Step:
     def __init__(self, goal: Goal) -> None:
         self.layout, self.snapshot, self.goal = goal.layout, goal.snapshot, goal
         self.shifts = np.zeros((*goal.snapshot.values.shape[:2], 3))
-        self.turns = np.broadcast_to(rot.IDENTITY, (*self.shifts.shape, 3)).copy()
+        self.turns = self.layout.identities.repeat(len(self.shifts), 0)
 
-    def all_at_once(self, leaders: Array, least_slide: float) -> None:
-        """For a plain rig, trusting that each joint's bone gets where it should.
-
-        `leaders` are the joints that carry those bones' parents, or -1.
-        """
-        rows, wanted = self.goal.joints.bones, self.goal.moves
-        carried = self.goal.for_joints(leaders, rows)
-        carried.turn[:, leaders < 0], carried.shift[:, leaders < 0] = rot.IDENTITY, 0
-        self.turns[:, rows] = _turn(carried, wanted, self.rotation_axes(rows))
-        slid = np.flatnonzero(np.abs(wanted.shift - carried.shift).max(axis=0).max(axis=1) > least_slide)
-        carried, wanted = (Move(move.turn[:, slid], move.shift[:, slid]) for move in (carried, wanted))
-        self.shifts[:, rows[slid]] = _shift(carried, wanted, self.location_axes(rows[slid]))
+    def all_at_once(self, team: Team, least_slide: float = 0.0) -> None:
+        """Every control in one go, trusting that each of the others gets where it should."""
+        rows, wanted = team.rows, self.goal.for_joints(team.joints, team.rows)
+        if swivels := team.swivels:
+            planes = self.goal.for_planes(team.joints[swivels].tolist(), rows[swivels])
+            wanted.turn[:, swivels], wanted.shift[:, swivels] = planes
+        carried = team.carried(wanted, self.snapshot.heads.take(rows, 1))
+        self.turns[:, rows[team.turning]] = _turn(carried, wanted, self.rotation_axes(rows)).take(team.turning, 1)
+        gaps = (wanted.shift - carried.shift) * team.slides
+        slid = np.add.reduce(abs(gaps) > least_slide, (0, 2)).nonzero()[0]
+        axes = carried.turn.take(slid, 1) @ self.location_axes(rows[slid])
+        self.shifts[:, rows[slid]] = _in_axes(axes, gaps.take(slid, 1))
 
     def one_by_one(self, controls: Sequence[Control], chained: Mapping[int, str]) -> None:
         """Parents first, each control making up for what locks and constraints deny those above it."""
@@ -66,17 +68,19 @@ class Step:
         """The table of channels after the step. Only the rows in `turning` can have turned."""
         values = self.snapshot.values.copy()
         values[..., LOCATION] += self.shifts * self.layout.free[:, LOCATION]
-        for mode, rows in self.layout.by_mode(turning).items():
+        for mode, group in self.layout.by_mode(turning).items():
+            rows = np.array(group)
             present = values[..., ROTATION].take(rows, 1)
             turned = rotation_modes.turned(present, self.turns.take(rows, 1), mode)
-            values[:, rows, ROTATION] = np.where(self.layout.free[rows, ROTATION], turned, present)
+            values[:, rows, ROTATION] = np.where(self.layout.free[:, ROTATION].take(rows, 0), turned, present)
         return values
 
     def rotation_axes(self, rows: Array) -> Array:
-        return of_parents(self.snapshot.turns, self.layout.parents[rows]) @ self.layout.offset_turns[rows]
+        return of_parents(self.snapshot.turns, self.layout.parents[rows]) @ self.layout.offset_turns.take(rows, 0)
 
     def location_axes(self, rows: Array) -> Array:
-        return of_parents(self.snapshot.pose, self.layout.parents[rows])[..., :3, :3] @ self.layout.location_axes[rows]
+        parents = of_parents(self.snapshot.pose, self.layout.parents[rows])
+        return parents[..., :3, :3] @ self.layout.location_axes.take(rows, 0)
 
 
 def _turn(carried: Move, wanted: Move, axes: Array) -> Array:
@@ -90,9 +94,10 @@ def _shift(carried: Move, wanted: Move, axes: Array) -> Array:
 
 def _in_axes(axes: Array, vectors: Array) -> Array:
     """Coordinates along the columns of `axes`; zero where a bone is scaled to nothing."""
-    duals = rot.cross(rot.inverse(axes)[..., [1, 2, 0], :], rot.inverse(axes)[..., [2, 0, 1], :])
+    duals = rot.cross(rot.inverse(axes.take(_NEXT, -1)), rot.inverse(axes.take(_LAST, -1)))
     volume = rot.dot(duals[..., 0, :], axes[..., 0])
-    return rot.apply(duals, vectors) / np.where(volume == 0, np.inf, volume)
+    volume[volume == 0] = np.inf
+    return rot.apply(duals, vectors) / volume
 
 
 class _Walk:

@@ -13,13 +13,14 @@ from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.motion.rotation_modes import without_flips
 from .build import Build
-from .channels import LOCATION, ROTATION, SCALE, Channel, set_channels
+from .channels import LOCATION, ROTATION, SCALE, Channel
 from .controls import OBJECT, Control, Slides
 from .controls_goal import Goal
 from .controls_step import Step, say_of
 from .misses import misses, require_landed
 from .reader import Snapshot, is_live, record
 from .stage import staged
+from .table import table_of
 
 # In leg lengths.
 NO_SLIDE = 1e-4
@@ -38,10 +39,9 @@ Trial = Callable[[Snapshot, Array], Snapshot]  # what Blender shows on those fra
 
 def land(
     armature: bpy.types.Object, build: Build, start: Snapshot, wanted: Motion, *, is_pose: bool, root_motion: bool
-) -> tuple[Array, list[Channel]]:
-    """The table of channels that lands the body on `wanted`, and the channels in it that are needed."""
-    # A control that carries all of the hips' travel comes later, and so overrules the root's.
-    controls = (build.controls.root, *build.controls.body) if root_motion else build.controls.body
+) -> Array:
+    """The table of channels that lands the body on `wanted`."""
+    controls = _controls(build, root_motion)
     values = None if root_motion else _land_plainly(build, start, wanted)
     if values is None:
         in_place = is_pose and is_live(armature)
@@ -49,21 +49,34 @@ def land(
             batches = np.split(np.arange(len(wanted)), range(BATCH, len(wanted), BATCH))
             parts = [_land_by_trial(armature.name, build, controls, start[at], wanted[at], trial) for at in batches]
         values = np.concatenate(parts)
+        idle = ~_needed(build, controls, start, values)
+        values[:, idle] = start.values[:, idle]
     if len(values) > 1:
         for mode, rows in build.layout.by_mode(_turning(controls)).items():
             turned, present = (table[..., ROTATION].take(rows, 1) for table in (values, start.values))
             values[:, rows, ROTATION] = without_flips(turned, present, mode)
-    return values, _needed(build, controls, start, values)
+    return values
+
+
+def needed_channels(build: Build, start: Snapshot, values: Array, *, root_motion: bool) -> list[Channel]:
+    """The channels that the table from `land` needs."""
+    is_needed = _needed(build, _controls(build, root_motion), start, values).tolist()
+    return [channel for channel, (row, place) in build.cells.items() if is_needed[row][place]]
+
+
+def _controls(build: Build, root_motion: bool) -> Sequence[Control]:
+    """A control that carries all of the hips' travel comes later, and so overrules the root's."""
+    return (build.controls.root, *build.controls.body) if root_motion else build.controls.body
 
 
 def _land_plainly(build: Build, start: Snapshot, wanted: Motion) -> Array | None:
     """The exact answer on a plain FK rig, unless uneven scale shears it, or it needs a bone to slide that cannot."""
     scales = start.values[:, :OBJECT, SCALE]
-    if build.leaders is None or np.abs(scales - scales[..., :1]).max() > EVEN_SCALE:
+    if build.plain_team is None or np.count_nonzero(abs(scales - scales[..., :1]) > EVEN_SCALE):
         return None
-    step = Step(Goal(build.layout, build.joints, start, wanted))
-    step.all_at_once(build.leaders, NO_SLIDE * build.leg_length)
-    is_denied = np.abs(step.shifts[:, ~build.layout.free[:, LOCATION]]).max(initial=0) > NO_SLIDE * build.leg_length
+    step, least_slide = Step(Goal(build.layout, build.joints, start, wanted)), NO_SLIDE * build.leg_length
+    step.all_at_once(build.plain_team, least_slide)
+    is_denied = np.count_nonzero((abs(step.shifts) > least_slide) > build.layout.free[:, LOCATION])
     return None if is_denied else step.values(build.joints.bones.tolist())
 
 
@@ -146,15 +159,14 @@ def _reaching_for_ends(build: Build, seen: Snapshot, wanted: Motion) -> Motion |
     return limb_ik.reach(shown, limbs, wanted.positions[:, [limb.end for limb in limbs]])
 
 
-def _needed(build: Build, controls: Sequence[Control], start: Snapshot, values: Array) -> list[Channel]:
+def _needed(build: Build, controls: Sequence[Control], start: Snapshot, values: Array) -> Array:
     needed = np.zeros_like(build.layout.free)
     slid = np.abs(values[..., LOCATION] - start.values[..., LOCATION]).max(axis=0) > NO_SLIDE * build.leg_length
     heard = [control for control in controls if () in control.routes or say_of(control, build.layout, start).any()]
     needed[slid.any(axis=1), LOCATION] = True
     needed[[control.row for control in heard if control.slides is Slides.ALWAYS], LOCATION] = True
     needed[[control.row for control in heard if control.turns], ROTATION] = True
-    is_needed = needed.tolist()
-    return [channel for channel, (row, place) in build.cells.items() if is_needed[row][place]]
+    return needed & build.layout.free
 
 
 @contextmanager
@@ -173,20 +185,14 @@ def _trying_on_stage(armature: bpy.types.Object, build: Build) -> Iterator[Trial
 @contextmanager
 def _trying_in_place(armature: bpy.types.Object, build: Build, start: Snapshot) -> Iterator[Trial]:
     """For one pose, since setting up a stage costs as much as many updates."""
-    layout, shown = build.layout, start.values[0].copy()
-    channel_at = {cell: channel for channel, cell in layout.cells.items()}
-
-    def show(values: Array) -> None:
-        changed = np.argwhere(values != shown).tolist()
-        set_channels(armature, {channel_at[row, place]: values[row, place] for row, place in changed})
-        shown[:] = values
+    layout, table = build.layout, table_of(armature, build.layout)
 
     def trial(state: Snapshot, values: Array) -> Snapshot:
-        show(values[0])
+        table.show(armature, values[0])
         bpy.context.view_layer.update()
         return replace(record([armature], layout, state.frames), values=values)
 
     try:
         yield trial
     finally:
-        show(start.values[0])
+        table.show(armature, start.values[0])

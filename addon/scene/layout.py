@@ -15,6 +15,9 @@ from . import channels
 from .channels import Channel
 
 CHAINS = ("IK", "SPLINE_IK")
+_POSE_SWITCHES = {"rotation_mode": 1, "lock_location": 3, "lock_rotation": 3}
+_BONE_SWITCHES = {"use_connect": 1, "use_inherit_rotation": 1, "inherit_scale": 1, "use_local_location": 1}
+_NO_TRANSFORM = np.eye(4)
 
 
 class Link(NamedTuple):
@@ -53,6 +56,7 @@ class Layout:
     object_row: Bone
     rest: Array  # (bones, 4, 4) in the armature's space
     driven: frozenset[Channel]
+    switches: list[list[int]]  # as `_switches` read them
 
     @classmethod
     def around(cls, armature: bpy.types.Object, names: Iterable[str]) -> "Layout":
@@ -71,12 +75,16 @@ class Layout:
                 waiting += [tip for tip, chain in chains.items() if name in chain]
         ordered = sorted(found, key=lambda name: (len(posed[name].parent_recursive), name))
         rest = np.array([posed[name].bone.matrix_local for name in ordered], dtype=float)
-        return cls(tuple(found[name] for name in ordered), _describe_object(armature), rest, _driven(armature))
+        bones = tuple(found[name] for name in ordered)
+        return cls(bones, _describe_object(armature), rest, _driven(armature), _switches(armature))
 
     def still_describes(self, armature: bpy.types.Object) -> bool:
-        posed = armature.pose.bones
+        posed, has_constraints = armature.pose.bones, any(self.switches[0])
         return (
-            all((found := posed.get(bone.name)) and _describe(found) == bone for bone in self.bones)
+            _switches(armature) == self.switches
+            and all(
+                (found := posed.get(bone.name)) and _has_same_ties(found, bone, has_constraints) for bone in self.bones
+            )
             and _describe_object(armature) == self.object_row
             and _driven(armature) == self.driven
         )
@@ -127,6 +135,11 @@ class Layout:
             for name, span in channels.properties(bone.mode):
                 users.setdefault((name, span.start, span.stop), []).append(row)
         return {key: np.array(rows) for key, rows in users.items()}
+
+    @cached_property
+    def identities(self) -> Array:
+        """(1, rows, 3, 3) no turn of any row."""
+        return np.tile(rot.IDENTITY, (1, len(self.modes), 1, 1))
 
     @cached_property
     def free(self) -> Array:
@@ -189,9 +202,32 @@ def orientations(matrices: Array) -> Array:
 
 def of_parents(matrices: Array, parents: Array) -> Array:
     """From (..., bones, n, n), the parents' matrices: the identity where there is no parent."""
-    found = np.take(matrices, parents, axis=-3)
-    found[..., parents < 0, :, :] = np.eye(matrices.shape[-1])
+    found = matrices.take(parents, -3)
+    for root in (parents < 0).nonzero()[0].tolist():
+        found[..., root, :, :] = _NO_TRANSFORM[: found.shape[-1], : found.shape[-1]]
     return found
+
+
+def _switches(armature: bpy.types.Object) -> list[list[int]]:
+    """All that `_describe` reads and that Blender can give for every bone at once, after the counts of constraints."""
+    posed = armature.pose.bones
+    found = [[len(bone.constraints) for bone in posed]]
+    for bones, widths in ((posed, _POSE_SWITCHES), (armature.data.bones, _BONE_SWITCHES)):
+        count = len(bones)
+        for name, width in widths.items():
+            found.append([0] * (count * width))
+            bones.foreach_get(name, found[-1])
+    return found
+
+
+def _has_same_ties(posed: bpy.types.PoseBone, bone: Bone, has_constraints: bool) -> bool:
+    """The rest of `_describe`: what points at other data."""
+    parent = posed.parent
+    return (
+        (parent.name if parent else "") == bone.parent
+        and (posed.custom_shape is not None) == bone.has_shape
+        and (not has_constraints or _all_links(posed) == bone.links)
+    )
 
 
 def _describe(posed: bpy.types.PoseBone) -> Bone:
@@ -206,8 +242,12 @@ def _describe(posed: bpy.types.PoseBone) -> Bone:
         bone.use_inherit_rotation,
         bone.inherit_scale == "FULL",
         bone.use_local_location,
-        tuple(link for constraint in posed.constraints for link in _links(posed, constraint)),
+        _all_links(posed),
     )
+
+
+def _all_links(posed: bpy.types.PoseBone) -> tuple[Link, ...]:
+    return tuple(link for constraint in posed.constraints for link in _links(posed, constraint))
 
 
 def _describe_object(armature: bpy.types.Object) -> Bone:

@@ -45,12 +45,13 @@ def mapping_of(armature: bpy.types.Object) -> dict[str, str]:
     return dict(rig_map.bones)
 
 
-def remember(armature: bpy.types.Object) -> None:
+def remember(armature: bpy.types.Object, present: StoredMap | None = None) -> None:
     """Store the present mapping in the .blend, so that a later Poise keeps using the same bones.
 
     A linked rig's mapping stays its library's until the user corrects it here.
     """
-    if not _is_linked(armature) and (text := _up_to_date(_bones(armature), _stored_text(armature), _source(armature))):
+    text = (present or current(armature)).text
+    if text != armature.data.get(PROPERTY) and not _is_linked(armature):
         armature.data[PROPERTY] = text
 
 
@@ -135,13 +136,6 @@ def _resolve(bones: _Bones, text: str, source: str) -> StoredMap:
     if intact and stored.fingerprint == bones.fingerprint:
         return stored
     return _mapped(bones, _surviving_choices(stored, read_bones(bones.data)))
-
-
-@lru_cache(maxsize=64)
-def _up_to_date(bones: _Bones, text: str, source: str) -> str:
-    """What to store in place of `text`, or nothing if it still holds."""
-    fresh = write_stored(_resolve(bones, text, source))
-    return "" if fresh == text else fresh
 
 
 def _source(armature: bpy.types.Object) -> str:

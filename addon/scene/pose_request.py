@@ -1,5 +1,6 @@
 """The arguments of `auto_pose`, checked and put in terms of roles."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -96,6 +97,7 @@ def _nearest_rotation(matrix: Array) -> Array:
 def _numbers(value: Any) -> Array:
     """Empty unless all are finite."""
     try:
-        return np.asarray_chkfinite(value, dtype=float).copy()
+        numbers = np.array(value, dtype=float)
     except (TypeError, ValueError, OverflowError):
         return np.zeros(0)
+    return numbers if all(map(math.isfinite, numbers.ravel().tolist())) else np.zeros(0)

@@ -34,14 +34,16 @@ def pose_armature(stance: Stance, request: Request, *, key: bool, keep_pose: boo
         pose = pose_to_tips(stance, posed, goals, request.tips, keep_pose=keep_pose)
     else:
         pose = stance.solved(goals, keep_pose=keep_pose)
+    if not (key or request.pins or stored.pins):
+        posed.show(pose)
+        return
     held = held.holding([*moved, *(Handle(TURN, role) for role in asked.rotations)])
     held = held.holding(Handle(TIP, role) for role in request.tips)
     for handle, anchor in request.pins.items():
         if anchor is not None:
             held = with_pin(posed, pose, held, handle, anchor, asked.look_at.get(handle.role))
-    channels, is_stored = posed.channels_for(pose), key or request.pins or stored.pins
-    posed.apply(channels, key=key, held=held if is_stored and posed is stance else None)
-    if is_stored and posed is not stance:
+    posed.apply(posed.channels_for(pose), key=key, held=held if posed is stance else None)
+    if posed is not stance:
         Stance.of(stance.rig.armature).hold(held)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import bpy
@@ -15,6 +15,7 @@ from . import channels
 from .channels import Channel, Channels
 from .layout import Layout, Link, orientations
 from .stage import staged
+from .table import table_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +45,33 @@ class Snapshot:
         """(frames, bones, 3, 3) `pose` without scale or shear."""
         return orientations(self.pose)
 
-    @cached_property
+    @property
     def object_turn(self) -> Array:
         """(frames, 3, 3) `world` without scale or shear. It reflects if the object is mirrored."""
-        left, _, right = np.linalg.svd(self.world[:, :3, :3])
-        return left @ right
+        return self._placing[0]
+
+    @property
+    def from_world(self) -> Array:
+        """(frames, 3, 3) from the world's directions to the armature's."""
+        return self._placing[1]
+
+    @cached_property
+    def _placing(self) -> tuple[Array, Array]:
+        return _known_placing(self.world.tobytes()) if len(self.world) == 1 else _turn_and_inverse(self.world)
 
     @property
     def heads(self) -> Array:
         return self.pose[..., :3, 3]
+
+
+def _turn_and_inverse(world: Array) -> tuple[Array, Array]:
+    left, sizes, right = np.linalg.svd(world[:, :3, :3])
+    return left @ right, rot.inverse(left / np.where(sizes > 0, sizes, np.inf)[:, None] @ right)
+
+
+@lru_cache(maxsize=32)
+def _known_placing(world: bytes) -> tuple[Array, Array]:
+    return _turn_and_inverse(np.frombuffer(world).reshape(1, 4, 4))
 
 
 def is_live(armature: bpy.types.Object) -> bool:
@@ -93,22 +112,18 @@ def record(
     """`states` gives the evaluated armature for each of `frames`."""
     count, rows = len(frames), len(layout.bones)
     world, pose = np.empty((count, 4, 4)), np.empty((count, rows, 4, 4))
-    values = np.zeros((count, rows + 1, channels.COLUMNS))
+    values = np.empty((count, rows + 1, channels.COLUMNS))
     influences, others = np.empty((count, len(layout.links))), np.empty((count, len(settings)))
     for frame, state in enumerate(states):
-        posed = state.pose.bones
         if frame == 0:
-            places = {name: place for place, name in enumerate(posed.keys())}
-            chosen = np.array([places[name] for name in layout.index])
+            table = table_of(state, layout)
         world[frame] = state.matrix_world
-        pose[frame] = column(posed, "matrix", 16)[chosen].reshape(-1, 4, 4).swapaxes(1, 2)
-        for (name, start, stop), users in layout.users.items():
-            values[frame, users, start:stop] = column(posed, name, stop - start)[chosen[users]]
-        for name, span in channels.properties(layout.object_row.mode):
-            values[frame, -1, span] = getattr(state, name)[:]
-        influences[frame] = [_influence(posed, link) for link in layout.links]
-        others[frame] = [value_of(state, channel) for channel in settings]
-    return Snapshot(frames, world, pose, values, influences, dict(zip(settings, others.T, strict=True)))
+        pose[frame], values[frame] = table.matrices(state), table.values(state)
+        if layout.links or settings:
+            posed = state.pose.bones
+            influences[frame] = [_influence(posed, link) for link in layout.links]
+            others[frame] = [value_of(state, channel) for channel in settings]
+    return Snapshot(frames, world, pose, values, influences, {one: others[:, at] for at, one in enumerate(settings)})
 
 
 def _animated_channels(armature: bpy.types.Object) -> set[Channel]:

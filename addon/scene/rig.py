@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import bpy
 import numpy as np
 
-from ...model_server.arrays import Array
+from ...model_server.arrays import Array, all_finite
 from ...model_server.errors import PoiseError
 from ...model_server.motion.contacts import sole_points
 from ...model_server.motion.motion import Motion
@@ -14,10 +15,12 @@ from ...model_server.rigs import roles
 from ...model_server.rigs.humanoid import Humanoid
 from .build import Build, build_of
 from .channels import Channel, Channels, set_channels
-from .landing import land
+from .landing import land, needed_channels
 from .layers import Layer, layer_of, why_unheard
 from .reader import Snapshot, find_curve, read_frames, read_pose
 from .requirements import why_not_posable
+from .table import table_of
+from .world import frame_rate
 
 LEVEL = 1e-3  # leg lengths
 
@@ -28,10 +31,20 @@ class Sample:
 
     motion: Motion  # in world space; times are frames over fps
     floor: float  # world height of the rest pose's soles
-    channels: Channels  # the values of `Rig.channel_roles`, as they belong in the active action
+    build: Build
     snapshot: Snapshot
     layer: Layer | None
     is_pose: bool  # the pose as it stands, not frames of the animation
+
+    @cached_property
+    def channels(self) -> Channels:
+        """The values of `Rig.channel_roles`, as they belong in the active action."""
+        return self.as_channels(self.snapshot.values, self.build.cells)
+
+    def as_channels(self, shown: Array, wanted: Iterable[Channel]) -> Channels:
+        """What the active action must hold for these frames to show a table of values."""
+        columns = (self.layer.to_action(shown) if self.layer else shown).transpose(1, 2, 0)
+        return {channel: columns[self.build.cells[channel]] for channel in wanted}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,35 +86,39 @@ class Rig:
 
     def read(self, frames: Array | None) -> Sample:
         """The rig at scene frames, which may be fractional; with None, the pose as it stands."""
-        layout, joints, render = self.build.layout, self.build.joints, bpy.context.scene.render
+        layout, joints = self.build.layout, self.build.joints
         if frames is None:
             snapshot = read_pose(self.armature, layout)
         else:
             snapshot = read_frames(self.armature, layout, np.asarray(frames, dtype=float))
-        if not (np.isfinite(snapshot.pose).all() and np.isfinite(snapshot.world).all()):
+        if not (all_finite(snapshot.pose) and all_finite(snapshot.world)):
             raise PoiseError(f'"{self.armature.name}" has a channel that is not a finite number. Correct its keys.')
-        motion = joints.motion(snapshot, render.fps / render.fps_base)
+        motion = joints.motion(snapshot, frame_rate())
         layer = layer_of(self.armature, layout, snapshot.frames)
-        channels = self._channels(snapshot.values, layer, self.build.cells)
-        return Sample(motion, self._floor(snapshot, motion), channels, snapshot, layer, frames is None)
+        return Sample(motion, self._floor(snapshot, motion), self.build, snapshot, layer, frames is None)
 
     def solve(self, sample: Sample, motion: Motion, *, root_motion: bool = False) -> Channels:
         """The values that land the body on `motion`, for the channels that it needs. The scene does not change.
 
         With `root_motion`, the root bone takes the hips' new travel over the ground; without one, the object does.
         """
+        values = self._landed(sample, motion, root_motion)
+        return sample.as_channels(values, needed_channels(self.build, sample.snapshot, values, root_motion=root_motion))
+
+    def show(self, sample: Sample, pose: Motion) -> None:
+        """`set_pose` of `solve`, without naming each channel on the way."""
+        table_of(self.armature, self.build.layout).show(self.armature, self._landed(sample, pose, False)[0])
+
+    def _landed(self, sample: Sample, motion: Motion, root_motion: bool) -> Array:
         unheard = None if sample.is_pose else why_unheard(self.armature)
         if reason := sample.layer.obstacle if sample.layer else unheard:
             raise PoiseError(reason)
-        if not np.isfinite(motion.positions).all():
+        if not all_finite(motion.positions):
             raise PoiseError(f'The motion for "{self.armature.name}" is not finite. Check its keys and targets.')
-        if len(flat := np.flatnonzero(~sample.snapshot.world[:, :3, :3].any(axis=1).all(axis=1))):
+        if len(flat := (np.add.reduce(abs(sample.snapshot.world[:, :3, :3]), 1) == 0).nonzero()[0]):
             frame = sample.snapshot.frames[flat[0]]
             raise PoiseError(f'"{self.armature.name}" is scaled to nothing at frame {frame:g}. Leave that frame out.')
-        values, needed = land(
-            self.armature, self.build, sample.snapshot, motion, is_pose=sample.is_pose, root_motion=root_motion
-        )
-        return self._channels(values, sample.layer, needed)
+        return land(self.armature, self.build, sample.snapshot, motion, is_pose=sample.is_pose, root_motion=root_motion)
 
     def tolerances(self, distance: float) -> dict[Channel, float]:
         """The error in each channel that moves the body by about `distance` in the world."""
@@ -117,10 +134,6 @@ class Rig:
             shown = layer.to_shown(own)[0]
             pose = {channel: shown[layout.cells[channel]] for channel in pose}
         set_channels(self.armature, pose)
-
-    def _channels(self, shown: Array, layer: Layer | None, wanted: Iterable[Channel]) -> Channels:
-        columns = (layer.to_action(shown) if layer else shown).transpose(1, 2, 0)
-        return {channel: columns[self.build.cells[channel]] for channel in wanted}
 
     def _floor(self, snapshot: Snapshot, motion: Motion) -> float:
         """An object that is keyed up and down stands for the hips, so then only the feet tell the floor."""

@@ -15,7 +15,7 @@ from ...model_server.rigs.humanoid import FORWARD
 from . import anchors, world
 from .channels import Channels
 from .handles import AIM, POINT, TURN, Handle
-from .held import Held, held_at, store
+from .held import Held, held_at, store, stored_text
 from .mapping import remember
 from .pose_keys import is_keyed, key_whole_pose
 from .requirements import why_read_only
@@ -66,7 +66,8 @@ class Stance:
 
     @cached_property
     def held(self) -> Held:
-        return held_at(self.rig.armature, self.frame, self.sample.channels)
+        armature = self.rig.armature
+        return held_at(armature, self.frame, self.sample.channels) if stored_text(armature) else Held()
 
     @property
     def frame(self) -> float:
@@ -133,7 +134,12 @@ class Stance:
         self.rig.set_pose(channels)
         if held is not None:
             store(armature, self.frame, self.sample.channels | channels, held)
-        remember(armature)
+        remember(armature, self.rig.build.mapping)
+
+    def show(self, pose: Motion) -> None:
+        """Take this pose, with no keys and no change to what is held."""
+        self.rig.show(self.sample, pose)
+        remember(self.rig.armature, self.rig.build.mapping)
 
     def hold(self, held: Held) -> None:
         """Store another held set for the pose as it is."""

@@ -1,4 +1,4 @@
-"""The floor and gravity, as the scene defines them."""
+"""The floor, gravity and the frame rate, as the scene defines them."""
 
 import math
 from numbers import Real
@@ -55,6 +55,11 @@ def gravity(scene: Any) -> float:
     # Blender leaves gravity at 9.81 when the unit changes, and some people correct it by hand.
     corrected = abs(math.log(pull * unit / EARTH_GRAVITY)) < abs(math.log(pull / EARTH_GRAVITY))
     return float(pull if corrected else pull / unit)
+
+
+def frame_rate() -> float:
+    render = bpy.context.scene.render
+    return float(render.fps / render.fps_base)
 
 
 def _top(surface: Any) -> float:

@@ -26,6 +26,9 @@ def _product_table() -> Array:
 
 
 _PRODUCT = _product_table()
+_ROWS, _COLUMNS = np.divmod(np.arange(16), 4)
+_UNITS = np.eye(4)
+_SUM = np.ones((4, 1))
 # A matrix is quadratic in its quaternion q, and so q q^T is linear in the matrix.
 _SANDWICH = np.einsum("ajm,mbi,b->abij", _PRODUCT, _PRODUCT, CONJUGATE)[..., 1:, 1:]
 _OUTER_TO_MATRIX = ((_SANDWICH + _SANDWICH.swapaxes(0, 1)) / 2).reshape(16, 9)
@@ -55,12 +58,10 @@ def to_matrices(values: Array, mode: str) -> Array:
 
 def turned(present: Array, change: Array, mode: str) -> Array:
     """The values of `change` @ `present` that are nearest to `present`."""
-    matrices = change @ to_matrices(present, mode)
     if mode == QUATERNION:
-        # Interpolation shortens quaternions. Following that keeps a small turn a small change of values.
-        values = _quaternions(matrices) * np.maximum(rot.length(present), SHORTEST)
-    else:
-        values = _axis_angles(matrices, present) if mode == AXIS_ANGLE else _euler_angles(matrices, present, mode)
+        return _turned_quaternions(present, change)
+    matrices = change @ to_matrices(present, mode)
+    values = _axis_angles(matrices, present) if mode == AXIS_ANGLE else _euler_angles(matrices, present, mode)
     values = np.where(_twin_is_nearer(values, present, mode), _twin(values, mode), values)
     is_kept = np.einsum("...ii", change) > 3 - SAME_ROTATION**2
     return np.where(is_kept[..., None], present, values + _laps(present - values, mode))
@@ -86,18 +87,24 @@ def without_flips(values: Array, present: Array, mode: str) -> Array:
 
 
 def _outer(first: Array, second: Array) -> Array:
-    outer = np.einsum("...i,...j->...ij", first, second)
-    return outer.reshape(*outer.shape[:-2], 16)
+    return first.take(_ROWS, -1) * second.take(_COLUMNS, -1)
 
 
 def _axes(mode: str) -> list[int]:
     return ["XYZ".index(letter) for letter in mode]
 
 
-def _quaternions(matrices: Array) -> Array:
-    outer = (matrices.reshape(-1, 9) @ _OUTER_TO_MATRIX.T).reshape(-1, 4, 4) + np.eye(4)
-    surest = outer[np.arange(len(outer)), np.einsum("nii->ni", outer).argmax(axis=1)]
-    return rot.unit(surest).reshape(*matrices.shape[:-2], 4)
+def _turned_quaternions(present: Array, change: Array) -> Array:
+    outer = change.reshape(-1, 9).dot(_OUTER_TO_MATRIX.T) + _UNITS.ravel()
+    surest = outer.reshape(-1, 4).take(np.arange(0, 4 * len(outer), 4) + outer[:, ::5].argmax(1), 0)
+    turn = surest / np.copysign(np.sqrt((surest * surest).dot(_SUM)), surest[:, :1])
+    turn[outer[:, 0] > 4 - SAME_ROTATION**2] = _UNITS[0]
+    start = present.reshape(-1, 4)
+    if np.count_nonzero((size := (start * start).dot(_SUM)) < SHORTEST**2):
+        # Interpolation shortens quaternions. Following that keeps a small turn a small change of values.
+        longer = np.where(size == 0, _UNITS[1], rot.unit(start)) * SHORTEST
+        start = np.where((size < SHORTEST**2) & (turn[:, :1] < 1), longer, start)
+    return multiply(turn, start).reshape(present.shape)
 
 
 def _axis_angles(matrices: Array, present: Array) -> Array:

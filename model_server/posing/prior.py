@@ -82,7 +82,9 @@ def _with_free_arms_calmed(body: Humanoid, prior: Motion, current: Motion, targe
     Until then it stays as it is, or drops from a rest pose to hang.
     """
     asked = {*targets.places, *targets.rotations}
-    joints = [joint for arm in body.arms if asked.isdisjoint(bones := (arm.upper, arm.middle, arm.end)) for joint in bones]
+    joints = [
+        joint for arm in body.arms if asked.isdisjoint(bones := (arm.upper, arm.middle, arm.end)) for joint in bones
+    ]
     if not joints:
         return prior
     moves = (prior.positions - current.positions)[0, [0, *body.feet, body.skeleton.index["head"]]]
@@ -115,8 +117,12 @@ def _with_still_feet_kept(body: Humanoid, prior: Motion, current: Motion, target
     toes = [toe for toe in toe_joints(body)[1] if parents[toe] in shares]
     joints = np.array([*shares, *toes])
     # What each needs against its parent: a foot to lie as it does in the world, and a toe to bend as it does.
-    stay = rot.inverse(prior.rotations[0].take(body.skeleton.parent_index[joints], 0)) @ current.rotations[0].take(joints, 0)
+    stay = rot.inverse(prior.rotations[0].take(body.skeleton.parent_index[joints], 0)) @ current.rotations[0].take(
+        joints, 0
+    )
     for place, toe in enumerate(toes, len(shares)):
         stay[place] = current.local[0, toe]
-    local[0, joints] = rot.slerp(local[0].take(joints, 0), stay, [*shares.values(), *(shares[parents[toe]] for toe in toes)])
+    local[0, joints] = rot.slerp(
+        local[0].take(joints, 0), stay, [*shares.values(), *(shares[parents[toe]] for toe in toes)]
+    )
     return Motion(body.skeleton, prior.times, prior.root, local, prior.offsets)

@@ -56,7 +56,9 @@ def solve_pose(
         guess = with_palms_laid(body, prior_pose(body, current, hints, floor, keep_pose), current, hints, floor)
         prior = ik.State(guess, body.leg_length)
         limits = [*anatomical, *torso_clearance(body, bulk, prior, goals, allowed)]
-        return ik.solve(prior, [_pulls(prior, goals), *_near(body, prior, goals), *_facings(body, goals), *limits, *more])
+        return ik.solve(
+            prior, [_pulls(prior, goals), *_near(body, prior, goals), *_facings(body, goals), *limits, *more]
+        )
 
     pose, hints = solved(goals), goals
     misses = pose.positions[0].take(goals.joints, 0) - goals.points
@@ -81,7 +83,10 @@ def _pulls(prior: ik.State, goals: Targets) -> ReachTask:
     points[goals.joints] = goals.points / prior.size
     for joint, distance in zip(goals.places, distances, strict=True):
         yielding = (distance / farthest) ** 4
-        weights[joint], forces[joint] = HELD_WEIGHT + (MOVED_WEIGHT - HELD_WEIGHT) * yielding, STRAIN / (yielding + 1e-3)
+        weights[joint], forces[joint] = (
+            HELD_WEIGHT + (MOVED_WEIGHT - HELD_WEIGHT) * yielding,
+            STRAIN / (yielding + 1e-3),
+        )
     return ReachTask(slice(None), points, np.array(weights), np.array(forces))
 
 

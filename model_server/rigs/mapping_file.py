@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ..errors import PoiseError
@@ -22,6 +23,10 @@ class StoredMap:
     fingerprint: str  # of the bones that it was made for
     chosen: dict[str, str] = field(default_factory=dict)  # role -> the user's bone, or "" for none
     places: dict[str, list[float]] = field(default_factory=dict)  # chosen bone -> head and tail, to follow renames
+
+    @cached_property
+    def text(self) -> str:
+        return write_stored(self)
 
 
 def write_preset(bones: dict[str, str]) -> str:
