@@ -9,14 +9,11 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ..scene.keys import HANDLES, SAME_FRAME, frames_of, read_keys, write_keys
+from ..scene.world import frame_rate
 
 USUAL_RATES = (24, 25, 30, 48, 50, 60, 100, 120, 24000 / 1001, 30000 / 1001, 60000 / 1001)
 MAX_FPS = 1000
-
-
-def fps() -> float:
-    render = bpy.context.scene.render
-    return float(render.fps / render.fps_base)
+fps = frame_rate
 
 
 def set_fps(rate: float) -> None:

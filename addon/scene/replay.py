@@ -26,6 +26,7 @@ from .rig import Rig
 from .slot import Slot, describe
 from .tools import TOOLS, NothingToDo, Shot
 from .workspace import Workspace
+from .world import frame_rate
 
 # How far one fitted channel may move the body, in leg lengths, unless a pass has its own tolerance.
 TOLERANCE = 0.0015
@@ -210,8 +211,7 @@ def _hold(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) 
     tolerances = rig.tolerances(item.settings.get("tolerance") or TOLERANCE * rig.body.leg_length)
     is_pose = is_among(frames, work.key_poses())
     is_pose[[0, -1]] = True
-    render = bpy.context.scene.render
-    spread = HOLD_SPREAD * render.fps / render.fps_base if moves_keys(item) else SAME_FRAME
+    spread = HOLD_SPREAD * frame_rate() if moves_keys(item) else SAME_FRAME
     apply_holds(work, frames, frames[is_pose], reached, tolerances, spread)
     return tolerances, is_pose
 
