@@ -28,8 +28,9 @@ def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
     old_poses = work.key_poses()
     edits = find_edits(tracks, work.found)
     posed = distinct(np.concatenate([[], *(_posed(work, channel, edits, old_poses) for channel in edits.posed)]))
-    if len(old_poses):  # a pose outside the old ones was not made from what Poise showed
-        posed = posed[_covered(posed, record.passes) & (posed >= old_poses[0]) & (posed <= old_poses[-1])]
+    if len(old_poses):  # a pose outside the old keys was not made from what Poise showed
+        shown = np.concatenate([old_poses, *(frames_of(tracks[channel].written) for channel in work.body)])
+        posed = posed[_covered(posed, record.passes) & (posed >= shown.min()) & (posed <= shown.max())]
     seen = work.seen(work.body, posed) if len(posed) else {}
 
     for channel, track in tracks.items():

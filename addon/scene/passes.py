@@ -25,6 +25,12 @@ def with_pass(passes: Sequence[Pass], new: Pass, moves_keys: Callable[[Pass], bo
     return [*earlier, new, *passes[place + 1 :]], new
 
 
+def in_place_of_rivals(passes: Sequence[Pass], new: Pass) -> list[Pass]:
+    """For a tool whose result cannot be cut in parts: the runs that `new` overlaps take its range and settings."""
+    taken = {"start": new.start, "end": new.end, "settings": new.settings}
+    return [replace(old, **taken) if _overlap(old, new) else old for old in passes]
+
+
 def _overlap(old: Pass, new: Pass) -> bool:
     return old.tool == new.tool and min(old.end, new.end) - max(old.start, new.start) > SAME_FRAME
 

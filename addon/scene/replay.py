@@ -20,7 +20,7 @@ from .keys import SAME_FRAME, frames_of, is_among
 from .layer_order import with_layer
 from .layer_stage import take_change
 from .mapping import remember
-from .passes import with_pass
+from .passes import in_place_of_rivals, with_pass
 from .record import Pass
 from .rig import Rig
 from .slot import Slot, describe
@@ -72,6 +72,8 @@ def replay_with(work: Workspace, rig: Rig, request: Request) -> Steps[Outcome]:
     first, last = sorted((work.slot.from_scene(request.start), work.slot.from_scene(request.end)))
     asked = Pass(request.tool, first, last, request.settings)
     span_of(work, asked)  # refuse it by its own range, which may widen below
+    if TOOLS[asked.tool].is_whole:
+        work.record.passes = in_place_of_rivals(work.record.passes, asked)
     passes, asked = with_pass(work.record.passes, asked, moves_keys)
     work.record.passes, asked = with_layer(passes, asked, request.layer, moves_keys)
     if request.influence is not None:

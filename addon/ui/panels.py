@@ -96,6 +96,7 @@ def _settings_text(settings: dict[str, Any]) -> str:
     words = []
     for name, value in settings.items():
         shown = value.get("object", value.get("height")) if isinstance(value, dict) else value
+        shown = len(shown) or None if isinstance(shown, list) else shown
         if shown is not None and shown is not False:
             detail = "" if shown is True else f" {shown:.3g}" if isinstance(shown, float) else f" {shown}"
             words.append(name.replace("_", " ") + detail)

@@ -16,9 +16,12 @@ def contact_sheet(
     armature: bpy.types.Object, frames: Sequence[int], path: Path | str, *, turn: float = -70, columns: int = 8
 ) -> None:
     """Write numbered pictures of any character in the scene, at these rising frames."""
-    pictures = Studio(armature, frames, turn=turn, size=(220, 280)).render()
-    tiles = [_captioned(picture, str(frame)) for picture, frame in zip(pictures, frames, strict=True)]
-    _grid(tiles, columns).save(path)
+    sheet_of(Studio(armature, frames, turn=turn, size=(220, 280)), columns).save(path)
+
+
+def sheet_of(studio: Studio, columns: int) -> Image.Image:
+    pictures = zip(studio.render(), studio.frames, strict=True)
+    return _grid([_captioned(picture, str(frame)) for picture, frame in pictures], columns)
 
 
 def write_gif(takes: Mapping[str, Sequence[Image.Image]], path: Path, fps: float) -> None:

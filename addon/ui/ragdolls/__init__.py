@@ -1,6 +1,6 @@
 """The interface of ragdolls."""
 
-from types import ModuleType
+from . import operators, panel, settings
 
-MODULES: tuple[ModuleType, ...] = ()
-MENU: tuple[str, ...] = ()
+MODULES = (settings, operators, panel)
+MENU = ("ragdoll", "add_hit")

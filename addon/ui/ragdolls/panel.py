@@ -1,0 +1,64 @@
+"""The Ragdoll panel."""
+
+from typing import Any
+
+from ....model_server.ragdoll import engine
+from ..panels import SidebarPanel, check_boxes, main_button, paragraph
+from .settings import PARTS
+
+
+class POISE_PT_ragdoll(SidebarPanel):
+    bl_label = "Ragdoll"
+    bl_order = 60
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def fill(self, layout: Any, context: Any) -> None:
+        if reason := engine.why_missing():
+            paragraph(layout.box(), context, reason)
+            return
+        settings = context.scene.poise_ragdoll
+        main_button(layout, "poise.ragdoll", "Simulate Ragdoll", "RIGID_BODY")
+        layout.prop(settings, "start")
+        _optional(layout, settings, "end", "End")
+        column = layout.column(align=True)
+        for name in PARTS if settings.use_parts else ("muscle",):
+            column.prop(settings, name)
+        check_boxes(layout, settings, "use_parts")
+        for title, draw in (("Hits", _hits), ("Collisions", _collisions), ("Options", _options)):
+            header, body = layout.panel(f"poise_ragdoll_{title.lower()}", default_closed=True)
+            header.label(text=title)
+            if body:
+                draw(body, settings)
+
+
+def _hits(layout: Any, settings: Any) -> None:
+    for index, hit in enumerate(settings.hits):
+        column = layout.box().column(align=True)
+        row = column.row(align=True)
+        row.prop(hit, "frame")
+        row.operator("poise.remove_hit", text="", icon="X").index = index
+        for name in ("part", "way", *(["vector"] if hit.way == "world" else []), "strength"):
+            column.prop(hit, name)
+    layout.operator("poise.add_hit", text="Add Hit", icon="ADD")
+
+
+def _collisions(layout: Any, settings: Any) -> None:
+    for name in ("collider", "colliders", "friction"):
+        layout.prop(settings, name)
+
+
+def _options(layout: Any, settings: Any) -> None:
+    _optional(layout, settings, "balance", "Balance")
+    layout.prop(settings, "blend_in")
+    _optional(layout, settings, "blend_out", "Blend Back")
+
+
+def _optional(layout: Any, settings: Any, name: str, label: str) -> None:
+    row = layout.row(align=True, heading=label)
+    row.prop(settings, f"use_{name}", text="")
+    value = row.row(align=True)
+    value.active = getattr(settings, f"use_{name}")
+    value.prop(settings, name, text="")
+
+
+CLASSES = (POISE_PT_ragdoll,)

@@ -1,0 +1,82 @@
+"""A humanoid as a MuJoCo model: a free pelvis, ball joints and capsules, over a floor at z = 0."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from ..motion.skeleton import Skeleton
+from ..physics.mass import MassModel
+from . import engine
+from .parts import kind_of
+from .shapes import Capsules
+from .units import GRAVITY, KILOGRAMS, Units
+
+CORE = ("hips", "spine", "chest", "neck", "shoulder")  # these overlap in any pose
+LEAST_MASS, LEAST_INERTIA = 0.2, 3e-4  # the mass model gives necks, shoulders and toes none
+IMPEDANCE = (0.99, 0.99, 0.001, 0.5, 2.0)
+SKIN_FRICTION = 0.3
+LIMIT_MARGIN = 0.12  # radians from a limit at which it starts to be watched
+_FLOOR, _FLESH = 1, 2  # collision bits
+
+
+def build_model(
+    skeleton: Skeleton, offsets: Array, capsules: Capsules, mass: MassModel, units: Units, friction: float
+) -> Any:
+    """Body j + 1 is joint j, and geom c + 1 is capsule c.
+
+    MuJoCo limits a ball joint only to a cone. So each has three tendons, whose lengths `Doll` replaces with the
+    parts of its rotation vector.
+    """
+    mujoco = engine.load()
+    spec = mujoco.MjSpec()
+    spec.memory = 32 << 20
+    option, flags = spec.option, mujoco.mjtDisableBit
+    option.timestep, option.gravity, option.cone = units.step, (0, 0, -GRAVITY), mujoco.mjtCone.mjCONE_ELLIPTIC
+    option.tolerance, option.iterations = 1e-7, 50
+    option.disableflags = int(flags.mjDSBL_ISLAND) | int(flags.mjDSBL_AUTORESET) | int(flags.mjDSBL_SENSOR)
+    spec.default.geom.solimp = spec.default.joint.solimp_friction = spec.default.tendon.solimp_limit = IMPEDANCE
+    spec.default.geom.friction[0] = SKIN_FRICTION
+    floor = spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), contype=_FLOOR, conaffinity=0)
+    floor.priority, floor.friction[0] = 1, friction
+    bodies: list[Any] = []
+    for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
+        body = (bodies[parent] if joint else spec.worldbody).add_body(name=name, pos=offsets[joint] * units.scale)
+        bodies.append(body)
+        _weigh(body, mass, joint, units.scale)
+        body.add_site(name=name, pos=(0.01, 0.02, 0.03))
+        if not joint:
+            body.add_freejoint(align=False)
+            continue
+        body.add_joint(type=mujoco.mjtJoint.mjJNT_BALL, frictionloss=1.0, armature=LEAST_INERTIA * 10)
+        for _ in range(3):
+            tendon = spec.add_tendon(limited=True, range=(0, 1), margin=LIMIT_MARGIN)
+            tendon.wrap_site(skeleton.names[parent])
+            tendon.wrap_site(name)
+    for joint, ends, radius, is_bump in zip(
+        capsules.joints, capsules.ends * units.scale, capsules.radii * units.scale, capsules.is_bump, strict=True
+    ):
+        bits = {"contype": 0, "conaffinity": _FLOOR} if is_bump else {"contype": _FLESH, "conaffinity": _FLOOR | _FLESH}
+        if np.linalg.norm(ends[1] - ends[0]) < 1e-4:
+            bodies[joint].add_geom(size=(radius, 0, 0), pos=ends[0], **bits)
+        else:
+            bodies[joint].add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, size=(radius, 0, 0), fromto=ends.ravel(), **bits)
+    for first, second in combinations((name for name in skeleton.names if kind_of(name) in CORE), 2):
+        spec.add_exclude(bodyname1=first, bodyname2=second)
+    model = spec.compile()
+    model.tendon_invweight0[:] = model.dof_invweight0[6:]
+    return model
+
+
+def _weigh(body: Any, mass: MassModel, joint: int, scale: float) -> None:
+    own = mass.joints == joint
+    masses, centres = KILOGRAMS * mass.masses[own], scale * mass.centres[own]
+    body.explicitinertial, body.mass = True, max(masses.sum(), LEAST_MASS)
+    body.ipos = masses @ centres / body.mass
+    arms = rot.skew(centres - body.ipos)
+    inertia = (KILOGRAMS * scale**2 * mass.inertias[own] - masses[:, None, None] * arms @ arms).sum(axis=0)
+    moments, axes = np.linalg.eigh(inertia + LEAST_INERTIA * rot.IDENTITY)
+    body.inertia, body.iquat = moments, Rotation.from_matrix(axes * np.linalg.det(axes)).as_quat(scalar_first=True)

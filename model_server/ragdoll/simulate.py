@@ -1,0 +1,134 @@
+"""Running the ragdoll. Steps are fixed in time, so the frame rate changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import PoiseError
+from ..motion import rotations as rot
+from ..motion.motion import Motion
+from ..physics.mass import MassModel
+from ..rigs.humanoid import Humanoid
+from ..steps import Steps
+from . import engine, states
+from .doll import Doll
+from .hits import Blow, Hit
+from .muscles import Muscles
+from .parts import USUAL_FRICTION
+from .scenery import Obstacle
+from .shapes import Capsules
+from .units import GRAVITY, Units
+
+# In the simulation's metres, radians and seconds.
+STEPS_A_TURN = 40
+REST_TRAVEL, REST_TIME = 0.002, 0.3
+WILD_SPEED, WILD_TURN = 40.0, 1.0  # beyond what any cause accounts for, and beyond a joint's range
+
+
+class Unstable(PoiseError):
+    def __init__(self, time: float) -> None:
+        super().__init__(f"The ragdoll became unstable at {time:.2f} s.")
+        self.time = time
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """In the scene's units and seconds."""
+
+    body: Humanoid
+    capsules: Capsules
+    mass: MassModel
+    # The animation just before the hand-over, at an odd number of even times. It ends on the first pose.
+    approach: Motion
+    floor: float
+    gravity: float
+    obstacles: Sequence[Obstacle] = ()
+    friction: float = USUAL_FRICTION
+    track: Motion | None = None  # what muscles follow, at even times from the hand-over
+    strengths: Sequence[float] = ()  # for each joint
+    balance: float = 0.0
+    blend_in: float = 0.0
+    hits: Sequence[Hit] = ()
+
+
+class Fall(NamedTuple):
+    motion: Motion
+    starts_inside: list[str]  # the joints that ignored the obstacles until they were clear of them
+
+
+def simulate(setup: Setup, times: Array) -> Steps[Fall]:
+    """The body at `times`, which start at the hand-over. Raises `Unstable` rather than return a wild pose."""
+    body, pose = setup.body, setup.approach[-1:]
+    units = Units.of(body.leg_length, setup.gravity, np.r_[pose.root[0, :2], setup.floor], float(pose.times[0]))
+    with engine.silenced():
+        run = _Run(setup, pose, units, units.times(times))
+    scenery = run.doll.scenery
+    ghosts = np.unique(setup.capsules.joints[scenery.ghosts]) if scenery else ()
+    while run.done < len(times):
+        with engine.silenced():
+            run.advance()
+        yield run.done / len(times)
+    local = states.matrices(run.places[:, 3:].reshape(len(times), -1, 4))
+    offsets = None if pose.offsets is None else pose.offsets.repeat(len(times), axis=0)
+    motion = Motion(body.skeleton, times, run.places[:, :3] / units.scale + units.origin, local, offsets)
+    return Fall(motion, [body.skeleton.names[joint] for joint in ghosts])
+
+
+class _Run:
+    def __init__(self, setup: Setup, pose: Motion, units: Units, times: Array) -> None:
+        velocity = states.last_velocity(setup.approach, units)
+        self.doll = doll = Doll(
+            setup.body, pose, velocity, setup.capsules, setup.mass, setup.obstacles, units, setup.friction
+        )
+        strengths = np.array(setup.strengths) if len(setup.strengths) else np.zeros(len(pose.skeleton))
+        self._muscles = Muscles(doll, setup.track, strengths, setup.balance, setup.blend_in * units.pace)
+        self._blows = [Blow(doll, hit) for hit in setup.hits]
+        moving = [units.times(one.last_move) for one in setup.obstacles if one.moves]
+        self._calm_after = max([self._muscles.still_after, *moving, *(blow.end for blow in self._blows)])
+        fall = np.sqrt(2 * GRAVITY * abs(doll.data.qpos[2]))
+        self._causes = doll.speed + fall + sum(hit.strength for hit in setup.hits) + self._muscles.fastest
+        self._excess = np.maximum(doll.least - doll.turns, doll.turns - doll.most).clip(0)
+        self._resting = doll.ends, 0.0
+        self._times, self.places, self.done = times, np.zeros((len(times), doll.model.nq)), 0
+
+    def advance(self) -> None:
+        doll, times = self.doll, self._times
+        for _ in range(STEPS_A_TURN):
+            before, then = doll.data.qpos.copy(), doll.time
+            least, most, allowed = self._muscles.pull()
+            for blow in self._blows:
+                blow.push()
+            try:
+                doll.step(least, most, allowed)
+            except doll.mujoco.FatalError as error:
+                raise self._unstable() from error
+            self._check(least, most)
+            due = int(np.searchsorted(times, doll.time))
+            if due > self.done:
+                shares = (times[self.done : due, None] - then) / (doll.time - then)
+                self.places[self.done : due], self.done = before + shares * (doll.data.qpos - before), due
+            if self.done == len(times):
+                return
+        if rot.length(doll.ends - self._resting[0]).max() > REST_TRAVEL or doll.time < self._calm_after:
+            self._resting = doll.ends, doll.time
+        elif doll.time - self._resting[1] > REST_TIME:
+            self.places[self.done :], self.done = doll.data.qpos, len(times)
+
+    def _check(self, least: Array, most: Array) -> None:
+        doll, data = self.doll, self.doll.data
+        if data.warning.number.any() or not np.isfinite(data.qpos).all():
+            raise self._unstable()
+        doll.look()
+        excess = np.maximum(least - doll.turns, doll.turns - most)
+        causes = self._causes + (doll.scenery.fastest if doll.scenery else 0)
+        if not doll.speed < WILD_SPEED * doll.units.haste + 3 * causes:
+            raise self._unstable()
+        # A range may close faster than its joint follows, so only a joint that forces its way out counts.
+        if self._muscles.is_limp and (excess - self._excess).max() > WILD_TURN:
+            raise self._unstable()
+
+    def _unstable(self) -> Unstable:
+        return Unstable(self.doll.time / self.doll.units.pace + self.doll.units.start)
