@@ -8,45 +8,49 @@ from ..arrays import Array
 from . import features
 
 SMOOTHING_REACH = 0.25  # seconds from a key over which a kink is smoothed out
+SLOWEST_RATE = 0.2  # an end that plays more slowly than this is not bent to keep up with its neighbour
 _WAVES = np.arange(1, features.TERMS + 1)
+_END_SLOPES = (np.pi * _WAVES * np.array([[1], [-1]]) ** _WAVES).astype(np.float32)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GapCurves:
     """Straight interpolation plus sine terms, plus a short bend at each end that sets the slope there."""
 
-    starts: Array  # (gaps, vectors, 3)
-    ends: Array
+    keys: Array  # (gaps + 1, vectors, 3)
     durations: Array  # (gaps,) seconds
     terms: Array  # (gaps, TERMS, vectors, 3)
-    bends: Array  # (gaps, 2, vectors, 3) slope added at the start and at the end, per second
+    bends: Array | None = None  # (gaps, 2, vectors, 3) slope added at the start and at the end, per second
 
-    def weights(self, shares: Array) -> Array:
-        """(gaps, samples, 2 + TERMS + 2) weight of each of `parts` at `shares` (gaps, samples)."""
-        durations = self.durations[:, None, None]
+    def at(self, key_times: Array, times: Array) -> Array:
+        """(frames, vectors, 3) at sorted `times`."""
+        gaps = np.clip(key_times.searchsorted(times, side="right") - 1, 0, len(self.durations) - 1)
+        durations = self.durations[gaps, None]
+        shares = np.clip((times - key_times[gaps]) / durations[:, 0], 0, 1)
         elapsed = np.stack([shares, 1 - shares], axis=-1) * durations
         bumps = elapsed * np.maximum(1 - elapsed / np.minimum(durations, SMOOTHING_REACH), 0) ** 3 * (1, -1)
-        return np.concatenate([np.stack([1 - shares, shares], axis=-1), features.sine_basis(shares), bumps], axis=-1)
+        poses = self.keys[gaps] + shares[:, None, None] * (self.keys[gaps + 1] - self.keys[gaps])
+        for weights, parts in ((features.sine_basis(shares), self.terms), (bumps, self.bends)):
+            if parts is not None:
+                flat = parts.reshape(*parts.shape[:2], -1)[gaps]
+                poses += (weights.astype(flat.dtype)[:, None] @ flat).reshape(poses.shape)
+        return poses
 
-    def at(self, shares: Array, vectors: slice = slice(None)) -> Array:
-        """(gaps, samples, vectors, 3)."""
-        pieces = (self.starts[:, None], self.ends[:, None], self.terms, self.bends)
-        parts = np.concatenate([piece[:, :, vectors] for piece in pieces], axis=1)
-        return (self.weights(shares) @ parts.reshape(*parts.shape[:2], -1)).reshape(*shares.shape, -1, 3)
+    def smoothed(self, firm: Array, rates: Array, rests: tuple[bool, bool]) -> "GapCurves":
+        """Consecutive gaps, made to agree on the velocity at each key that they share, and to rest where asked.
 
-    def __getitem__(self, gaps: slice | Array) -> "GapCurves":
-        return GapCurves(self.starts[gaps], self.ends[gaps], self.durations[gaps], self.terms[gaps], self.bends[gaps])
-
-    def smoothed(self, firm: Array) -> "GapCurves":
-        """Consecutive gaps, made to agree on the velocity at each key that they share.
-
-        The shorter gap knows it better. A `firm` gap, dense motion or a hold, has the only say.
+        The shorter gap knows it better. A `firm` gap, dense motion or a hold, has the only say. Next comes an end
+        that the animator has eased: `rates` (gaps, 2) is how fast each end will be played.
         """
-        slopes = np.einsum("ek,gkvc->gevc", np.pi * _WAVES * np.array([[1], [-1]]) ** _WAVES, self.terms)
-        slopes = (slopes + (self.ends - self.starts)[:, None]) / self.durations[:, None, None, None]
-        say = np.where(firm, 1e9, 1 / self.durations)[:, None, None]
-        agreed = (slopes[:-1, 1] * say[:-1] + slopes[1:, 0] * say[1:]) / (say[:-1] + say[1:])
-        bends = np.zeros_like(slopes)
-        bends[:-1, 1], bends[1:, 0] = agreed - slopes[:-1, 1], agreed - slopes[1:, 0]
-        bends[firm] = 0
-        return replace(self, bends=bends)
+        slopes = _END_SLOPES @ self.terms.reshape(*self.terms.shape[:2], -1)
+        slopes += np.diff(self.keys, axis=0).reshape(len(slopes), 1, -1)
+        slopes /= self.durations[:, None, None]
+        say = np.where(firm[:, None], 1e9, np.where(np.abs(rates - 1) > 1e-6, 1e4, 1) / self.durations[:, None])
+        votes = slopes * (rates * say)[..., None]
+        agreed = (votes[:-1, 1] + votes[1:, 0]) / (say[:-1, 1] + say[1:, 0])[:, None]
+        wanted = slopes.copy()
+        wanted[:-1, 1], wanted[1:, 0] = agreed, agreed
+        wanted[[0, -1], [0, 1]] *= rates[[0, -1], [0, 1], None] * np.logical_not(rests)[:, None]
+        bends = (wanted / np.maximum(rates, SLOWEST_RATE)[..., None] - slopes).astype(np.float32)
+        bends[firm[:, None] | (rates < SLOWEST_RATE)] = 0
+        return replace(self, bends=bends.reshape(len(bends), 2, -1, 3))

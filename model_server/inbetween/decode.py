@@ -1,53 +1,74 @@
 """From the network's pose vectors back to motion on the character's own skeleton."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..motion.limb_ik import reach, straight_lengths
+from ..motion.limb_ik import reach
 from ..motion.motion import Motion
 from ..motion.toes import toe_bends, toe_joints
 from ..rigs import standard
 from ..rigs.humanoid import Humanoid
 from . import features
+from .blending import smooth_step
+from .knees import on_feet
+from .swings import swing_wide_arms
 
 _HANDS = [arm.end for arm in standard.BODY.arms]
 _SHOULDERS = [arm.upper for arm in standard.BODY.arms]
-STRAIGHTEST_LEG = 0.995
-MOST_DIP, DIP_BLUR = 0.15, 0.07  # leg lengths, seconds
+MARGIN = 0.5  # seconds on each side of a stretch of frames that can change it
+HAND_SAY = 0.5  # against the elbow's, where they disagree
 
 
-def decode(body: Humanoid, poses: Array, times: Array, keys: Motion, key_poses: Array, floor: float) -> Motion:
-    """The motion that `poses` stand for. What they cannot hold, such as toes, comes from the keys."""
-    before = np.clip(np.searchsorted(keys.times, times, side="right") - 1, 0, len(keys) - 2)
-    share = (times - keys.times[before]) / np.diff(keys.times)[before]
-    eased = share**2 * (3 - 2 * share)
+@dataclass(frozen=True, eq=False)
+class Decoder:
+    body: Humanoid
+    keys: Motion
+    key_poses: Array
+    floor: float
+    poses: Array  # (frames, VECTORS, 3)
+    times: Array
+    paced: Array  # the times of the predicted motion that those show
+    stance: Array  # (frames, foot)
 
-    def between_keys(values: Array) -> Array:
-        return values[before] + eased.reshape(-1, *[1] * (values.ndim - 1)) * (values[before + 1] - values[before])
+    def motion(self, frames: slice) -> Motion:
+        """The motion that these poses stand for. What they cannot hold, such as toes, comes from the keys."""
+        first, last = self.times.searchsorted(self.times[frames][[0, -1]] + (-MARGIN, MARGIN))
+        motion = self._motion(slice(first, last))
+        return motion[frames.start - first : frames.stop - first]
 
-    lost = rot.log(rot.inverse(_local_rotations(body, key_poses)) @ keys.local)
-    local = _local_rotations(body, poses) @ rot.exp(between_keys(lost))
-    offsets = None if keys.offsets is None else between_keys(keys.offsets)
-    motion = Motion(body.skeleton, times, np.zeros((len(times), 3)), local, offsets)
+    def _motion(self, frames: slice) -> Motion:
+        body, floor, poses, times = self.body, self.floor, self.poses[frames], self.times[frames]
+        before = np.clip(self.keys.times.searchsorted(times, side="right") - 1, 0, len(self.keys) - 2)
+        near = slice(before[0], before[-1] + 2)
+        keys, before = self.keys[near], before - before[0]
+        share = np.clip((self.paced[frames] - keys.times[before]) / np.diff(keys.times)[before], 0, 1)
+        eased = smooth_step(share, 0, 1)
 
-    points = poses[:, features.POINTS] * body.leg_length + (floor + body.ankle_height) * rot.UP
-    thighs = motion.positions[:, [leg.upper for leg in body.legs]]
-    root = points[:, 0] - thighs.mean(axis=1)
-    straightest = np.maximum(between_keys(_leg_extension(body, keys)), STRAIGHTEST_LEG)
-    dip = _dip(body, thighs + root[:, None] - points[:, 1:], straightest * straight_lengths(motion, body.legs), times)
-    from_key = np.minimum(times - keys.times[before], keys.times[before + 1] - times)
-    root[:, 2] -= dip * np.tanh(from_key / DIP_BLUR)
-    motion = reach(replace(motion, root=root), body.legs, points[:, 1:])
+        def between_keys(values: Array) -> Array:
+            return values[before] + eased.reshape(-1, *[1] * (values.ndim - 1)) * (values[before + 1] - values[before])
 
-    if toes := toe_joints(body)[1]:
-        bends = rot.log(toe_bends(body, motion, floor)) - between_keys(rot.log(toe_bends(body, keys, floor)))
-        local = motion.local.copy()
-        local[:, toes] = rot.exp(bends) @ local[:, toes]
-        motion = replace(motion, local=local)
-    return motion
+        local = _local_rotations(body, np.concatenate([poses, self.key_poses[near]]))
+        lost = rot.log(rot.inverse(local[len(poses) :]) @ keys.local)
+        local = local[: len(poses)]
+        if len(joints := np.flatnonzero(np.abs(lost).max(axis=(0, 2)) > 1e-7)):
+            local[:, joints] = local[:, joints] @ rot.exp(between_keys(lost[:, joints]))
+        swing_wide_arms(body, local, keys.local, before, share)
+        offsets = None if keys.offsets is None else between_keys(keys.offsets)
+        motion = Motion(body.skeleton, times, np.zeros((len(times), 3)), local, offsets)
+
+        points = poses[:, features.POINTS] * body.leg_length + (floor + body.ankle_height) * rot.UP
+        from_key = np.minimum(times - keys.times[before], keys.times[before + 1] - times)
+        motion = on_feet(body, motion, points, self.stance[frames], from_key)
+
+        if toes := toe_joints(body)[1]:
+            bends = rot.log(toe_bends(body, motion, floor)) - between_keys(rot.log(toe_bends(body, keys, floor)))
+            local = motion.local.copy()
+            local[:, toes] = rot.exp(bends) @ local[:, toes]
+            motion = replace(motion, local=local)
+        return motion
 
 
 def _local_rotations(body: Humanoid, poses: Array) -> Array:
@@ -55,27 +76,10 @@ def _local_rotations(body: Humanoid, poses: Array) -> Array:
     skeleton = standard.SKELETON
     local = skeleton.local_rotations(standard.from_axes(axes))
     motion = Motion(skeleton, np.zeros(len(poses)), poses[:, features.PELVIS], local)
-    # Where the network is unsure its axes come out short. Bending the elbow keeps the hand where it meant.
+    # Where the network is unsure its axes come out short. Bending the elbow keeps the hand near where it meant.
     arms = (features.POSITIONS[_HANDS] - features.POSITIONS[_SHOULDERS]) @ poses
-    motion = reach(motion, standard.BODY.arms, motion.positions[:, _SHOULDERS] + arms, soft=True)
+    hands = motion.positions[:, _HANDS]
+    motion = reach(
+        motion, standard.BODY.arms, hands + HAND_SAY * (motion.positions[:, _SHOULDERS] + arms - hands), soft=True
+    )
     return body.skeleton.local_rotations(standard.conversion(body).from_standard(motion.rotations))
-
-
-def _leg_extension(body: Humanoid, motion: Motion) -> Array:
-    """(frames, 2) hip to ankle, as a share of the straight leg."""
-    thighs = motion.positions[:, [leg.upper for leg in body.legs]]
-    return rot.length(thighs - motion.positions[:, body.feet])[..., 0] / straight_lengths(motion, body.legs)
-
-
-def _dip(body: Humanoid, legs: Array, longest: Array, times: Array) -> Array:
-    """(frames,) how far the hips must sink for both `legs` (ankle to hip) to reach, spread smoothly in time."""
-    level = np.maximum(longest**2 - (legs[..., :2] ** 2).sum(axis=2), 0)
-    needed = np.clip((legs[..., 2] - np.sqrt(level)).max(axis=1), 0, MOST_DIP * body.leg_length)
-    dip = needed.copy()
-    for apart in range(1, len(times)):
-        falloff = np.exp(-0.5 * ((times[apart:] - times[:-apart]) / DIP_BLUR) ** 2)
-        if falloff.max() < 0.01:
-            break
-        dip[apart:] = np.maximum(dip[apart:], needed[:-apart] * falloff)
-        dip[:-apart] = np.maximum(dip[:-apart], needed[apart:] * falloff)
-    return dip

@@ -1,80 +1,84 @@
 """Inbetweening: the network proposes each gap, then footwork, foot lock and IK make it stand."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import PoiseError
-from ..motion import rotations as rot
 from ..motion.motion import Motion
-from ..network import Network, shipped_network
+from ..network import shipped_network
 from ..rigs.humanoid import Humanoid
+from ..steps import Steps, as_part, finish, in_parts
 from . import features
-from .context import gaps_between
-from .curves import GapCurves
-from .decode import decode
-from .foot_lock import SAMPLES, SHARES, ankle_corrections
-from .footwork import plan_footwork
-from .model import predict, predict_both_ways
+from .decode import Decoder
+from .direction import Direction
+from .foot_lock import lock_feet
+from .pace import Pace, brisk_steps, timed
+from .proposal import propose
+from .stances import Stances
 from .strides import with_strides
 
-DENSE = 0.055  # seconds; keys closer than this are motion already
-SAME_POSE = 0.004  # leg lengths, or radians
-BATCH = 256  # gaps at a time, which bounds memory
-SURPRISES = (0.22, 0.38)
+FRAMES_A_STEP = 600  # which also bounds memory
+SAME_TIME, LONGEST_STEP = 1e-7, 0.051  # seconds
 
 
-def fill_gaps(body: Humanoid, keys: Motion, times: Array, *, floor: float) -> Motion:
+@dataclass(frozen=True, eq=False)
+class Filled:
+    motion: Motion
+    planted: Array  # (frames, foot)
+
+
+def fill_gaps(
+    body: Humanoid, keys: Motion, times: Array, *, floor: float, direction: Direction | None = None
+) -> Motion:
     """The motion at `times`, which are sorted and within the keys' span. It passes through each key."""
+    return finish(fill_in_steps(body, keys, times, floor=floor, direction=direction or Direction())).motion
+
+
+def fill_in_steps(body: Humanoid, keys: Motion, times: Array, *, floor: float, direction: Direction) -> Steps[Filled]:
     if len(keys) < 2:
         raise PoiseError("Inbetweening needs two key poses. Key another pose on a different frame.")
     if not (np.isfinite(keys.positions).all() and np.isfinite(keys.local).all()):
         raise PoiseError("A key pose holds a value that is not a finite number. Correct it in the Graph Editor.")
+    grid, is_key = _grid(times, keys.times)
     key_poses = features.encode_poses(body, keys, floor)
     network = shipped_network("inbetween")
-    guide_poses, guide_times = with_strides(network.arrays, key_poses, keys.times)
-    curves, plan, firm = _predicted_curves(network, guide_poses, guide_times)
-    corrections = np.zeros((len(plan), SAMPLES, 2, 3))
-    for batch in _batches(np.flatnonzero(~firm)):
-        corrections[batch] = ankle_corrections(body, curves[batch], plan[batch])
+    guide_poses, guides = with_strides(network.arrays, key_poses, keys.times)
+    pace = timed(direction.timings, keys.times)
+    proposal = yield from as_part(propose(network, guide_poses, guides, grid[[0, -1]], direction, pace), 0, 0.3)
 
-    poses = np.empty((len(times), features.VECTORS, 3))
-    gap_of_time = np.clip(np.searchsorted(guide_times, times, side="right") - 1, 0, len(plan) - 1)
-    shares = np.clip((times - guide_times[gap_of_time]) / curves.durations[gap_of_time], 0, 1)
-    for batch in _batches(np.arange(len(times))):
-        poses[batch] = curves[gap_of_time[batch]].at(shares[batch, None])[:, 0]
-    sample = np.minimum((shares * (SAMPLES - 1)).astype(int), SAMPLES - 2)
-    earlier, later = corrections[gap_of_time, sample], corrections[gap_of_time, sample + 1]
-    poses[:, features.ANKLES] += earlier + ((shares - SHARES[sample]) * (SAMPLES - 1))[:, None, None] * (
-        later - earlier
-    )
-    return _through_keys(decode(body, poses, times, keys, key_poses, floor), keys)
+    unedited = np.ones(len(keys) - 1, dtype=bool)
+    for edit in direction.contacts:
+        unedited &= (keys.times[1:] <= edit.start) | (keys.times[:-1] >= edit.end)
+    pace = Pace([*pace.warps, *brisk_steps(keys.times, guides, proposal.plan, unedited)])
+    curves = proposal.curves.smoothed(proposal.firm, pace.rates(guides), direction.rests)
+    paced = pace(grid)
+    parts = yield from as_part(in_parts(len(grid), FRAMES_A_STEP, lambda at: curves.at(guides, paced[at])), 0.3, 0.4)
+    poses = np.concatenate(parts)
+    stances = Stances.of(proposal.plan, guides, pace, direction.contacts, grid)
+    lock_feet(body, poses, grid, is_key, stances)
+    yield 0.5
 
-
-def _predicted_curves(network: Network, poses: Array, times: Array) -> tuple[GapCurves, Array, Array]:
-    """The curves, the footwork, and which gaps are firm: dense motion and holds, which get no network."""
-    durations = np.diff(times)
-    firm = (durations < DENSE) | (rot.length(np.diff(poses, axis=0)).max(axis=(1, 2)) < SAME_POSE)
-    terms = np.zeros((len(durations), features.TERMS, features.VECTORS, 3), dtype=np.float32)
-    plan = np.ones((len(durations), 2, features.CONTACT_BINS), dtype=bool)
-    for batch in _batches(np.flatnonzero(~firm)):
-        gaps = gaps_between(poses, times, batch)
-        free = predict_both_ways(network, gaps)
-        plan[batch], regular = plan_footwork(gaps, free.planted)
-        terms[batch] = free.terms
-        # The more the plan departs from what the network expected, the more the motion must follow it.
-        commitment = np.interp(np.abs(plan[batch] - free.planted).mean(axis=(1, 2)), SURPRISES, (0, 1))
-        commitment[regular] = 1
-        if len(led := batch[commitment > 0]):
-            following = predict(network, gaps_between(poses, times, led), plan[led]).terms
-            terms[led] += commitment[commitment > 0, None, None, None] * (following - terms[led])
-    bends = np.zeros((len(durations), 2, features.VECTORS, 3))
-    return GapCurves(poses[:-1], poses[1:], durations, terms, bends).smoothed(firm), plan, firm
+    decoder = Decoder(body, keys, key_poses, floor, poses, grid, paced, stances.firmness(grid))
+    decoded = yield from as_part(in_parts(len(grid), FRAMES_A_STEP, decoder.motion), 0.5, 1)
+    motion = _through_keys(Motion.joined(decoded), keys)
+    if len(grid) > len(times):
+        motion = motion[grid.searchsorted(times - SAME_TIME)]
+    return Filled(motion, stances.planted(times))
 
 
-def _batches(indices: Array) -> list[Array]:
-    return [indices[start : start + BATCH] for start in range(0, len(indices), BATCH)]
+def _grid(times: Array, keys: Array) -> tuple[Array, Array]:
+    """`times` with the keys of their gaps among them and no long step between, and which are those keys."""
+    first = min(keys.searchsorted(times[0] + SAME_TIME) - 1, len(keys) - 2)
+    keys = keys[max(first, 0) : max(keys.searchsorted(times[-1] - SAME_TIME), first + 1) + 1]
+    missing = times.searchsorted(keys - SAME_TIME) == times.searchsorted(keys + SAME_TIME)
+    grid = np.sort(np.r_[times, keys[missing]])
+    pieces = np.ceil(np.diff(grid) / LONGEST_STEP)
+    grid = np.interp(np.arange(pieces.sum() + 1), np.r_[0, np.cumsum(pieces)], grid)
+    is_key = np.zeros(len(grid), dtype=bool)
+    is_key[grid.searchsorted(keys - SAME_TIME)] = True
+    return grid, is_key
 
 
 def _through_keys(motion: Motion, keys: Motion) -> Motion:

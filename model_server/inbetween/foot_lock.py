@@ -1,91 +1,78 @@
-"""Ankle paths on which planted feet stand still and swinging feet clear the floor."""
+"""Paths of the feet on which planted heels and balls stand still, and swinging feet clear the floor."""
 
 import numpy as np
-from scipy.linalg import solveh_banded
-from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from ..motion.slip import without_slip
 from ..rigs import standard
 from ..rigs.humanoid import Humanoid
 from . import features
-from .curves import GapCurves
+from .blending import marked_around, spread
+from .stances import Stances
 
-SAMPLES = 2 * features.CONTACT_BINS - 1  # every bin, and the points half way between
-SHARES = np.linspace(0, 1, SAMPLES)
-# Seconds.
-EDGE_BLUR, DRIFT_TIME, STEP_TIME = 0.035, 0.25, 0.35
-PLANTED_STIFFNESS = 300.0
-ROLL_KEPT = 0.8
-STEP_HEIGHT, FULL_STEP = 0.055, 0.35  # leg lengths
-_FOOT_AXES = [slice(2 * foot, 2 * foot + 2) for foot in standard.BODY.feet]
-
-
-def ankle_corrections(body: Humanoid, curves: GapCurves, plan: Array) -> Array:
-    """(gaps, SAMPLES, 2, 3) to add to the ankles. It is zero at the keys."""
-    shares = np.tile(SHARES, (len(plan), 1))
-    ankles = curves.at(shares, features.ANKLES)
-    axes = np.stack([curves.at(shares, foot) for foot in _FOOT_AXES], axis=2)
-    planted = _blurred(plan, curves.durations)
-    soles = _sole_levers(body, axes)
-    path = ankles + _without_slip(ankles, soles, planted, curves.durations)
-    path[..., 2] = _clear_of_floor(body, path, soles, _arcs(path, plan, curves.durations))
-    return path - ankles
+# In leg lengths and seconds.
+STEP_HEIGHT, FULL_STEP, STEP_TIME = 0.055, 0.35, 0.35
+HEEL_OR_BALL = 0.03  # the difference in height over which the weight goes from one to the other
+LIFT_BLUR = 0.03
+MOST_SWIVEL_HELD = np.radians(20)  # a pivot still turns the foot
+FOOT_AXES = np.array([[2 * foot, 2 * foot + 1] for foot in standard.BODY.feet])
 
 
-def _blurred(plan: Array, durations: Array) -> Array:
-    """(gaps, SAMPLES - 1, 2) how firmly each foot is planted between one sample and the next."""
-    steps = np.repeat(plan, 2, axis=2)[..., 1:-1].astype(float)
-    apart = (np.arange(SAMPLES - 1) - np.arange(SAMPLES - 1)[:, None]) / (SAMPLES - 1)
-    kernels = np.exp(-0.5 * (apart * durations[:, None, None] / EDGE_BLUR) ** 2)
-    return kernels / kernels.sum(axis=2, keepdims=True) @ steps.transpose(0, 2, 1)
+def lock_feet(body: Humanoid, poses: Array, times: Array, is_key: Array, stances: Stances) -> None:
+    """Correct the feet in `poses` (frames, VECTORS, 3), but for the frames that are keys. Both ends are keys."""
+    stance = stances.firmness((times[1:] + times[:-1]) / 2)
+    axes = _without_swivel(poses[:, FOOT_AXES], stance, times, is_key)
+    soles, ankles = sole_levers(body, axes), poses[:, features.ANKLES]
+    middle = (soles[1:] + soles[:-1]) / 2
+    on_ball = np.clip(0.5 + (middle[..., 0, 2:] - middle[..., 1, 2:]) / HEEL_OR_BALL, 0, 1)
+    rolls = np.diff(soles, axis=0)
+    slip = np.diff(ankles, axis=0) + rolls[..., 0, :] * (1 - on_ball) + rolls[..., 1, :] * on_ball
+    path = ankles + without_slip(slip, stance, times, is_key)
+    path[..., 2] = _clear_of_floor(body, path, soles, times, is_key, _arcs(path, times, is_key, stances))
+    poses[:, FOOT_AXES], poses[:, features.ANKLES] = axes, path
 
 
-def _sole_levers(body: Humanoid, axes: Array) -> Array:
-    """(gaps, SAMPLES, 2, heel or ball, 3) from the ankle, in world axes."""
-    x, z = rot.unit(axes[..., 0, :]), rot.unit(axes[..., 1, :])
+def sole_levers(body: Humanoid, axes: Array) -> Array:
+    """(..., foot, heel or ball, 3) from the ankle, in world axes."""
+    z = rot.unit(axes[..., 1, :])
+    x = rot.unit(axes[..., 0, :] - rot.dot(axes[..., 0, :], z) * z)
     return body.soles / body.leg_length @ np.stack([x, rot.cross(z, x), z], axis=-2)
 
 
-def _without_slip(ankles: Array, soles: Array, planted: Array, durations: Array) -> Array:
-    """The least change of path that stops the lower end of a planted sole, and makes it up in the air.
-
-    It minimises, over the changes d, sum(stiffness * (diff(d) + planted * slip)^2) + sum((d / DRIFT_TIME)^2).
-    """
-    on_ball = np.clip(0.5 + (soles[:, 1:, :, 0, 2:] - soles[:, 1:, :, 1, 2:]) / 0.03, 0, 1)
-    rolls = np.diff(soles, axis=1)
-    slip = np.diff(ankles, axis=1) + ROLL_KEPT * (rolls[..., 0, :] * (1 - on_ball) + rolls[..., 1, :] * on_ball)
-    slip[..., 2] = 0
-    stiffness = (1 + PLANTED_STIFFNESS * planted**4).transpose(0, 2, 1)
-    pull = stiffness[..., None] * (planted[..., None] * slip).transpose(0, 2, 1, 3)
-    drift = (durations / (SAMPLES - 1) / DRIFT_TIME)[:, None, None] ** 2
-    diagonal = stiffness[..., 1:] + stiffness[..., :-1] + drift
-    above = -stiffness[..., :-1] * (np.arange(SAMPLES - 2) > 0)  # no coupling from one path to the next
-    inner = solveh_banded(np.stack([above.ravel(), diagonal.ravel()]), np.diff(pull, axis=2).reshape(-1, 3))
-    return np.pad(inner.reshape(*diagonal.shape, 3), ((0, 0), (0, 0), (1, 1), (0, 0))).transpose(0, 2, 1, 3)
+def _without_swivel(axes: Array, stance: Array, times: Array, is_key: Array) -> Array:
+    """A foot with both heel and ball down does not turn. One that is up on its ball may."""
+    left = axes[..., 0, :]
+    swivel = np.diff(np.unwrap(np.arctan2(left[..., 1], left[..., 0]), axis=0), axis=0)
+    flat = np.interp(rot.unit(axes[1:, :, 1] + axes[:-1, :, 1])[..., 2], np.cos(np.radians((30, 15))), (0, 1))
+    change = without_slip(swivel[..., None], stance * flat, times, is_key)[..., 0]
+    return axes @ rot.about_z(-MOST_SWIVEL_HELD * np.tanh(change / MOST_SWIVEL_HELD))
 
 
-def _clear_of_floor(body: Humanoid, path: Array, soles: Array, arcs: Array) -> Array:
+def _clear_of_floor(body: Humanoid, path: Array, soles: Array, times: Array, is_key: Array, arcs: Array) -> Array:
     """Ankle heights that keep soles out of the floor, any more than at the keys, and lift each step."""
     heights = path[..., 2]
-    resting = -soles[..., 2].min(axis=3) - body.ankle_height / body.leg_length
-    sunk = np.minimum((heights - resting)[:, [0, -1]], 0)
-    lowest = resting + np.stack([1 - SHARES, SHARES], axis=1) @ sunk
-    lowest = np.maximum(lowest, np.minimum(heights[:, [0, -1]].min(axis=1, keepdims=True), 0))
-    stepping = np.minimum(heights[:, [0, -1]].min(axis=1, keepdims=True), np.maximum(lowest, 0)) + arcs
-    lift = np.maximum(np.maximum(lowest, stepping) - heights, 0)
-    lift = np.maximum(gaussian_filter1d(lift, 1.0, axis=1, mode="constant"), lowest - heights)
-    lift[:, [0, -1]] = 0
-    return heights + lift
+    before, after = marked_around(is_key)
+    share = ((times - times[before]) / np.maximum(times[after] - times[before], rot.TINY))[:, None]
+    resting = -soles[..., 2].min(axis=2) - body.ankle_height / body.leg_length
+    sunk, at_keys = np.minimum(heights - resting, 0), np.minimum(heights[before], heights[after])
+    lowest = np.maximum(resting + sunk[before] + share * (sunk[after] - sunk[before]), np.minimum(at_keys, 0))
+    stepping = np.minimum(at_keys, np.maximum(lowest, 0)) + arcs
+    needed = np.maximum(np.maximum(lowest, stepping) - heights, 0) * ~is_key[:, None]
+    from_key = np.minimum(times - times[before], times[after] - times)[:, None]
+    return heights + np.maximum(
+        spread(needed, times, LIFT_BLUR) * np.tanh(from_key / (2 * LIFT_BLUR)), lowest - heights
+    )
 
 
-def _arcs(path: Array, plan: Array, durations: Array) -> Array:
-    """(gaps, SAMPLES, 2) least height of each step. One cut short by a key has no time to rise far."""
-    down = np.repeat(plan, 2, axis=2)[..., :-1].transpose(0, 2, 1)
-    place = np.arange(SAMPLES)[:, None]
-    lifts = np.maximum.accumulate(np.where(down, place, 0), axis=1)
-    lands = np.minimum.accumulate(np.where(down, place, SAMPLES - 1)[:, ::-1], axis=1)[:, ::-1]
-    stride = np.take_along_axis(path, lands[..., None], axis=1) - np.take_along_axis(path, lifts[..., None], axis=1)
-    height = STEP_HEIGHT * np.minimum(rot.length(stride[..., :2])[..., 0] / FULL_STEP, 1)
-    height *= np.minimum((lands - lifts) / (SAMPLES - 1) * durations[:, None, None] / STEP_TIME, 1) ** 2
-    return height * np.sin(np.pi * (place - lifts) / np.maximum(lands - lifts, 1)) ** 2
+def _arcs(path: Array, times: Array, is_key: Array, stances: Stances) -> Array:
+    """(frames, foot) least height of each step. One cut short by a key has no time to rise far."""
+    arcs = np.zeros(path.shape[:2])
+    before, after = marked_around(is_key)
+    for foot in range(2):
+        lifts, lands = stances.swings(foot, times)
+        lifts, lands = np.maximum(lifts, times[before]), np.minimum(lands, times[after])
+        stride = np.hypot(*(np.interp(lands, times, way) - np.interp(lifts, times, way) for way in path[:, foot, :2].T))
+        height = STEP_HEIGHT * np.minimum(stride / FULL_STEP, 1) * np.minimum((lands - lifts) / STEP_TIME, 1) ** 2
+        arcs[:, foot] = height * np.sin(np.pi * (times - lifts) / np.maximum(lands - lifts, rot.TINY)) ** 2
+    return arcs

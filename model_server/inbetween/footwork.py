@@ -8,7 +8,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from .features import ANKLES, CONTACT_BINS, END, START, Gaps
+from ..rigs import standard
+from .features import ANKLES, CONTACT_BINS, END, PELVIS, START, Gaps
+from .foot_lock import FOOT_AXES, sole_levers
 
 # Which feet are planted in each state: flight, left, right, both.
 STATES = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=bool)
@@ -18,6 +20,7 @@ NO_JUMP, FEET_ALIKE, FEET_TOGETHER, TIE_BREAK = 0.45, 0.5, 0.15, 0.004
 # In leg lengths and seconds.
 NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.1, 0.12
 WIDEST_STANCE = 1.4
+SHORT_STEP, FASTEST_WALK, BOTH_DOWN, UPRIGHT = 0.3, 1.6, 0.05, 0.88
 SWING_OVER_BODY = 2.8  # a swinging foot's mean speed, at most, in body speeds
 
 
@@ -28,16 +31,64 @@ def plan_footwork(gaps: Gaps, chances: Array) -> tuple[Array, Array]:
     plan = _likeliest(_state_costs(chances, 1), gaps.durations)
     together = _jumps_on_both_feet(chances)
     plan[together] = chances[together].mean(axis=1, keepdims=True) > 0.5
-    ankles = gaps.keys[:, START : END + 1, ANKLES]
-    distances = rot.length(ankles[:, 1] - ankles[:, 0])[..., 0]
+    ankles, distances = gaps.keys[:, START : END + 1, ANKLES], _distances(gaps)
     stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
     if stuck.any():  # often a doubtful contact is all that is in the way
         plan[stuck] = _likeliest(_state_costs(chances[stuck], SECOND_THOUGHTS), gaps.durations[stuck])
+        for gap, foot in np.argwhere(stuck[:, None] & _rushed(plan, distances, gaps.durations)):
+            _add_step(plan[gap], foot, chances[gap, foot], gaps.durations[gap])
         stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
-    regular = stuck | (_either_foot_could_lead(chances) & (distances > NEEDS_A_STEP).all(axis=1))
+    hops = ~plan.any(axis=1).all(axis=1) & _only_walks(gaps, distances)
+    regular = stuck | hops | (_either_foot_could_lead(chances) & (distances > NEEDS_A_STEP).all(axis=1))
     for gap in np.flatnonzero(regular):
         plan[gap] = _regular_gait(ankles[gap], distances[gap], gaps.durations[gap], chances[gap])
     return plan, regular
+
+
+def _distances(gaps: Gaps) -> Array:
+    """(gaps, foot) how far it must travel. A foot that only rolls or pivots keeps its heel or its ball in place."""
+    ends = gaps.keys[:, START : END + 1]
+    ankles = ends[:, :, ANKLES, None]
+    points = np.concatenate([ankles, ankles + sole_levers(standard.BODY, ends[:, :, FOOT_AXES])], axis=3)
+    return rot.length(points[:, 1] - points[:, 0]).min(axis=(2, 3))
+
+
+def _only_walks(gaps: Gaps, distances: Array) -> Array:
+    """Gaps from an upright stand to another on one level, with time to walk. Nothing in them asks for a jump."""
+    ends = gaps.keys[:, START : END + 1, :, 2]
+    ground = ends[:, :, ANKLES].min(axis=(1, 2))
+    stands = (ends[:, :, ANKLES].max(axis=(1, 2)) < ground + BOTH_DOWN) & (ground < ON_FLOOR)
+    upright = ends[:, :, PELVIS].min(axis=1) > ground + UPRIGHT
+    return (
+        stands & upright & (distances.max(axis=1) < FASTEST_WALK * gaps.durations) & (gaps.durations > 2 * SHORT_STEP)
+    )
+
+
+def _add_step(plan: Array, foot: int, chances: Array, duration: float) -> None:
+    """Lift the foot where the network is least sure of it and the other one is down, if there is such a time."""
+    bins = int(np.clip(round(SHORT_STEP / duration * CONTACT_BINS), 2, CONTACT_BINS))
+    costs = np.convolve(np.where(plan[1 - foot], chances, np.inf), np.ones(bins), "valid")
+    if np.isfinite(costs.min()):
+        plan[foot, costs.argmin() :][:bins] = False
+
+
+def with_edits(gaps: Gaps, plan: Array, edits: Array) -> Array:
+    """The plan under `edits`, which is 1 for planted, -1 for free, or 0. A step that is in their way moves aside."""
+    edited = np.where(edits == 0, plan, edits > 0)
+    travels = _distances(gaps) > NEEDS_A_STEP
+    for gap in np.flatnonzero((edited != plan).any(axis=(1, 2))):
+        old, new, open_bins = plan[gap], edited[gap], edits[gap] == 0
+        flew = ~old.any(axis=0)
+        for foot in np.argsort(open_bins.sum(axis=1), kind="stable"):
+            new[foot] |= open_bins[foot] & ~new[1 - foot] & ~flew  # an edit makes no hop
+            lost = np.flatnonzero(new[foot] & ~old[foot])
+            short = new[foot].sum() - old[foot].sum()
+            if travels[gap, foot] and short > 0:
+                apart = np.abs(np.arange(CONTACT_BINS)[:, None] - lost).min(axis=1)
+                room = np.flatnonzero(new[foot] & open_bins[foot] & (new[1 - foot] | open_bins[1 - foot]))
+                new[foot, room[np.argsort(apart[room], kind="stable")[:short]]] = False
+                open_bins[foot] &= new[foot]
+    return edited
 
 
 def _jumps_on_both_feet(chances: Array) -> Array:
@@ -78,17 +129,21 @@ def _likeliest(cost_rates: Array, durations: Array) -> Array:
     return STATES[np.array(path[::-1]).T].transpose(0, 2, 1)
 
 
+def _rushed(plan: Array, distances: Array, durations: Array) -> Array:
+    """(gaps, foot) whether it has too little time in the air for its distance."""
+    air_time = (~plan).mean(axis=2) * durations[:, None]
+    fastest = FASTEST_SHUFFLE + SWING_OVER_BODY * distances.mean(axis=1, keepdims=True) / durations[:, None]
+    return distances > NEEDS_A_STEP + air_time * fastest
+
+
 def _cannot_get_there(plan: Array, ankles: Array, distances: Array, durations: Array) -> Array:
     """Gaps in which a foot has too little time in the air for its distance, or is left too far behind."""
     swinging = ~plan
-    air_time = swinging.mean(axis=2) * durations[:, None]
-    fastest = FASTEST_SHUFFLE + SWING_OVER_BODY * distances.mean(axis=1, keepdims=True) / durations[:, None]
-    rushed = distances > NEEDS_A_STEP + air_time * fastest
     progress = np.cumsum(swinging + 1e-3, axis=2) / (swinging + 1e-3).sum(axis=2, keepdims=True)
     feet = ankles[:, 0, :, None] + progress[..., None] * (ankles[:, 1] - ankles[:, 0])[:, :, None]
     apart = rot.length((feet[:, 0] - feet[:, 1])[..., :2])[..., 0]
     widest = np.maximum(WIDEST_STANCE, 1.2 * apart[:, [0, -1]].max(axis=1))
-    return rushed.any(axis=1) | (apart.max(axis=1) > widest)
+    return _rushed(plan, distances, durations).any(axis=1) | (apart.max(axis=1) > widest)
 
 
 def _regular_gait(ankles: Array, distances: Array, duration: float, chances: Array) -> Array:

@@ -34,9 +34,10 @@ def predict(network: Network, gaps: Gaps, planted: Array | None = None) -> Predi
     return Prediction(world.reshape(terms.shape), expit(4 * logits.reshape(count, 2, -1)))
 
 
-def predict_both_ways(network: Network, gaps: Gaps) -> Prediction:
+def predict_both_ways(network: Network, gaps: Gaps, planted: Array | None = None) -> Prediction:
     """The mean of the guess and its mirror image's, which cancels some error and all left-handedness."""
     both = Gaps(np.concatenate([gaps.keys, features.mirror_poses(gaps.keys)]), np.tile(gaps.spans, (2, 1)))
-    guess, count = predict(network, both), len(gaps.keys)
+    plans = None if planted is None else np.concatenate([planted, planted[:, ::-1]])
+    guess, count = predict(network, both, plans), len(gaps.keys)
     terms = (guess.terms[:count] + features.mirror_poses(guess.terms[count:])) / 2
     return Prediction(terms, (guess.planted[:count] + guess.planted[count:, ::-1]) / 2)

@@ -1,5 +1,6 @@
 """Poses of one skeleton over time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -38,6 +39,14 @@ class Motion:
         motion = cls(skeleton, times, positions[:, 0], skeleton.local_rotations(rotations), offsets)
         vars(motion).update(positions=positions, rotations=rotations)  # fills the caches
         return motion
+
+    @classmethod
+    def joined(cls, parts: Sequence["Motion"]) -> "Motion":
+        """Motions of one skeleton, end to end. All have offsets, or none."""
+        if len(parts) == 1:
+            return parts[0]
+        names = ("times", "root", "local", "offsets")[: 3 if parts[0].offsets is None else 4]
+        return cls(parts[0].skeleton, *(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
     def __len__(self) -> int:
         return len(self.times)

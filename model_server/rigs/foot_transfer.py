@@ -6,7 +6,6 @@ Both motions share one place here: their floor is z = 0, and the source's length
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ..arrays import Array
@@ -14,6 +13,7 @@ from ..motion import rotations as rot
 from ..motion.contacts import planted_feet, sole_points
 from ..motion.limb_ik import SOFT_ZONE, reach
 from ..motion.motion import Motion
+from ..motion.slip import without_slip
 from .humanoid import Humanoid
 
 # In leg lengths: sole heights over which a foot stops touching, and over which the floor stops mattering.
@@ -22,8 +22,7 @@ AS_STILL = 0.05  # leg lengths a second
 MOST_SWIVEL_HELD = np.radians(20)  # a pirouette still turns the foot
 EASING_POWER = 1.3  # at 1, a big foot's ankle would travel about as far as the source's; more errs toward still
 # In seconds.
-BLUR, DRIFT_TIME, DIP_TIME = 0.03, 0.25, 0.08
-STANCE_STIFFNESS = 1000.0
+BLUR, DIP_TIME = 0.03, 0.08
 # The share of a planted foot's creep that is kept. Removing it all would let a long shuffle leave the body behind.
 CREEP_KEPT = 0.25
 
@@ -49,7 +48,7 @@ def plant_feet(source: Humanoid, original: Motion, target: Humanoid, motion: Mot
         # The stillest point of the source's foot is its pivot, and the one that must not slip.
         stillness = 1 / (rot.length(wanted) * motion.fps / target.leg_length + AS_STILL) ** 2
         slip = (stillness * slip).sum(axis=2) / stillness.sum(axis=2)
-        ankles[..., :2] += _without_slip(slip, _between_frames(stance), motion.fps)
+        ankles[..., :2] += without_slip(slip, _between_frames(stance), motion.times)
     return reach(_lowered_to_reach(target, motion, ankles, stance), target.legs, ankles)
 
 
@@ -81,7 +80,7 @@ def _with_calmer_feet(body: Humanoid, motion: Motion, easing: float, grounded: A
     feet = rot.exp(rot.log(rot.between(feet[..., 2], rot.UP)) * (share * grounded)[..., None]) @ feet
     if len(motion) > 1:
         swivel = np.diff(np.unwrap(rot.heading(feet), axis=0), axis=0) * _between_frames(share)
-        change = _without_slip(swivel[..., None], _between_frames(stance), motion.fps)[..., 0]
+        change = without_slip(swivel[..., None], _between_frames(stance), motion.times)[..., 0]
         feet = rot.about_z(MOST_SWIVEL_HELD * np.tanh(change / MOST_SWIVEL_HELD)) @ feet
     world[:, body.feet] = feet
     local = motion.local.copy()
@@ -92,20 +91,6 @@ def _with_calmer_feet(body: Humanoid, motion: Motion, easing: float, grounded: A
 def _steps(ankles: Array, soles: Array) -> Array:
     """(frames - 1, foot, ankle | heel | ball, 2) how far each point moves over the floor."""
     return np.diff(np.concatenate([ankles[:, :, None], soles], axis=2)[..., :2], axis=0)
-
-
-def _without_slip(slip: Array, stance: Array, fps: float) -> Array:
-    """(frames, foot, axes) the least change of path d that cancels `slip` in stance and makes it up in the air.
-
-    It minimises sum(stiffness * (diff(d) + stance * slip)^2) + sum((d / (fps * DRIFT_TIME))^2).
-    """
-    changes = []
-    for foot in range(2):
-        stiffness = np.pad(1 + STANCE_STIFFNESS * stance[:, foot] ** 4, 1)
-        pull = stiffness[:, None] * np.pad(stance[:, foot, None] * slip[:, foot], ((1, 1), (0, 0)))
-        diagonal = stiffness[1:] + stiffness[:-1] + (fps * DRIFT_TIME) ** -2
-        changes.append(solveh_banded(np.stack([-stiffness[:-1], diagonal]), np.diff(pull, axis=0)))
-    return np.stack(changes, axis=1)
 
 
 def _lowered_to_reach(body: Humanoid, motion: Motion, ankles: Array, stance: Array) -> Motion:
