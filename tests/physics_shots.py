@@ -96,6 +96,54 @@ def backflip(body):
     return replace(motion, local=local)
 
 
+def toppling_lean(body):
+    """Tipped forward from the ankles, from 24 to 48."""
+    lean = pose(0.3, 0.91, 20)
+    return keyed(body, {0: pose(), 24: lean, 48: lean, 72: pose(height=0.96)})
+
+
+def stiff_landing(body):
+    """A fall of 0.87 m that stops dead on straight legs at 10."""
+    motion = keyed(body, {0: pose(arms=25), 40: pose(arms=25)})
+    return replace(
+        motion, root=motion.root + np.outer(GRAVITY / 2 * np.maximum((10 / FPS) ** 2 - motion.times**2, 0), (0, 0, 1))
+    )
+
+
+def running_turn(body, radius=3.5, speed=3.6, steps=9):
+    """Bolt upright round a bend to the left. A step takes 8 frames, and the foot is down for the first 5."""
+    frames, unit = np.arange(8 * steps + 1), body.leg_length / 0.85
+    motion = Motion.at_rest(body.skeleton, frames / FPS)
+
+    def on_track(frame, aside, height):
+        angle = np.asarray(frame) * speed / FPS / radius
+        return np.stack(
+            [radius - (radius - aside) * np.cos(angle), (aside - radius) * np.sin(angle), height + 0 * angle], -1
+        )
+
+    heading, local = (
+        Rotation.from_rotvec(np.outer(frames * speed / FPS / radius, (0, 0, 1))).as_matrix(),
+        motion.local.copy(),
+    )
+    local[:, 0] = heading @ pitch([6])
+    for arm, sign in zip(body.arms, (1, -1), strict=True):
+        swing = sign * 35 * np.cos(np.pi * (frames + 1) / 8) + 10
+        local[:, arm.upper] = pitch(swing) @ Rotation.from_rotvec((0, 1.35 * sign, 0)).as_matrix()
+        local[:, arm.middle] = Rotation.from_rotvec((0, 0, -1.5 * sign)).as_matrix()
+    bob = body.skeleton.rest[0, 2] - unit * (0.09 + 0.035 * np.cos(np.pi * (frames - 2) / 4))
+    motion = replace(motion, root=on_track(frames, 0, bob), local=local)
+    world, ankles = motion.rotations.copy(), []
+    for foot, delay, aside in zip(body.feet, (0, 8), (0.06, -0.06), strict=True):
+        stride, phase = np.divmod(frames - delay, 16)
+        swung = np.clip((phase - 4) / 12, 0, 1)
+        along = 16 * stride + delay + 2 + 16 * (3 * swung**2 - 2 * swung**3)
+        lift = unit * 0.33 * np.sin(np.pi * swung**0.8)
+        ankles.append(on_track(along, aside, body.ankle_height + lift))
+        facing = Rotation.from_rotvec(np.outer(along * speed / FPS / radius, (0, 0, 1))).as_matrix()
+        world[:, body.skeleton.ancestry[:, foot] > 0] = (facing @ pitch(100 * lift * (1 - swung)))[:, None]
+    return reach(motion.with_rotations(world), body.legs, np.stack(ankles, axis=1))
+
+
 def joint(motion, name):
     return motion.positions[:, motion.skeleton.index[name]]
 

@@ -112,7 +112,10 @@ def find_flights(body: Humanoid, motion: Motion, centre: Array, supports: Suppor
         # Without its take-off or its landing in the shot, a slow arc may as well be flying or swimming.
         whole = start > 0 and stop < len(motion)
         jump = arc.is_jump and (whole or arc.needed < 3 * arc.drawn)
-        flying[start:stop] |= arc.is_nearly_right or jump or arc.is_fall
+        # Between one hand's hold and the next, the body is seldom free.
+        by_hand = supports.grips[span].any() or supports.heights[span, 2:].min() < LEAP_CLEARANCE * leg
+        stride = arc.is_nearly_right and (arc.drawn > arc.needed / 2 or not by_hand)
+        flying[start:stop] |= stride or jump or arc.is_fall
     return flying
 
 

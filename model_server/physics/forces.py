@@ -43,6 +43,7 @@ def acceleration_of(shot: Shot, shift: Array | None = None) -> Array:
 def torque_on(shot: Shot, posed: Motion) -> Array:
     """(frames, 3) about the centre of mass."""
     torque = np.pad(np.diff(shot.mass.spin(posed)[0], axis=0), ((1, 1), (0, 0)), mode="edge")
+    torque = torque * shot.mass.unchanged(posed)[:, None]
     blurred = gaussian_filter1d(torque, TORQUE_BLUR * posed.fps, axis=0, mode="nearest")
     return blurred * posed.fps * (EASE / shot.body.leg_length) ** 2
 
@@ -56,13 +57,17 @@ def outline_directions(shot: Shot) -> Array:
     return np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], axis=-1)
 
 
+def speed_of(shot: Shot) -> Array:
+    """(frames, 1) in leg lengths a second. A run on the spot is a run too, so it is also taken against the feet."""
+    feet = shot.supports.points[:, :2].mean(axis=2)
+    passing = rot.length(np.gradient(shot.centre[:, None] - feet, axis=0)).min(axis=1)
+    return np.maximum(rot.length(np.gradient(shot.centre, axis=0)), passing) * shot.motion.fps / shot.body.leg_length
+
+
 def support_radii(shot: Shot) -> Array:
     """(frames, limbs) how far the support reaches around each limb's points."""
     supports, leg = shot.supports, shot.body.leg_length
-    # A run on the spot is a run too, so its speed is taken against the feet.
-    passing = rot.length(np.gradient(shot.centre[:, None] - supports.points[:, :2].mean(axis=2), axis=0)).min(axis=1)
-    speed = np.maximum(rot.length(np.gradient(shot.centre, axis=0)), passing) * shot.motion.fps / leg
-    radius = np.interp(speed, (0, RUNNING), (FOOT_RADIUS, RUNNING_RADIUS))
+    radius = np.interp(speed_of(shot), (0, RUNNING), (FOOT_RADIUS, RUNNING_RADIUS))
     # A foot on a higher step can do more than its place on the plan shows.
     return radius + np.maximum(supports.levels - supports.ground[:, None], 0) / leg / 2
 

@@ -61,7 +61,7 @@ class Demands:
         return (rot.cross(rot.UP, torque) - height * self._acceleration) * (1, 1, 0)
 
     @cached_property
-    def _outline(self) -> tuple[Array, Array]:
+    def outline(self) -> tuple[Array, Array]:
         directions = forces.outline_directions(self.shot)
         return directions, forces.outside_support(self.shot, directions)
 
@@ -74,12 +74,16 @@ class Demands:
         """(frames, 3) the way from the centre of mass to above the centre of pressure."""
         return self._tipping / np.maximum(self.force[:, 2:], FORCE_MARGIN)
 
+    def leaning(self, frames: slice = slice(None), stretch: float = 1.0) -> Array:
+        """(frames, directions) how far the pressure centre is beyond the outline, times the upward force."""
+        push, (directions, outside) = np.maximum(self._acceleration[frames, 2:] / stretch**2 + 1, 0), self.outline
+        tipping = rot.dot(directions[frames], self._tipping[frames, None])[..., 0] / stretch**2
+        return outside[frames] * push + tipping
+
     def excesses(self, frames: slice = slice(None), stretch: float = 1.0) -> dict[str, Array]:
         """For each rule of the ground, (frames,) how far it is broken; negative where it is kept."""
         shot, force = self.shot, self._acceleration[frames] / stretch**2 + rot.UP
-        push, (directions, outside) = np.maximum(force[:, 2], 0), self._outline
-        tipping = rot.dot(directions[frames], self._tipping[frames, None])[..., 0] / stretch**2
-        leaning = (outside[frames] * push[:, None] + tipping).max(axis=1)
+        push, leaning = np.maximum(force[:, 2], 0), self.leaning(frames, stretch).max(axis=1)
         found = {
             "friction": np.hypot(*force[:, :2].T) - shot.style.friction * (push + forces.SLACK) - FORCE_MARGIN,
             "pull": -force[:, 2] - FORCE_MARGIN,

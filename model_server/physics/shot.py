@@ -1,7 +1,7 @@
 """What the physics pass knows about a shot before it changes anything."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -63,6 +63,14 @@ class Shot:
         supports, flying = supports.released(lifted), flying | lifted
         ends = np.isin(np.arange(len(motion)), (0, len(motion) - 1))
         return cls(body, motion, gravity, mass, centre, supports, flying, pinned, ends, style or Style())
+
+    def __getitem__(self, frames: slice) -> "Shot":
+        arrays = ("motion", "centre", "supports", "flying", "pinned", "ends")
+        return replace(self, **{name: getattr(self, name)[frames] for name in arrays})
+
+    def showing(self, posed: Motion) -> "Shot":
+        """Another motion on the same supports."""
+        return replace(self, motion=posed, centre=self.mass.centre(posed))
 
     @property
     def limbs(self) -> tuple[Limb, ...]:
@@ -154,22 +162,31 @@ class Shot:
         """(frames,) time to the nearest true frame."""
         return distance_transform_edt(~frames) / self.motion.fps if frames.any() else np.full(len(frames), np.inf)
 
+    def away_from(self, frames: Array, seconds: float) -> Array:
+        """(frames,) from 0 at the true `frames` to 1 at `seconds` from them, easing at both ends."""
+        return eased(self.seconds_from(frames) / seconds)
+
     def keep_close(self, correction: Array, stiffness: float = 1.0) -> list[Terms]:
         """Terms that keep `correction` (frames, 3), plus the unknown, small and free of wobble."""
         weights = np.where(self.flying, IN_THE_AIR, stiffness)
         weights[self.ends] = AT_THE_ENDS * stiffness
         weights[~self.standing & ~self.flying] = AT_REST
         weights[self.pinned] = PINNED
-        smoothness = np.where(self.flying, IN_THE_AIR, 1.0)
-        wishes = []
-        for stencil, weight in (
-            (VALUE, weights),
-            (STEP, 2**0.5 * self.pace * smoothness),
-            (BEND, self.pace**2 * smoothness),
-        ):
-            terms = Terms.of(stencil, rot.IDENTITY, np.zeros_like(correction))
-            wishes.append(Terms(terms.slopes, terms.change(correction)).times(weight))
-        return wishes
+        return small_and_smooth(self, correction, weights, np.where(self.flying, IN_THE_AIR, 1.0))
+
+
+def small_and_smooth(shot: Shot, correction: Array, size: Array, smoothness: Array | float) -> list[Terms]:
+    """Terms on `correction` (frames, 3) plus the unknown, with these weights on its size and on its changes."""
+    wishes = []
+    for stencil, weight in ((VALUE, size), (STEP, 2**0.5 * shot.pace * smoothness), (BEND, shot.pace**2 * smoothness)):
+        terms = Terms.of(stencil, rot.IDENTITY, np.zeros_like(correction))
+        wishes.append(Terms(terms.slopes, terms.change(correction)).times(weight))
+    return wishes
+
+
+def eased(progress: Array) -> Array:
+    """From 0 at 0 to 1 at 1, and level at both."""
+    return (1 - np.cos(np.pi * np.clip(progress, 0, 1))) / 2
 
 
 def _lifted_beside_pins(supports: Supports, flying: Array, pinned: Array, down: float, fps: float) -> Array:

@@ -1,13 +1,13 @@
 """What holds the body up in each frame, judged from the motion alone. These are thresholds, not a trained model."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from ..arrays import Array
 from ..motion import rotations as rot
@@ -17,12 +17,15 @@ from ..rigs.humanoid import Humanoid
 
 # In leg lengths and seconds.
 HAND_HEIGHT, JOINT_HEIGHT, TRUNK_HEIGHT = 0.13, 0.14, 0.25  # of a joint whose flesh lies on the floor
+FINGERS = 0.18  # from the wrist to their tips
 BEARING_HEIGHT = 0.12  # a touching foot bears weight on whichever of heel and ball is this low
 BRIEF_STAND, LONG_STAND = 0.08, 0.4
 TREAD = 0.3  # how far a step is taken to reach around the foot that stands on it
 HIGHEST_STEP, FLAT_SLOPE = 0.75, 0.2
 SEAT_REACH, SEAT_BEHIND, SEAT_SLOPE = 0.15, 0.1, 0.85
 GRIP_SPEED = 0.13
+# With nothing else to hold the body, a hand holds on if it stays this near for a while as the body swings or hangs.
+HANG_PLAY, HANG_WINDOW, HANG_TRAVEL, LONG_HANG = 0.12, 0.25, 0.25, 0.8
 GRIP_TRAVEL = 0.12  # how far a shoulder moves past a still hand before that hand is taken to hold something
 
 # What may rest on the ground beside feet and hands, and the joint that each is at.
@@ -31,12 +34,17 @@ RESTS = {
     for part, joint in (("knee", "shin"), ("elbow", "forearm"), ("hip", "thigh"), ("shoulder", "upper_arm"))
     for side in "LR"
 } | {"head": "head"}
+LIMB_ENDS = ("foot.L", "foot.R", "hand.L", "hand.R")
+PARTS = ("body", *LIMB_ENDS, *RESTS)  # that an override may name
 # The height of what lies under each of some points (..., 3); NaN where nothing does.
 Surface = Callable[[Array], Array]
 
 
 class Override(NamedTuple):
-    """The animator's word on whether a part is supported from `start` to `end`, in seconds."""
+    """The animator's word on whether a part is supported from `start` to `end`, in seconds.
+
+    A supported "body" is left alone, as on a wire or against a wall, and an unsupported one is in free flight.
+    """
 
     part: str
     start: float
@@ -48,7 +56,7 @@ class Override(NamedTuple):
 class Supports:
     """Limbs are the left and right leg, then the left and right arm."""
 
-    points: Array  # (frames, limbs, 2, 3) where each limb can bear weight: heel and ball, or the wrist twice
+    points: Array  # (frames, limbs, 2, 3) where each limb can bear weight: heel and ball, or wrist and fingers
     heights: Array  # (frames, limbs, 2) of those points above what the limb would stand on
     touching: Array  # (frames, limbs)
     bearing: Array  # (frames, limbs, 2) the points that make up the support area
@@ -56,6 +64,9 @@ class Supports:
     rest_points: Array  # (frames, RESTS, 3)
     rests: Array  # (frames, RESTS) whether each is on the ground or a seat
     flung: Array  # (frames,) the animator says that nothing holds the body
+
+    def __getitem__(self, frames: slice) -> "Supports":
+        return Supports(*(getattr(self, field.name)[frames] for field in fields(self)))
 
     @cached_property
     def resting(self) -> Array:
@@ -65,6 +76,11 @@ class Supports:
     @cached_property
     def gripping(self) -> Array:
         return self.grips.any(axis=1)
+
+    @cached_property
+    def fixed(self) -> Array:
+        """(frames, limbs) whether its end must stay where it is."""
+        return self.touching | np.pad(self.grips, ((0, 0), (2, 0)))
 
     @property
     def airborne(self) -> Array:
@@ -108,22 +124,60 @@ def find_supports(
 ) -> Supports:
     """Whatever is near the floor touches it, however it slides. Higher up, only what stays still is supported."""
     leg = body.leg_length
-    soles, wrists = sole_points(body, motion), motion.positions[:, [arm.end for arm in body.arms]]
-    palms = wrists - (HAND_HEIGHT - TOUCH_HEIGHT) * leg * rot.UP
-    points = np.concatenate([soles, np.repeat(palms[:, :, None], 2, axis=2)], axis=1)
-    levels = np.full((len(motion), 4), float(floor))
-    over_floor = (soles - floor * rot.UP) / leg
-    levels[:, :2] += leg * _levels_under(
-        over_floor, sorted(_stands(over_floor, (centre[:, 2] - floor) / leg, motion.fps))
-    )
+    soles, hands = sole_points(body, motion), _hand_points(body, motion)
+    points = np.concatenate([soles, hands], axis=1)
+    rest_points = motion.positions[:, [body.skeleton.index[joint] for joint in RESTS.values()]]
+
+    def under(places: Array) -> Array:
+        found = np.full(places.shape[:-1], np.nan) if surface is None else surface(places)
+        return np.where(np.isnan(found), floor, found)
+
+    levels = under(points).max(axis=2)
+    base = min(floor, levels.min())
+    over_base = (soles - base * rot.UP) / leg
+    stands = sorted(_stands(over_base, (centre[:, 2] - base) / leg, motion.fps))
+    levels[:, :2] = np.maximum(levels[:, :2], base + leg * _levels_under(over_base, stands))
     heights = points[..., 2] - levels[..., None]
     touching = heights.min(axis=2) < TOUCH_HEIGHT * leg
     bearing = touching[..., None] & (heights < BEARING_HEIGHT * leg)
-    rest_points = motion.positions[:, [body.skeleton.index[joint] for joint in RESTS.values()]]
-    rests = _lying(body, rest_points[..., 2] - floor)
+    rests = _lying(body, rest_points[..., 2] - under(rest_points))
     rests[:, 4:6] |= _seated(body, motion, centre)[:, None]
-    grips = _gripping(body, motion) & ~touching[:, 2:]
-    return Supports(points, heights, touching, bearing, grips, rest_points, rests, np.zeros(len(motion), dtype=bool))
+    unheld = ~(touching.any(axis=1) | rests.any(axis=1))
+    grips = (_gripping(body, motion) | _hanging(body, motion, centre, unheld)) & ~touching[:, 2:]
+    found = Supports(points, heights, touching, bearing, grips, rest_points, rests, np.zeros(len(motion), dtype=bool))
+    for override in overrides:
+        _overrule(found, override, (motion.times >= override.start) & (motion.times <= override.end), leg)
+    return replace(found, flung=found.flung & replace(found).airborne)
+
+
+def _overrule(found: Supports, override: Override, frames: Array, leg: float) -> None:
+    part, supported = override.part, override.supported
+    found.flung[frames] |= not supported
+    if part == "body":
+        found.rests[frames, 4:6] = supported
+        if not supported:
+            found.touching[frames] = found.bearing[frames] = found.grips[frames] = found.rests[frames] = False
+    elif part in RESTS:
+        found.rests[frames, list(RESTS).index(part)] = supported
+    else:
+        limb = LIMB_ENDS.index(part)
+        if limb >= 2:
+            found.grips[frames, limb - 2] = supported & ~found.touching[frames, limb]
+        if not supported:
+            found.touching[frames, limb] = found.bearing[frames, limb] = False
+        elif limb < 2:
+            raised = frames & ~found.touching[:, limb]
+            found.heights[raised, limb] -= found.heights[raised, limb].min(axis=1, keepdims=True)
+            found.touching[raised, limb] = True
+            found.bearing[raised, limb] = found.heights[raised, limb] < BEARING_HEIGHT * leg
+
+
+def _hand_points(body: Humanoid, motion: Motion) -> Array:
+    """(frames, hand, 2, 3) under the wrist, and at the tips of the fingers."""
+    hands = [arm.end for arm in body.arms]
+    wrists, reach = motion.positions[:, hands], FINGERS * body.leg_length * rot.unit(body.skeleton.offsets[hands])
+    under = wrists - (HAND_HEIGHT - TOUCH_HEIGHT) * body.leg_length * rot.UP
+    return np.stack([under, wrists + rot.apply(motion.rotations[:, hands], reach)], axis=2)
 
 
 def _speeds(points: Array, fps: float) -> Array:
@@ -220,3 +274,21 @@ def _gripping(body: Humanoid, motion: Motion) -> Array:
             held = stop - start > 2 * BRIEF_STAND * motion.fps and speed[start:stop].mean() < GRIP_SPEED
             gripping[start:stop, hand] = held and np.linalg.norm(np.ptp(shoulder[start:stop], axis=0)) > GRIP_TRAVEL
     return gripping
+
+
+def _hanging(body: Humanoid, motion: Motion, centre: Array, unheld: Array) -> Array:
+    """(frames, hand) whether it carries an `unheld` body that swings, vaults, climbs or hangs."""
+    hanging, leg = np.zeros((len(motion), 2), dtype=bool), body.leg_length
+    grasps, window = _hand_points(body, motion).mean(axis=2) / leg, round(HANG_WINDOW * motion.fps) | 1
+    play = rot.length(maximum_filter1d(grasps, window, axis=0) - minimum_filter1d(grasps, window, axis=0))[..., 0]
+    stays = maximum_filter1d(play < HANG_PLAY, window, axis=0)
+    for hand, arm in enumerate(body.arms):
+        for start, stop in runs(stays[:, hand] & maximum_filter1d(unheld, window)):
+            grasp, whole = grasps[start:stop, hand], centre[start:stop] / leg
+            own, travel = (np.linalg.norm(np.ptp(path, axis=0)) for path in (grasp, whole))
+            overhead = (grasp[:, 2] > motion.positions[start:stop, arm.upper, 2] / leg).mean() > 0.5
+            hangs = overhead and stop - start > LONG_HANG * motion.fps and own < 2 * HANG_PLAY
+            # A jumper's hand also stands still, as the body rises past it.
+            passes = np.hypot(*np.ptp(whole[:, :2], axis=0)) > max(HANG_TRAVEL, 3 * own)
+            hanging[start:stop, hand] = hangs or passes or travel > max(HANG_TRAVEL, 8 * own)
+    return hanging

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.contacts import SAME_FLOOR, lowest_points, planted_feet, sole_points
+from ..motion.loops import Loop
 from ..motion.motion import Motion
 from ..motion.toes import toe_bends, toe_joints
 from .foot_transfer import plant_feet
@@ -14,7 +15,6 @@ from .humanoid import Humanoid
 from .pose_transfer import between_pair, transfer_rotations
 from .torso_bulk import TorsoBulk, clear_torso
 
-SAME_POSE = 0.01  # radians, and leg lengths
 REST_FLOOR_TRUSTED = 0.6  # leg lengths
 LOOP_CONTEXT = 2.0  # seconds
 
@@ -42,7 +42,8 @@ def retarget_motion(
     `keep_feet` holds planted feet still and on the floor; `bulk` keeps the arms outside the target's torso.
     """
     motion = _moved(motion, rot.IDENTITY, -_floor_walked_on(source, motion) * rot.UP)
-    endless, shot = _repeated_if_loop(source, motion)
+    loop = Loop.find(motion, source.leg_length, LOOP_CONTEXT)
+    endless, shot = (loop.unrolled(), loop.original) if loop else (motion, slice(None))
     result = _copied(source, endless, target)
     if keep_feet:
         result = _with_toes_above_floor(target, plant_feet(source, endless, target, result))
@@ -66,24 +67,6 @@ def _floor_walked_on(body: Humanoid, motion: Motion) -> float:
         return float(np.median(standing))
     # In a run on the spot or a hover nothing stands.
     return 0.0 if abs(lowest) < REST_FLOOR_TRUSTED * body.leg_length else lowest
-
-
-def _repeated_if_loop(body: Humanoid, motion: Motion) -> tuple[Motion, slice]:
-    """A cycle with repeats on both sides, so that smoothing leaves no seam, and where the original lies in it."""
-    turn = rot.about_z(float(np.diff(rot.heading(motion.local[[0, -1], 0]))[0]))
-    shift = motion.root[-1] - turn @ motion.root[0]
-    mismatch = rot.log(_moved(motion[:1], turn, shift).local[0] @ rot.inverse(motion.local[-1]))
-    if len(motion) < 3 or max(abs(mismatch).max(), abs(shift[2]) / body.leg_length) > SAME_POSE:
-        return motion, slice(None)
-    period = len(motion) - 1
-    repeats = int(np.ceil(LOOP_CONTEXT * motion.fps / period))
-    cycles = [motion[:-1]]
-    for _ in range(repeats):
-        cycles = [_moved(cycles[0], turn.T, -turn.T @ shift), *cycles, _moved(cycles[-1], turn, shift)]
-    root, local = (np.concatenate([getattr(cycle, name) for cycle in cycles]) for name in ("root", "local"))
-    offsets = None if motion.offsets is None else np.tile(motion.offsets[:-1], (len(cycles), 1, 1))
-    endless = Motion(motion.skeleton, np.arange(len(root)) / motion.fps, root, local, offsets)
-    return endless, slice(repeats * period, (repeats + 1) * period + 1)
 
 
 def _copied(source: Humanoid, motion: Motion, target: Humanoid) -> Motion:

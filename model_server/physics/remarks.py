@@ -1,0 +1,42 @@
+"""What the animator should know about a result: where physics fell short, or changed a jump's height by much."""
+
+from collections.abc import Iterator
+
+from ..arrays import Array
+from ..motion.contacts import runs
+from ..motion.motion import Motion
+from .flights import name_frames
+from .path import PREPARATION
+from .problems import Demands, find_problems
+from .shot import PINNED_FLIGHT, Shot
+
+NOTABLE_RISE = 0.3  # leg lengths
+# The rules of the ground give way a little, so only a move that needs this much more time is named.
+NOTABLE_STRETCH = 1.3
+
+
+def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
+    """`unsettled` (frames,) is where the solver had not converged when it stopped."""
+    if len(posed) < 3:
+        return
+    if spans := runs(unsettled):
+        frames = name_frames(posed, spans[0][0], spans[-1][1])
+        yield f"Physics did not converge in {frames}. The motion there is only nearer to a possible one."
+    result = shot.showing(posed)
+    for keyed, flown in zip(shot.flights, result.flights, strict=True):
+        if keyed.is_whole and abs(flown.rise - keyed.rise) > NOTABLE_RISE * shot.body.leg_length:
+            yield (
+                f"The jump in {name_frames(posed, keyed.start, keyed.stop)} is now "
+                f"{'higher' if flown.rise > keyed.rise else 'lower'} than keyed, to fit its time in the air. "
+                "Fix Timing keeps the height instead."
+            )
+    contested = posed.times[shot.flight_weights == PINNED_FLIGHT] * posed.fps
+    # Beside a pin, such as the first pose, there is no time to prepare for any move.
+    free = (posed.times * posed.fps).round()[shot.seconds_from(shot.pinned) > PREPARATION / 2]
+    for problem in find_problems(Demands(result)):
+        if problem.kind in ("timing", "arc", "spin"):
+            if ((contested > problem.start) & (contested < problem.end)).any():
+                yield f"{problem.text} A pinned pose keeps physics from mending it."
+        elif shot.style.force == shot.style.balance == 1 and (problem.stretch or 0) > NOTABLE_STRETCH:
+            if ((free >= problem.start) & (free <= problem.end)).any():
+                yield f"{problem.text} Press Fix Timing."
