@@ -1,23 +1,81 @@
 """What the scene tells physics about a character, and what physics makes of its motion."""
 
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
 import bpy
 import numpy as np
 
 from ...model_server.motion.contacts import find_floor
 from ...model_server.motion.motion import Motion
 from ...model_server.physics.analysis import Analysis, analyse
+from ...model_server.physics.style import Style
+from ...model_server.physics.supports import Override
+from ...model_server.steps import Steps, as_part, finish, in_parts
 from . import world
-from .mass import mass_of
+from .mass import mass_of, seconds_of
 from .rig import Rig, Sample
+from .weight_records import intervals_of, masses_of
+
+LIFE_SIZE_LEG = 0.84  # metres from hip to ankle, of a person 1.75 m tall
+READ_AT_ONCE = 250  # frames
+Settings = Mapping[str, Any]  # of a physics pass
 
 
-def analyse_frames(rig: Rig, start: float, end: float, floor: world.Floor = None) -> Analysis:
+def gravity_for(rig: Rig) -> float:
+    """The scene's, in its units. A character that is Life Size falls as if it were as tall as a person."""
+    scene: Any = bpy.context.scene
+    if not masses_of(rig.armature).life_size:
+        return world.gravity(scene)
+    metres = scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1.0
+    return float(world.gravity(scene) * rig.body.leg_length * metres / LIFE_SIZE_LEG)
+
+
+def style_of(settings: Settings) -> Style:
+    return Style(**{field.name: settings[field.name] for field in fields(Style) if field.name in settings})
+
+
+def conditions(rig: Rig, settings: Settings) -> dict[str, Any]:
+    """The options that the pass and the analysis share, but for the floor's height."""
+    supports = intervals_of(rig.armature).supports
+    return {
+        "gravity": gravity_for(rig),
+        "mass": mass_of(rig),
+        "overrides": [Override(item.part, *seconds_of(rig.armature, item), item.supported) for item in supports],
+        "style": style_of(settings),
+    }
+
+
+def analyse_frames(
+    rig: Rig, start: float, end: float, floor: world.Floor = None, settings: Settings | None = None
+) -> Analysis:
     """Of the animation as it plays on the scene's whole frames from `start` to `end`."""
-    return analyse_sample(rig, rig.read(np.arange(np.ceil(start), np.floor(end) + 1)), floor)
+    return finish(analysis_in_steps(rig, start, end, floor, settings))
 
 
-def analyse_sample(rig: Rig, sample: Sample, floor: world.Floor = None, motion: Motion | None = None) -> Analysis:
+def analysis_in_steps(
+    rig: Rig, start: float, end: float, floor: world.Floor = None, settings: Settings | None = None
+) -> Steps[Analysis]:
+    frames = np.arange(np.ceil(start), np.floor(end) + 1)
+
+    def read(part: slice) -> tuple[Any, ...]:
+        sample = rig.read(frames[part])
+        return sample.motion.times, sample.motion.positions, sample.motion.rotations, [sample.floor]
+
+    parts = yield from as_part(in_parts(len(frames), READ_AT_ONCE, read), 0, 0.8)
+    *columns, floors = map(np.concatenate, zip(*parts, strict=True))
+    yield 0.8
+    return _analysed(rig, Motion.from_world(rig.body.skeleton, *columns), floors.min(), floor, settings)
+
+
+def analyse_sample(
+    rig: Rig, sample: Sample, floor: world.Floor = None, motion: Motion | None = None, settings: Settings | None = None
+) -> Analysis:
     """Of what was read, or of another `motion` on the same frames."""
-    motion = sample.motion if motion is None else motion
-    level = find_floor(rig.body, motion, sample.floor) if floor is None else world.floor_height(floor, motion.root[0])
-    return analyse(rig.body, motion, floor=level, gravity=world.gravity(bpy.context.scene), mass=mass_of(rig))
+    return _analysed(rig, sample.motion if motion is None else motion, sample.floor, floor, settings)
+
+
+def _analysed(rig: Rig, motion: Motion, rest_floor: float, floor: world.Floor, settings: Settings | None) -> Analysis:
+    level = find_floor(rig.body, motion, rest_floor) if floor is None else world.floor_height(floor, motion.root[0])
+    return analyse(rig.body, motion, floor=level, **conditions(rig, settings or {}))

@@ -1,14 +1,18 @@
 """The Physics pass."""
 
-import bpy
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from ...model_server.physics.solve import apply_physics
-from ...model_server.steps import Steps
-from ..scene import world
+from ...model_server.motion.loops import Loop
+from ...model_server.physics.solve import physics_in_steps
+from ...model_server.steps import Steps, as_part
 from ..scene.keys import SAME_FRAME, is_among
 from ..scene.shot import NothingToDo, Result, Shot, Tool, floor_of
+from ..scene.weighing import conditions
 
+MOST_NOTES = 4
 CONTEXT_FRAMES = 2  # held on each side of the range, so that physics meets the motion's speed there
 
 
@@ -23,23 +27,33 @@ def _physics(shot: Shot) -> Steps[Result]:
     # Where the motion starts or ends between frames, a second held frame keeps its speed there.
     pinned[1] |= grid[0] > start + SAME_FRAME
     pinned[-2] |= grid[-1] < end - SAME_FRAME
-    sample = shot.rig.read(grid)
-    yield 0.2
-    motion = apply_physics(
-        shot.rig.body,
-        sample.motion,
-        floor=floor_of(shot, sample),
-        gravity=world.gravity(bpy.context.scene),
-        pinned=pinned,
-        strength=shot.settings["strength"],
+    # A whole cycle has no ends: its seam may move, and both sides of it move alike.
+    cycles = (
+        bool(len(shot.repeats)) and np.array_equal(grid[[0, -1]], shot.poses[[0, -1]]) and not pinned[[1, -2]].any()
     )
-    wanted = shot.rig.solve(sample, motion)
+    sample = shot.rig.read(grid)
+    cycles = cycles and Loop.find(sample.motion, shot.rig.body.leg_length, 0) is not None
+    if cycles:
+        pinned[[0, -1]] = is_among(grid[[0, -1]], shot.pinned).any()
+    yield 0.15
+    options = conditions(shot.rig, shot.settings) | {"floor": floor_of(shot, sample), "pinned": pinned}
+    mending = physics_in_steps(shot.rig.body, sample.motion, strength=shot.settings["strength"], **options)
+    mended = yield from as_part(mending, 0.15, 0.8)
+    yield 0.8
+    wanted = shot.rig.solve(sample, mended.motion)
+    result = Result(wanted, sample.channels, _fewer(mended.notes), holds_ends=(not cycles, not cycles))
     if np.array_equal(grid, shot.frames):
-        return Result(wanted, sample.channels)
+        return result
     # Keys between whole frames get the change, not the result, which would flatten their detail.
     present = shot.rig.read(shot.frames).channels
     changes = {channel: np.interp(shot.frames, grid, row - sample.channels[channel]) for channel, row in wanted.items()}
-    return Result({channel: present[channel] + change for channel, change in changes.items()}, present)
+    return replace(result, wanted={name: present[name] + change for name, change in changes.items()}, present=present)
+
+
+def _fewer(notes: Sequence[str]) -> Sequence[str]:
+    if len(notes) <= MOST_NOTES:
+        return notes
+    return [*notes[:MOST_NOTES], f"There are {len(notes) - MOST_NOTES} more such places. Check Physics lists them."]
 
 
 TOOLS = {"physics": Tool(_physics, moves_keys=True)}

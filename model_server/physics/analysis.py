@@ -14,10 +14,11 @@ from .checks import require_valid
 from .flights import Flight
 from .forces import FOOT_RADIUS
 from .mass import MassModel
+from .parts import RESTS
 from .problems import Demands, Problem, find_problems, toppling
 from .shot import Shot
 from .style import Style
-from .supports import RESTS, Override, Surface
+from .supports import Override, Surface
 
 POINTS = ("heel.L", "ball.L", "heel.R", "ball.R", "wrist.L", "palm.L", "wrist.R", "palm.R", *RESTS)
 _AROUND = rot.about_z(np.arange(24) * np.pi / 12)[..., 0]

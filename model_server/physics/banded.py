@@ -10,10 +10,11 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_solve_banded, cholesky_banded
 
 from ..arrays import Array
+from ..steps import Steps, finish
 
 # What a term takes from the frame before, its own frame and the frame after.
 VALUE, STEP, BEND = np.array([0.0, 1.0, 0.0]), np.array([0.0, -1.0, 1.0]), np.array([1.0, -2.0, 1.0])
-MAX_STEPS = 100
+USUAL_STEPS, MAX_STEPS = 20, 100
 NEGLIGIBLE, SETTLED = 1e-6, 1e-9  # a residual; the mean product of excess and room
 _ROW, _COLUMN = np.tril_indices(9)
 
@@ -47,6 +48,10 @@ class Terms:
 
 
 def minimise(wishes: Sequence[Terms], limits: Sequence[Terms] = ()) -> Array:
+    return finish(minimise_in_steps(wishes, limits))
+
+
+def minimise_in_steps(wishes: Sequence[Terms], limits: Sequence[Terms] = ()) -> Steps[Array]:
     """The path (frames, 3) with the least sum of squared `wishes` and squared positive parts of `limits`.
 
     The wishes alone must decide a path. The limits are met by Mehrotra's interior-point method: each has an
@@ -65,9 +70,10 @@ def minimise(wishes: Sequence[Terms], limits: Sequence[Terms] = ()) -> Array:
     # Dropped terms are moved well inside their limit, where they settle at once.
     limit = Terms(limit.slopes, np.where(limit.slopes.any(axis=-1), limit.offsets, -1.0))
     excess, room = np.maximum(residuals, 0) + 0.1, np.maximum(-residuals, 0) + 0.1
-    for _ in range(MAX_STEPS):
+    for step in range(MAX_STEPS):
         if (excess * room).mean() < SETTLED:
             return path
+        yield step / (step + USUAL_STEPS / 2)
         slope = _gradient(wish, wish.offsets + wish.change(path)) + _gradient(limit, excess)
         solve = _factorised(stiffness + _normal_matrix(limit, excess / (excess + room)))
         path, excess, room = _advance(limit, solve, slope, path, excess, room)

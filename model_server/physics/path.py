@@ -10,8 +10,9 @@ from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.contacts import runs
 from ..motion.motion import Motion
+from ..steps import Steps
 from . import forces
-from .banded import BEND, VALUE, Terms, minimise
+from .banded import BEND, VALUE, Terms, minimise_in_steps
 from .forces import SLACK, strongest_push, weight_of
 from .shot import Shot
 
@@ -27,7 +28,7 @@ DIP, DIP_DELAY = 0.045, 0.16
 PUSH_WEIGHT, EFFORT_WEIGHT, FRICTION_WEIGHT, BALANCE_WEIGHT, REACH_WEIGHT = 30.0, 5.0, 5.0, 6.0, 100.0
 
 
-def feasible_shift(shot: Shot, posed: Motion, *, roughly: bool = False, wanted: Array | None = None) -> Array:
+def feasible_shift(shot: Shot, posed: Motion, *, roughly: bool = False, wanted: Array | None = None) -> Steps[Array]:
     """(frames, 3) shift of the original centre of mass, in scene units. Limits are linearised about `posed`.
 
     `roughly` leaves out those that need `posed` to have about the right forces already. The shift stays near
@@ -46,7 +47,7 @@ def feasible_shift(shot: Shot, posed: Motion, *, roughly: bool = False, wanted: 
     if style.balance and not roughly:
         limits.append(_relaxed(_balance_limits(shot, posed, shift, force, directions), style.balance))
     astray = np.zeros_like(shift) if wanted is None else -wanted / leg
-    return minimise([falling, *shot.keep_close(astray)], limits) * leg
+    return leg * (yield from minimise_in_steps([falling, *shot.keep_close(astray)], limits))
 
 
 def impact_dips(shot: Shot, shift: Array) -> Array:

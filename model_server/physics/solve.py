@@ -136,8 +136,8 @@ def _mended(shot: Shot, strength: float) -> Steps[tuple[Motion, Array]]:
         # Balance depends on how hard the ground pushes, which the flights must decide first.
         roughly = attempt == 0 and bool(shot.flying.any())
         turns = steady_turns(shot, posed, turns)
-        previous, shift = shift, feasible_shift(shot, posed, roughly=roughly, wanted=wanted)
-        yield (attempt + 0.7) / (ROUNDS + 1)
+        previous, solving = shift, feasible_shift(shot, posed, roughly=roughly, wanted=wanted)
+        shift = yield from as_part(solving, attempt / (ROUNDS + 1), (attempt + 1) / (ROUNDS + 1))
         if roughly and shot.style.impact:
             wanted = shift * rot.UP + impact_dips(shot, shift)
         posed = carry(shot, shift, turns, swing)

@@ -24,3 +24,7 @@ class Style:
             value, largest = getattr(self, name), LARGEST.get(name, 1.0)
             if not 0 <= value <= largest:
                 raise PoiseError(f"The {name.replace('_', ' ')} setting is {value}. Choose one from 0 to {largest:g}.")
+
+    def unusual(self) -> dict[str, float]:
+        """The settings that differ from the defaults, which is all that a pass need remember."""
+        return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) != field.default}

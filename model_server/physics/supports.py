@@ -14,6 +14,7 @@ from ..motion import rotations as rot
 from ..motion.contacts import PLANTED_SPEED, TOUCH_HEIGHT, runs, sole_points
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
+from .parts import LIMB_ENDS, RESTS
 
 # In leg lengths and seconds.
 HAND_HEIGHT, JOINT_HEIGHT, TRUNK_HEIGHT = 0.13, 0.14, 0.25  # of a joint whose flesh lies on the floor
@@ -28,14 +29,6 @@ GRIP_SPEED = 0.13
 HANG_PLAY, HANG_WINDOW, HANG_TRAVEL, LONG_HANG = 0.12, 0.25, 0.25, 0.8
 GRIP_TRAVEL = 0.12  # how far a shoulder moves past a still hand before that hand is taken to hold something
 
-# What may rest on the ground beside feet and hands, and the joint that each is at.
-RESTS = {
-    f"{part}.{side}": f"{joint}.{side}"
-    for part, joint in (("knee", "shin"), ("elbow", "forearm"), ("hip", "thigh"), ("shoulder", "upper_arm"))
-    for side in "LR"
-} | {"head": "head"}
-LIMB_ENDS = ("foot.L", "foot.R", "hand.L", "hand.R")
-PARTS = ("body", *LIMB_ENDS, *RESTS)  # that an override may name
 # The height of what lies under each of some points (..., 3); NaN where nothing does.
 Surface = Callable[[Array], Array]
 

@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from ..panels import SidebarPanel, frame_range, main_button
+from ....model_server.errors import PoiseError
+from ....model_server.physics.parts import MASS_PARTS, SIDED
+from ...scene.weight_records import in_scene, intervals_of, masses_of
+from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
+from ..previews.panel import draw_ghost_controls
+from ..tool_operator import armature_of
+from .settings import field_of, title
 
 
 class POISE_PT_physics(SidebarPanel):
@@ -11,11 +17,79 @@ class POISE_PT_physics(SidebarPanel):
 
     def fill(self, layout: Any, context: Any) -> None:
         main_button(layout, "poise.physics", "Apply Physics", "PHYSICS")
-        header, body = layout.panel("poise_physics_options", default_closed=True)
-        header.label(text="Options")
-        if body:
-            frame_range(body, context.scene.poise)
-            body.prop(context.scene.poise, "strength")
+        draw_ghost_controls(layout, context)
+        for name, draw in (("Options", _options), ("Timing", _timing), ("Mass", _mass), ("Supports", _supports)):
+            header, body = layout.panel(f"poise_physics_{name.lower()}", default_closed=True)
+            header.label(text=name)
+            if body:
+                try:
+                    draw(body, context)
+                except PoiseError as refusal:
+                    box = body.box()
+                    box.alert = True
+                    paragraph(box, context, str(refusal))
+
+
+def _options(layout: Any, context: Any) -> None:
+    frame_range(layout, context.scene.poise)
+    layout.prop(context.scene.poise, "strength")
+    for names in (("flight", "spin", "force", "balance", "compensation"), ("hang_time", "impact"), ("friction",)):
+        column = layout.column(align=True)
+        for name in names:
+            column.prop(context.scene.poise_physics, name)
+
+
+def _timing(layout: Any, context: Any) -> None:
+    row = layout.row(align=True)
+    row.operator("poise.check_physics", text="Check", icon="VIEWZOOM")
+    row.operator("poise.fix_timing", icon="TIME")
+    layout.prop(context.scene.poise_physics, "height")
+    row = layout.row(align=True)
+    row.operator("poise.set_jump_height", text="Get Timing").apply = False
+    row.operator("poise.set_jump_height", text="Set Height")
+
+
+def _mass(layout: Any, context: Any) -> None:
+    armature, settings = armature_of(context), context.scene.poise_physics
+    row = layout.row(align=True)
+    row.operator("poise.weigh", text="From Skeleton").source = "SKELETON"
+    row.operator("poise.weigh", text="From Mesh").source = "MESH"
+    masses = masses_of(armature)
+    check_boxes(layout, settings, "life_size")
+    if masses.parts:
+        layout.prop(settings, "mass")
+        column = layout.column(align=True)
+        for part in MASS_PARTS:
+            if part in masses.parts and "." not in part:
+                column.prop(settings, field_of(part))
+        for part in SIDED:
+            row = column.row(align=True, heading=f"{title(part)} L, R")
+            for side in "LR":
+                row.prop(settings, field_of(f"{part}.{side}"), text="")
+    for prop in (*masses.props, *intervals_of(armature).props):
+        frames = "" if prop.start is None else f", {_frames(armature, prop)}"
+        row = layout.row(align=True)
+        row.label(text=f"{prop.name}: {prop.shape.kilograms:.3g} kg, {title(prop.role)}{frames}", translate=False)
+        row.operator("poise.drop_prop", text="", icon="X").prop = prop.name
+    layout.operator("poise.hold_prop", icon="ADD")
+
+
+def _supports(layout: Any, context: Any) -> None:
+    armature = armature_of(context)
+    layout.prop(context.scene.poise_physics, "support")
+    row = layout.row(align=True)
+    row.operator("poise.set_support", text="Held").supported = True
+    row.operator("poise.set_support", text="In the Air").supported = False
+    layout.operator("poise.clear_supports", text="Clear All")
+    for item in intervals_of(armature).supports:
+        row = layout.row(align=True)
+        row.label(text=f"{title(item.part)} {'held' if item.supported else 'in the air'}, {_frames(armature, item)}")
+        clear = row.operator("poise.clear_supports", text="", icon="X")
+        clear.part, (clear.start, clear.end) = item.part, in_scene(armature, item)
+
+
+def _frames(armature: Any, item: Any) -> str:
+    return "{:g} to {:g}".format(*in_scene(armature, item))
 
 
 CLASSES = (POISE_PT_physics,)
