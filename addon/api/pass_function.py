@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from typing import Any, Protocol, cast
+from typing import Any, Protocol, TypeVar, cast, get_args
 
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, finish
@@ -14,28 +14,31 @@ from ..scene.replay import Request as Request
 from .arguments import number
 
 LONGEST_NAME = 63  # of an NLA track
+T = TypeVar("T")
 
 
-class SteppedFunction(Protocol):
-    in_steps: Callable[..., Steps[Outcome]]
+class SteppedFunction(Protocol[T]):
+    in_steps: Callable[..., Steps[T]]
 
-    def __call__(self, *arguments: Any, **options: Any) -> Outcome: ...
+    def __call__(self, *arguments: Any, **options: Any) -> T: ...
 
 
-class PassFunction(SteppedFunction, Protocol):
+class PassFunction(SteppedFunction[Outcome], Protocol):
     request: Callable[..., Request]  # checks the arguments, and runs nothing
 
 
-def stepped(in_steps: Callable[..., Steps[Outcome]]) -> SteppedFunction:
+def stepped(in_steps: Callable[..., Steps[T]]) -> SteppedFunction[T]:
     """Turn a function that returns steps into one that does them at once. Its operator takes them `in_steps`."""
 
     @wraps(in_steps)
-    def run(*arguments: Any, **options: Any) -> Outcome:
+    def run(*arguments: Any, **options: Any) -> T:
         jobs.require_idle()
         return finish(in_steps(*arguments, **options))
 
-    vars(run).update(in_steps=in_steps, __signature__=inspect.signature(in_steps).replace(return_annotation=Outcome))
-    return cast(SteppedFunction, run)
+    signature = inspect.signature(in_steps)
+    result = next(reversed(get_args(signature.return_annotation)), Outcome)
+    vars(run).update(in_steps=in_steps, __signature__=signature.replace(return_annotation=result))
+    return cast(SteppedFunction[T], run)
 
 
 def pass_function(request: Callable[..., Request]) -> PassFunction:

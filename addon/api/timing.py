@@ -12,13 +12,14 @@ from ...model_server.physics.flights import Flight
 from ...model_server.physics.problems import Problem
 from ...model_server.physics.style import Style
 from ...model_server.physics.timing import retiming
-from ...model_server.steps import Steps, as_part, finish
-from ..scene import jobs, world
+from ...model_server.steps import Steps, as_part
+from ..scene import world
 from ..scene.replay import MAX_FRAMES
 from ..scene.retiming import Keys, revise_keys
 from ..scene.rig import Rig
 from ..scene.weighing import analysis_in_steps
 from .arguments import frame_range, number, require_posable
+from .pass_function import stepped
 
 ROUNDS = 4  # new timing or height moves the frames at which the feet leave and land, so both are refined
 AROUND_JUMP, LONGEST_JUMP = 5.0, 20.0  # seconds
@@ -44,6 +45,7 @@ class Jump:
     notes: tuple[str, ...] = ()
 
 
+@stepped
 def check_physics(
     armature: bpy.types.Object,
     start: float | None = None,
@@ -53,27 +55,11 @@ def check_physics(
     friction: float = 1.0,
     hang_time: float = 0.0,
     impact: float = 0.0,
-) -> list[Problem]:
+) -> Steps[list[Problem]]:
     """Where the animation, as it plays, breaks the rules of physics, and why. Nothing changes.
 
     The options are those of `physics`.
     """
-    jobs.require_idle()
-    return finish(
-        check_in_steps(armature, start, end, floor=floor, friction=friction, hang_time=hang_time, impact=impact)
-    )
-
-
-def check_in_steps(
-    armature: bpy.types.Object,
-    start: float | None = None,
-    end: float | None = None,
-    *,
-    floor: bpy.types.Object | float | None = None,
-    friction: float = 1.0,
-    hang_time: float = 0.0,
-    impact: float = 0.0,
-) -> Steps[list[Problem]]:
     rig, (first, last) = Rig.of(armature, read_only=True), _range(start, end)
     found = yield from analysis_in_steps(
         rig, first, last, world.choose_floor(floor), _settings(friction, hang_time, impact)
@@ -81,6 +67,7 @@ def check_in_steps(
     return list(found.problems)
 
 
+@stepped
 def fix_timing(
     armature: bpy.types.Object,
     start: float | None = None,
@@ -90,27 +77,11 @@ def fix_timing(
     friction: float = 1.0,
     hang_time: float = 0.0,
     impact: float = 0.0,
-) -> Retiming:
+) -> Steps[Retiming]:
     """Slide the animator's keys in time, so that each jump lasts as long as its height needs and no move is too fast.
 
     Later keys go along, and the passes run again. The options are those of `physics`.
     """
-    jobs.require_idle()
-    return finish(
-        fix_in_steps(armature, start, end, floor=floor, friction=friction, hang_time=hang_time, impact=impact)
-    )
-
-
-def fix_in_steps(
-    armature: bpy.types.Object,
-    start: float | None = None,
-    end: float | None = None,
-    *,
-    floor: bpy.types.Object | float | None = None,
-    friction: float = 1.0,
-    hang_time: float = 0.0,
-    impact: float = 0.0,
-) -> Steps[Retiming]:
     require_posable(armature)
     span, settings = _range(start, end), _settings(friction, hang_time, impact)
 
@@ -128,6 +99,7 @@ def fix_in_steps(
     return Retiming(moves, problems, outcome.notes)
 
 
+@stepped
 def set_jump_height(
     armature: bpy.types.Object,
     height: float,
@@ -135,23 +107,11 @@ def set_jump_height(
     *,
     floor: bpy.types.Object | float | None = None,
     apply: bool = True,
-) -> Jump:
+) -> Steps[Jump]:
     """Make the jump nearest to `frame` raise the centre of mass by `height`, and return its timing.
 
     The key poses in the air go up or down, and keys slide in time to suit. Without `apply`, nothing changes.
     """
-    jobs.require_idle()
-    return finish(jump_in_steps(armature, height, frame, floor=floor, apply=apply))
-
-
-def jump_in_steps(
-    armature: bpy.types.Object,
-    height: float,
-    frame: float | None = None,
-    *,
-    floor: bpy.types.Object | float | None = None,
-    apply: bool = True,
-) -> Steps[Jump]:
     require_posable(armature)
     scene, ground = bpy.context.scene, world.choose_floor(floor)
     fps, frame = (

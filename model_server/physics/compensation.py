@@ -23,7 +23,7 @@ from .spin import kept_momentum, spin_weights, torque_terms
 SPINE = -0.15, 0.3  # its share of the swing on the ground, where it carries weight the arms' way, and in the air
 WIDEST = 0.7  # radians
 # Weights of residuals, against 1 for a radian of swing.
-BALANCE_WEIGHT, SPIN_WEIGHT, SMOOTHNESS = 4.0, 25.0, 1.5
+BALANCE_WEIGHT, SPIN_WEIGHT, SMOOTHNESS = 3.5, 25.0, 1.5
 FREEING, SETTLING = 0.3, 0.4  # seconds that a hand needs after a hold, and the body after a flight
 CLASPED = 0.2  # leg lengths between hands that hold each other, or one thing
 BESIDE = 0.15  # an arm swings toward the body until this much of it points outward

@@ -7,7 +7,7 @@ from ..motion.contacts import runs
 from ..motion.motion import Motion
 from .flights import name_frames
 from .path import PREPARATION
-from .problems import Demands, find_problems
+from .problems import Demands, Problem, find_problems
 from .shot import PINNED_FLIGHT, Shot
 
 NOTABLE_RISE = 0.3  # leg lengths
@@ -33,10 +33,14 @@ def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
     contested = posed.times[shot.flight_weights == PINNED_FLIGHT] * posed.fps
     # Beside a pin, such as the first pose, there is no time to prepare for any move.
     free = (posed.times * posed.fps).round()[shot.seconds_from(shot.pinned) > PREPARATION / 2]
+    is_strict = shot.style.force == shot.style.balance == 1
     for problem in find_problems(Demands(result)):
         if problem.kind in ("timing", "arc", "spin"):
-            if ((contested > problem.start) & (contested < problem.end)).any():
+            if _any_within(contested, problem):
                 yield f"{problem.text} A pinned pose keeps physics from mending it."
-        elif shot.style.force == shot.style.balance == 1 and (problem.stretch or 0) > NOTABLE_STRETCH:
-            if ((free >= problem.start) & (free <= problem.end)).any():
-                yield f"{problem.text} Press Fix Timing."
+        elif is_strict and (problem.stretch or 0) > NOTABLE_STRETCH and _any_within(free, problem):
+            yield f"{problem.text} Press Fix Timing."
+
+
+def _any_within(frames: Array, problem: Problem) -> bool:
+    return bool(((frames >= problem.start) & (frames <= problem.end)).any())

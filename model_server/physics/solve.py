@@ -27,7 +27,7 @@ from .style import Style
 from .supports import Override, Surface
 from .windows import MARGIN, windows
 
-ROUNDS = 5
+ROUNDS, LEAST_SHARE = 5, 0.5
 SETTLED, UNSETTLED, LARGEST_SLIP = 0.003, 0.05, 0.15  # leg lengths
 
 
@@ -132,16 +132,19 @@ def _mended(shot: Shot, strength: float) -> Steps[tuple[Motion, Array]]:
     """
     posed, turns = shot.motion, np.tile(rot.IDENTITY, (len(shot.motion), 1, 1))
     shift, wanted, swing = np.zeros_like(shot.centre), None, balancing_swing(shot)
+    share, last_step = 1.0, shift
     for attempt in range(ROUNDS):
         # Balance depends on how hard the ground pushes, which the flights must decide first.
         roughly = attempt == 0 and bool(shot.flying.any())
         turns = steady_turns(shot, posed, turns)
-        previous, solving = shift, feasible_shift(shot, posed, roughly=roughly, wanted=wanted)
-        shift = yield from as_part(solving, attempt / (ROUNDS + 1), (attempt + 1) / (ROUNDS + 1))
+        solving = feasible_shift(shot, posed, roughly=roughly, wanted=wanted)
+        step = (yield from as_part(solving, attempt / (ROUNDS + 1), (attempt + 1) / (ROUNDS + 1))) - shift
+        share = _damped(share, last_step, step)
+        shift, last_step = shift + share * step, 0 * step if roughly else step
         if roughly and shot.style.impact:
             wanted = shift * rot.UP + impact_dips(shot, shift)
         posed = carry(shot, shift, turns, swing)
-        change = rot.length(shift - previous)[:, 0] / shot.body.leg_length
+        change = share * rot.length(step)[:, 0] / shot.body.leg_length
         if not roughly and change.max() < SETTLED:
             break
     yield ROUNDS / (ROUNDS + 1)
@@ -150,6 +153,14 @@ def _mended(shot: Shot, strength: float) -> Steps[tuple[Motion, Array]]:
     else:
         posed = steadied(shot, windmilled(shot, posed))
     return posed, change > UNSETTLED
+
+
+def _damped(share: float, last_step: Array, step: Array) -> float:
+    """How much of `step` to take, after `share` of the last. Aitken's rule stops rounds from swinging to and fro."""
+    turn = last_step - step
+    if not (last_step.any() and turn.any()):
+        return 1.0
+    return float(np.clip(share * np.vdot(last_step, turn) / np.vdot(turn, turn), LEAST_SHARE, 1))
 
 
 def _require_sound(shot: Shot, posed: Motion) -> None:

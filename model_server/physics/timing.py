@@ -50,7 +50,7 @@ def retiming(poses: Array, problems: Iterable[Problem], flights: Iterable[tuple[
         if problem.kind == "timing":
             stretches[holding(problem.start, problem.end, BRUSH)] = problem.stretch
         elif problem.stretch:
-            slowed = holding(problem.start - 0.5, problem.end + 0.5, 0.5) & ~airborne
+            slowed = holding(problem.start - 0.5, problem.end + 0.5, np.inf) & ~airborne
             stretches[slowed] = np.maximum(stretches[slowed], problem.stretch)
     return Warp(poses, poses + _on_whole_frames(gaps, gaps * stretches))
 

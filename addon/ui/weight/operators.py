@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, IntProperty
 
 from ....model_server.steps import Steps
 from ..job_operator import JobOperator
-from ..pass_operators import KeysOperator, PassOperator
+from ..pass_operators import PassOperator, StepsOperator
 from ..settings import operator_option
 from .settings import height_option, sidebar_arguments, style_option
 
@@ -56,9 +56,9 @@ class POISE_OT_check_physics(_Rules, JobOperator):
     bl_options: ClassVar = {"REGISTER"}
 
     def steps(self, context: Any, armature: Any) -> Steps[Any]:
-        from ...api.timing import check_in_steps
+        from ...api import check_physics
 
-        return check_in_steps(armature, **self.arguments(context))
+        return check_physics.in_steps(armature, **self.arguments(context))
 
     def done(self, result: Any) -> None:
         for problem in result[1:]:
@@ -70,16 +70,11 @@ class POISE_OT_check_physics(_Rules, JobOperator):
             self.report({"INFO"}, "The motion is physically possible")
 
 
-class POISE_OT_fix_timing(_Rules, JobOperator, KeysOperator):
+class POISE_OT_fix_timing(_Rules, StepsOperator):
     """Slide your keys in time, so that each jump lasts as long as its height needs and no move is too fast"""
 
     bl_idname = "poise.fix_timing"
     bl_label = "Fix Timing"
-
-    def steps(self, context: Any, armature: Any) -> Steps[Any]:
-        from ...api.timing import fix_in_steps
-
-        return fix_in_steps(armature, **self.arguments(context))
 
     def done(self, result: Any) -> None:
         old, new = max(result.moves.items())
@@ -87,7 +82,7 @@ class POISE_OT_fix_timing(_Rules, JobOperator, KeysOperator):
         self.report({"WARNING" if result.notes else "INFO"}, " ".join([moved, *result.notes]))
 
 
-class POISE_OT_set_jump_height(JobOperator, KeysOperator):
+class POISE_OT_set_jump_height(StepsOperator):
     """Give the jump nearest to this frame a height, and the timing that gravity needs for it. Your keys move"""
 
     bl_idname = "poise.set_jump_height"
@@ -99,11 +94,9 @@ class POISE_OT_set_jump_height(JobOperator, KeysOperator):
         name="Move Keys", description="Change the keys, or only tell the timing", default=True, options={"SKIP_SAVE"}
     )
 
-    def steps(self, context: Any, armature: Any) -> Steps[Any]:
-        from ...api.timing import jump_in_steps
-
+    def arguments(self, context: Any) -> dict[str, Any]:
         sidebar = {"height": context.scene.poise_physics.height, "frame": context.scene.frame_current}
-        return jump_in_steps(armature, **with_sidebar(self, sidebar), apply=self.apply)
+        return with_sidebar(self, sidebar) | {"apply": self.apply}
 
     def done(self, result: Any) -> None:
         timing = (
