@@ -1,4 +1,4 @@
-"""Physics on what Blender plays: the laws by MuJoCo, and masses, props, supports and timing as an animator uses them."""
+"""Physics on what Blender plays: the laws by MuJoCo, and masses, props, supports and timing in use."""
 
 import json
 from unittest.mock import MagicMock

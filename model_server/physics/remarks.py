@@ -11,7 +11,7 @@ from .problems import Demands, Problem, find_problems
 from .shot import PINNED_FLIGHT, Shot
 
 NOTABLE_RISE = 0.3  # leg lengths
-# The rules of the ground give way a little, so only a move that needs this much more time is named.
+# The rules give way a little, so only a move whose time is off by this factor is named.
 NOTABLE_STRETCH = 1.3
 
 
@@ -36,7 +36,8 @@ def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
     is_strict = shot.style.force == shot.style.balance == 1
     for problem in find_problems(Demands(result)):
         if problem.kind in ("timing", "arc", "spin"):
-            if _any_within(contested, problem):
+            is_slight = problem.stretch and 1 / NOTABLE_STRETCH < problem.stretch < NOTABLE_STRETCH
+            if _any_within(contested, problem) and not is_slight:
                 yield f"{problem.text} A pinned pose keeps physics from mending it."
         elif is_strict and (problem.stretch or 0) > NOTABLE_STRETCH and _any_within(free, problem):
             yield f"{problem.text} Press Fix Timing."

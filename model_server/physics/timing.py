@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from ..motion.contacts import runs
 from .problems import Problem
 
 BRUSH = 1.5  # frames by which a flight may reach into a gap that is not its own
@@ -50,23 +51,21 @@ def retiming(poses: Array, problems: Iterable[Problem], flights: Iterable[tuple[
         if problem.kind == "timing":
             stretches[holding(problem.start, problem.end, BRUSH)] = problem.stretch
         elif problem.stretch:
-            slowed = holding(problem.start - 0.5, problem.end + 0.5, np.inf) & ~airborne
+            # Forces are blurred, so a problem spills a little into the gaps beside its move.
+            spill = min(BRUSH, (problem.end - problem.start - 1) / 4)
+            slowed = holding(problem.start + spill, problem.end - spill, np.inf) & ~airborne
             stretches[slowed] = np.maximum(stretches[slowed], problem.stretch)
     return Warp(poses, poses + _on_whole_frames(gaps, gaps * stretches))
 
 
 def _on_whole_frames(old: Array, new: Array) -> Array:
-    """How far each pose moves, given the gaps. It is by whole frames, unless poses would then meet."""
-    exact = np.r_[0, np.cumsum(new - old)]
-    moves = exact.round()
-    crowded = old + np.diff(moves) < np.minimum(old, 1) - WHOLE
-    changed = np.abs(new - old) > WHOLE
-    edges = np.flatnonzero(np.diff(changed, prepend=False, append=False)).reshape(-1, 2)
-    for start, stop in edges:
-        if crowded[start:stop].any():
-            length = max(old[start:stop].sum() + moves[stop] - moves[start], 1)
-            moves[start + 1 : stop + 1] = moves[start] + np.cumsum(
-                new[start:stop] * length / new[start:stop].sum() - old[start:stop]
-            )
-            moves[stop + 1 :] += moves[stop] - exact[stop].round()
-    return moves
+    """How far each pose moves, given the gaps. It is by whole frames, but inside a run of poses that would meet."""
+    changes = np.zeros_like(old)
+    for start, stop in runs(np.abs(new - old) > WHOLE):
+        before, after = old[start:stop], new[start:stop]
+        change = np.diff(np.cumsum(after - before).round(), prepend=0)
+        if (before + change < np.minimum(before, 1) - WHOLE).any():
+            total = max(change.sum(), np.ceil(min(1, before.sum()) - before.sum()))
+            change = after * (before.sum() + total) / after.sum() - before
+        changes[start:stop] = change
+    return np.r_[0, np.cumsum(changes)]
