@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -18,6 +18,8 @@ PLAIN_TYPES = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 ONLY_INTERFACE = ("select", "active", "show_expanded", "error_location", "error_rotation", "is_valid", "lock")
 KEYS_A_STEP = 20_000
 Animated = dict[str, set[int]]  # data path -> the indices that curves or drivers set
+
+_names: dict[str, list[str]] = {}  # of the plain properties of each of Blender's types
 
 
 def signature_in_steps(*things: bpy.types.Object) -> Steps[bytes]:
@@ -104,8 +106,8 @@ def _owner(owner: Any, path: str, animated: Animated) -> list[object]:
     found: list[object] = [owner.rotation_mode, _custom(owner, path, animated)]
     for constraint in owner.constraints:
         prefix = constraint.path_from_id()
-        found += [getattr(constraint, name) for name in ("mute", "influence") if not animated.get(f"{prefix}.{name}")]
-        found += [constraint.type, getattr(constraint, "subtarget", ""), getattr(constraint, "pole_angle", 0)]
+        found += [getattr(constraint, name) for name in _plain_names(constraint) if not animated.get(f"{prefix}.{name}")]
+        found += [getattr(constraint, name, "") for name in ("subtarget", "pole_subtarget")]
     return found
 
 
@@ -137,11 +139,13 @@ def _curve(curve: Any) -> bytes:
     return b"".join([repr(about).encode(), enums.tobytes(), *(column(points, n, 2).tobytes() for n in KEY_POINTS)])
 
 
-def _settings(struct: Any, skipped: set[str] | None = None) -> list[object]:
-    return [
-        getattr(struct, item.identifier)
-        for item in struct.bl_rna.properties
-        if item.type in PLAIN_TYPES
-        and not getattr(item, "is_array", False)
-        and item.identifier not in (*ONLY_INTERFACE, *(skipped or ()))
-    ]
+def _settings(struct: Any, skipped: Container[str] = ()) -> list[object]:
+    return [getattr(struct, name) for name in _plain_names(struct) if name not in skipped]
+
+
+def _plain_names(struct: Any) -> list[str]:
+    kind = struct.bl_rna
+    if kind.identifier not in _names:
+        plain = (item for item in kind.properties if item.type in PLAIN_TYPES and not getattr(item, "is_array", False))
+        _names[kind.identifier] = [item.identifier for item in plain if item.identifier not in ONLY_INTERFACE]
+    return _names[kind.identifier]

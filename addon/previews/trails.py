@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ...model_server.arrays import Array
-from ...model_server.rigs import roles
 from ..scene.keys import is_among
 from ..viewport.shapes import DIAMOND
 from ..viewport.view import View
@@ -40,10 +39,10 @@ class Trails:
 def trail_bones(armature: Any, subject: Subject, chosen: Sequence[str], groups: set[str]) -> list[str]:
     """The bones whose heads leave trails: those `chosen` by role or name, and those of the sidebar's groups."""
     parts = {GROUPS[group] for group in groups & GROUPS.keys()}
-    names = [*chosen, *(role for role in subject.joints if role.partition(".")[0] in parts)]
+    bones = [name if name in subject.bones else subject.joints.get(name, "") for name in chosen]
+    bones += [bone for role, bone in subject.joints.items() if role.partition(".")[0] in parts]
     if "SELECTED" in groups and armature.mode == "POSE":
-        names += selected_bones(armature)
-    bones = (subject.joints.get(roles.ALIASES.get(name, name), name) for name in names)
+        bones += selected_bones(armature)
     return [name for name in dict.fromkeys(bones) if name in subject.bones][:MOST_TRAILS]
 
 

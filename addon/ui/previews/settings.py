@@ -96,7 +96,7 @@ class PoisePreviewSettings(bpy.types.PropertyGroup):
     onion_step: _option(IntProperty, "Step", "Frames from one onion skin to the next", min=1, max=100, default=4)
     onion_opacity: _opacity("Opacity of the nearest onion skins", 0.35)
 
-    ghost_colour: _colour("Colour", "Colour of the ghost and of its arc", (0.3, 1.0, 0.78))
+    ghost_colour: _colour("Colour", "Colour of the ghost and of its arc", (0.8, 0.52, 1.0))
     ghost_opacity: _opacity("Opacity of the ghost", 0.5)
     ghost_shift: _option(
         FloatProperty, "Beside", "Draw the ghost this far to the right of the character", subtype="DISTANCE", step=10
