@@ -27,7 +27,7 @@ def clear_generated(armature: bpy.types.Object, start: float | None = None, end:
 
 
 def revert(armature: bpy.types.Object) -> None:
-    """Undo all passes: the curves are the animator's again, with the edits that they have made since."""
+    """Undo all passes, and unbaking: the curves are the animator's again, with the edits that they have made since."""
     require_posable(armature)
     jobs.require_idle()
     replay.revert(armature)

@@ -8,7 +8,7 @@ from scipy.ndimage import minimum_filter1d
 from ...model_server.arrays import Array
 from ...model_server.motion import rotations as rot
 from ...model_server.steps import Steps, as_part, in_parts
-from .curves import Limits, Tolerances, Values
+from .curves import Limits, Values
 from .rig import Rig
 from .workspace import Workspace
 
@@ -42,7 +42,7 @@ class Writing:
 
         yield from in_parts(len(names), channels_a_step(self.frames), write)
 
-    def within(self, rig: Rig, distance: float, tolerances: Tolerances) -> Steps[None]:
+    def within(self, rig: Rig, distance: float, tolerances: Limits) -> Steps[None]:
         """Write curves on which no joint is farther than `distance` from where a key on every frame puts it.
 
         The errors of a limb's channels add up, so Blender plays the fit, and it is tightened where it strays.
@@ -56,7 +56,8 @@ class Writing:
         moves = skeleton.ancestry.astype(bool)
         for limb in rig.body.limbs:
             moves[limb.middle, limb.end] = True
-        joints = {channel: skeleton.index[rig.channel_roles.get(channel, "hips")] for channel in self.channels}
+        joints = {one: skeleton.index[role] for one, role in rig.channel_roles.items() if one in self.channels}
+        yield from as_part(self.fitted({one: tolerances[one] for one in self.channels if one not in joints}), 0.3, 0.3)
         loose = np.ones(len(skeleton), dtype=bool)
         for done in range(MOST_ROUNDS):
             start, middle, end = 1 - 0.7 * 0.6 ** (done + np.array([0, 0.5, 1]))

@@ -13,7 +13,7 @@ from ...model_server.arrays import Array
 from .channels import Channel
 from .curves import Tolerances
 from .edits import Edits, find_edits, gained_keys, selected_like
-from .keys import SAME_FRAME, distinct, frames_of, is_among, nearest
+from .keys import SAME_FRAME, distinct, eased, frames_of, is_among, nearest
 from .record import Pass
 from .workspace import Workspace
 
@@ -23,7 +23,7 @@ NO_CHANGE = 2e-7
 def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
     """Take in the animator's edits, and show their curves alone. Edits under the `moving` passes are pinned."""
     record, tracks = work.record, work.record.tracks
-    if not record.passes:
+    if not (record.passes or record.unbaked):
         return
     old_poses = work.key_poses()
     edits = find_edits(tracks, work.found)
@@ -70,7 +70,7 @@ def apply_holds(
             steps = np.union1d(steps[~is_among(steps, at)], at)
             changes = np.zeros(len(steps))
             changes[nearest(steps, at)] = change
-            bent[channel] = work.slot.evaluate(channel, frames) + _eased(frames, steps, changes)
+            bent[channel] = work.slot.evaluate(channel, frames) + eased(frames, steps, changes)
     work.write(frames, bent, tolerances, is_among(frames, anchors), keep_added=True)
 
 
@@ -117,6 +117,7 @@ def _follow_poses(work: Workspace, edits: Edits, old_poses: Array) -> None:
     ]
     slid = np.unique(slid[~is_among(slid[:, 0], distinct(np.concatenate(stayed)))], axis=0)
     if len(slid) and len(old_poses):
+        record.retime(lambda frames: frames + np.interp(frames, old_poses, _places(old_poses, slid) - old_poses))
         ends = np.array(_ends(record.passes))
         new_ends = _retimed(ends, old_poses, slid)
         record.passes = [
@@ -142,9 +143,13 @@ def _follow_poses(work: Workspace, edits: Edits, old_poses: Array) -> None:
     record.pinned = [frame for frame in follow(record.pinned, slid[:, 1]).values() if is_among(np.array(frame), poses)]
 
 
+def _places(poses: Array, slid: Array) -> Array:
+    return np.sort(np.where(is_among(poses, slid[:, 0]), slid[nearest(slid[:, 0], poses), 1], poses))
+
+
 def _retimed(frames: Array, poses: Array, slid: Array) -> Array:
     """Where frames belong once some of `poses` have `slid`. Those outside the poses only make way for them."""
-    places = np.sort(np.where(is_among(poses, slid[:, 0]), slid[nearest(slid[:, 0], poses), 1], poses))
+    places = _places(poses, slid)
     distances = np.interp(frames, poses, places - poses)
     followed = frames + np.where(is_among(frames, poses), distances, distances.round())
     before, after = frames <= poses[0] + SAME_FRAME, frames >= poses[-1] - SAME_FRAME
@@ -157,10 +162,3 @@ def _covered(frames: Array, passes: Sequence[Pass]) -> Array:
 
 def _ends(passes: Sequence[Pass]) -> list[float]:
     return [frame for item in passes for frame in (item.start, item.end)]
-
-
-def _eased(frames: Array, steps: Array, values: Array) -> Array:
-    """`values` at `steps`, with an ease in and out between them."""
-    place = np.interp(frames, steps, np.arange(len(steps)))
-    share = place % 1
-    return np.interp(place - share + share * share * (3 - 2 * share), np.arange(len(steps)), values)

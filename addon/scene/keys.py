@@ -92,6 +92,13 @@ def distinct(frames: Array) -> Array:
     return frames[np.diff(frames, prepend=-np.inf) > SAME_FRAME]
 
 
+def eased(frames: Array, steps: Array, values: Array) -> Array:
+    """`values` at `steps`, with an ease in and out between them."""
+    place = np.interp(frames, steps, np.arange(len(steps)))
+    share = place % 1
+    return np.interp(place - share + share * share * (3 - 2 * share), np.arange(len(steps)), values)
+
+
 def read_keys(curve: bpy.types.FCurve) -> Array:
     keys = np.zeros(len(curve.keyframe_points), KEY)
     refresh(keys, curve, tuple(_BUFFERS))

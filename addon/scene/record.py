@@ -6,7 +6,7 @@ survives renaming and copying. An entry holds JSON, and the keys as raw `KEY` re
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -15,8 +15,10 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
+from . import unbaked as unbaked_motion
 from .channels import Channel
 from .keys import KEY, SAME_FRAME
+from .unbaked import Unbaked
 
 PROPERTY = "poise"
 VERSION = 2  # 1 had no layers and no unbaked motion
@@ -57,6 +59,12 @@ class Record:
     pinned: list[float] = field(default_factory=list)  # frames edited since a pass moved them
     layers: dict[str, str] = field(default_factory=dict)  # name -> the id that the layer's action carries
     blending: dict[str, Any] = field(default_factory=dict)  # how the action blended before it had layers
+    unbaked: list[Unbaked] = field(default_factory=list)  # oldest first
+
+    def retime(self, warp: Callable[[Array], Array]) -> None:
+        """Take unbaked motion along when the key poses move in time."""
+        for item in self.unbaked:
+            item.places = warp(item.places)
 
 
 def exists(action: Any, handle: int) -> bool:
@@ -81,8 +89,8 @@ def load(action: Any, handle: int) -> Record:
     if entry is None:
         return record
     with _refusing_damage(action):
-        data = entry["keys"]
-        if entry["checksum"] != _checksum(entry["outline"], entry["tracks"], data):
+        data, dense = entry["keys"], entry.get("unbaked", b"")
+        if entry["checksum"] != _checksum(entry["outline"], entry["tracks"], data, dense):
             raise ValueError("wrong checksum")
         keys, used = np.frombuffer(data, KEY), 0
         for path, index, sources, writtens, rest, held in json.loads(entry["tracks"]):
@@ -90,6 +98,7 @@ def load(action: Any, handle: int) -> Record:
             written = source if writtens is None else keys[used + sources : used + sources + writtens]
             used += sources + (writtens or 0)
             record.tracks[path, index] = Track(source, written, rest, dict(held))
+        record.unbaked = unbaked_motion.from_bytes(dense, list(record.tracks))
     return record
 
 
@@ -108,7 +117,9 @@ def save(action: Any, handle: int, record: Record) -> None:
     if not hasattr(action.get(PROPERTY), "keys"):
         action[PROPERTY] = {}
     entry = {"version": VERSION, "outline": outline, "tracks": tracks, "keys": data}
-    action[PROPERTY][str(handle)] = entry | {"checksum": _checksum(outline, tracks, data)}
+    if dense := unbaked_motion.to_bytes(record.unbaked, list(record.tracks)):
+        entry["unbaked"] = dense
+    action[PROPERTY][str(handle)] = entry | {"checksum": _checksum(outline, tracks, data, dense)}
     for gone in set(action[PROPERTY].keys()) - {str(slot.handle) for slot in action.slots}:
         del action[PROPERTY][gone]
 
@@ -136,8 +147,8 @@ def _entry(action: Any, handle: int) -> Any:
     return entries.get(str(handle)) if hasattr(entries, "keys") else None
 
 
-def _checksum(outline: str, tracks: str, data: bytes) -> str:
-    return f"{zlib.crc32(data, zlib.crc32((outline + tracks).encode())):08x}"
+def _checksum(outline: str, tracks: str, data: bytes, dense: bytes = b"") -> str:
+    return f"{zlib.crc32(dense, zlib.crc32(data, zlib.crc32((outline + tracks).encode()))):08x}"
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, as_part, finish
 from .channels import Channel
-from .curves import Tolerances, Values
+from .curves import Limits, Values
 from .fitting import Writing
 from .holds import apply_holds, return_to_source
 from .keys import SAME_FRAME, frames_of, is_among
@@ -53,12 +53,8 @@ class Request:
     influence: float | None = None  # of that layer; None leaves it
 
 
-def run_pass(armature: bpy.types.Object, tool: str, start: float, end: float, settings: dict[str, Any]) -> Outcome:
-    """Add a pass over these frames of the scene, or run it again, along with the slot's other passes."""
-    return finish(run_in_steps(Request(armature, tool, start, end, settings)))
-
-
 def run_in_steps(request: Request) -> Steps[Outcome]:
+    """Add a pass, or run it again, along with the slot's other passes."""
     rig = Rig.of(request.armature)
     with Slot.editing(request.armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
         outcome = yield from replay_with(work, rig, request)
@@ -106,9 +102,15 @@ def revise(armature: bpy.types.Object, change: Callable[[Workspace, Rig], Steps[
 
 def revert(armature: bpy.types.Object) -> None:
     with Slot.editing(armature) as slot, Workspace.open(slot) as work:
-        require_passes(work, "revert")
+        record = work.record
+        if not record.unbaked:
+            require_passes(work, "revert")
         return_to_source(work, [])
-        work.record.passes = []
+        for item in reversed(record.unbaked):
+            for channel in item.curves:
+                record.tracks[channel].source = item.restored(channel, record.tracks[channel].source)
+                work.show_source(channel)
+        record.passes, record.unbaked = [], []
 
 
 def require_passes(work: Workspace, verb: str) -> None:
@@ -221,7 +223,7 @@ def _hold(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) 
 def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> Steps[list[str]]:
     """Run one pass over `frames`. Earlier ones have dealt with the held poses on the `reached` frames."""
     slot, tool, poses, pinned = work.slot, TOOLS[item.tool], work.key_poses(), np.array(work.record.pinned)
-    tolerances, is_pose = _hold(work, rig, item, frames, reached)
+    rig_tolerances, is_pose = _hold(work, rig, item, frames, reached)
 
     def in_scene(times: Array) -> Array:
         return np.sort(slot.to_scene(times))
@@ -229,9 +231,11 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
     playing, repeats = (in_scene(times[slot.plays(times)]) for times in (poses, work.repeated_poses()))
     tracks = {channel: work.record.tracks[channel] for channel in work.body}
     span = in_scene(np.array(span_of(work, item)))
-    shot = Shot(rig, in_scene(frames), playing, repeats, in_scene(pinned), item.settings, span, slot, tracks)
+    shot = Shot(
+        rig, in_scene(frames), playing, repeats, in_scene(pinned), item.settings, span, slot, tracks, work.record
+    )
     result = yield from as_part(tool.run(shot), 0, 0.7)
-    tolerances |= result.tolerances
+    tolerances: Limits = rig_tolerances | dict(result.tolerances)
     order = slice(None, None, -1 if slot.is_reversed else 1)
     is_pose &= ~is_among(frames, np.sort(slot.from_scene(result.partial)))
     distance = None if tool.moves_keys or item.settings.get("every_frame") else item.settings.get("tolerance")
@@ -256,15 +260,13 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
     return [*result.notes, *note]
 
 
-def _changed(
-    wanted: Values, present: Values, order: slice, fixed: Array, tolerances: Tolerances, share: float
-) -> Values:
+def _changed(wanted: Values, present: Values, order: slice, fixed: Array, tolerances: Limits, share: float) -> Values:
     """The channels that do not play as wanted already, in the action's order, and exact on the fixed frames."""
     changed = {}
     for channel, row in wanted.items():
         now = present[channel][order]
         values = np.where(fixed, now, row[order])
-        if not np.abs(values - now).max() <= share * tolerances[channel]:
+        if not (np.abs(values - now) <= share * tolerances[channel]).all():
             changed[channel] = values
     return changed
 

@@ -12,8 +12,8 @@ from ...model_server.motion.contacts import find_floor
 from ...model_server.steps import Steps
 from . import world
 from .channels import Channel
-from .curves import Tolerances, Values
-from .record import Track
+from .curves import Limits, Values
+from .record import Record, Track
 from .rig import Rig, Sample
 from .slot import Slot
 
@@ -35,6 +35,7 @@ class Shot:
     span: Array  # the first and last frame of the pass, of which `frames` may be only a part
     slot: Slot
     tracks: Mapping[Channel, Track]  # the animator's keys on the body, in the action's frames
+    record: Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Result:
     present: Values  # and as they do
     notes: Sequence[str] = ()  # what was left undone, and why
     keyed: Array = field(default_factory=lambda: np.zeros(0))  # frames at which each written channel gets a key
-    tolerances: Tolerances = field(default_factory=dict)  # of channels outside the body
+    tolerances: Limits = field(default_factory=dict)  # where the rig's will not do; arrays go in the action's order
     holds_ends: tuple[bool, bool] = (True, True)  # whether the range's first and last pose stay as they are
     accents: Values = field(default_factory=dict)  # flags over the frames, for more keys on single channels
     # Key poses at which only the animator's keys stay. The tool keeps their values, and the other channels may move.

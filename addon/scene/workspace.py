@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from .requirements import why_not_posable
 from .slot import Slot, describe, owner_of
 from .unkeyed import Pose
 
+T = TypeVar("T")
 KEY_CLEARANCE = 0.05  # a whole frame that is closer than this to a key gets no key of its own
 
 
@@ -187,12 +189,9 @@ class Workspace:
         if changed - {owner_of(path) for path, _ in self.slot.curves}:
             self.found = {channel: self.slot.read(channel) for channel in self.slot.curves} | self.found
         renames = find_renames(tracks, self.found)
-        staying = {channel: track for channel, track in tracks.items() if owner_of(channel[0]) not in renames}
-        self.record.tracks = staying | {
-            (renames[owner] + path[len(owner) :], index): track
-            for (path, index), track in tracks.items()
-            if (owner := owner_of(path)) in renames
-        }
+        self.record.tracks = _renamed(tracks, renames)
+        for item in self.record.unbaked:
+            item.curves = _renamed(item.curves, renames)
         self.found |= {channel: NO_KEYS for channel in self.record.tracks if channel not in self.found}
 
     def _return_to_base(self, base: Mapping[Channel, Array]) -> None:
@@ -211,7 +210,7 @@ class Workspace:
             track.written = self.curves[channel]
             if channel in self._dirty and not len(track.written):
                 self.slot.remove(channel)
-        if self.record.passes:
+        if self.record.passes or self.record.unbaked:
             records.save(self.slot.action, self.slot.handle, self.record)
         else:
             records.erase(self.slot.action, self.slot.handle)
@@ -228,6 +227,15 @@ class Workspace:
                 self.slot.set_value(channel, self.record.tracks[channel].rest)
         self.slot.tag()
         pose.restore()
+
+
+def _renamed(table: Mapping[Channel, T], renames: Mapping[str, str]) -> dict[Channel, T]:
+    staying = {channel: entry for channel, entry in table.items() if owner_of(channel[0]) not in renames}
+    return staying | {
+        (renames[owner] + path[len(owner) :], index): entry
+        for (path, index), entry in table.items()
+        if (owner := owner_of(path)) in renames
+    }
 
 
 def _numbered(keys: Array) -> Array:

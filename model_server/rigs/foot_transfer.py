@@ -27,7 +27,9 @@ BLUR, DIP_TIME = 0.03, 0.08
 CREEP_KEPT = 0.25
 
 
-def plant_feet(source: Humanoid, original: Motion, target: Humanoid, motion: Motion) -> Motion:
+def plant_feet(
+    source: Humanoid, original: Motion, target: Humanoid, motion: Motion, creep: float = CREEP_KEPT
+) -> Motion:
     """`motion`, with the target's soles following those of the source in `original`."""
     scale = target.leg_length / source.leg_length
     source_soles = scale * sole_points(source, original)
@@ -42,7 +44,7 @@ def plant_feet(source: Humanoid, original: Motion, target: Humanoid, motion: Mot
     standing = np.maximum(heights, 0) * target.leg_length - levers[..., 2].min(axis=2)
     ankles[..., 2] += grounded * (standing - ankles[..., 2])
     if len(motion) > 1:
-        kept = 1 - (1 - CREEP_KEPT) * _between_frames(planted)[..., None, None]
+        kept = 1 - (1 - creep) * _between_frames(planted)[..., None, None]
         wanted = _steps(scale * original.positions[:, source.feet], source_soles)
         slip = _steps(ankles, ankles[:, :, None] + levers) - kept * wanted
         # The stillest point of the source's foot is its pivot, and the one that must not slip.

@@ -1,6 +1,6 @@
 """The interface of layers, live update and unbaking."""
 
-from . import layers, settings
+from . import layers, settings, unbaking
 
-MODULES = (settings, layers)
-MENU = ("merge_down", "remove_layer", "clear_generated")
+MODULES = (settings, unbaking, layers)
+MENU = ("unbake", "merge_down", "remove_layer", "clear_generated")

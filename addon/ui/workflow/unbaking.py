@@ -1,0 +1,46 @@
+"""The Unbake panel and its operator."""
+
+from typing import Any
+
+from ..panels import SidebarPanel, check_boxes, frame_range, main_button
+from ..pass_operators import StepsOperator
+from ..settings import operator_option
+from .settings import UNBAKE_OPTIONS, unbake_option
+
+
+class POISE_OT_unbake(StepsOperator):
+    """Turn dense motion, such as mocap, into a few key poses and fitted curves. Revert brings the dense keys back"""
+
+    bl_idname = "poise.unbake"
+    bl_label = "Unbake"
+
+    start: operator_option("start")
+    end: operator_option("end")
+    tolerance: unbake_option("tolerance", "SKIP_SAVE")
+    spacing: unbake_option("spacing", "SKIP_SAVE")
+    smoothing: unbake_option("smoothing", "SKIP_SAVE")
+    plant_feet: unbake_option("plant_feet", "SKIP_SAVE")
+
+    def arguments(self, context: Any) -> dict[str, Any]:
+        for name in UNBAKE_OPTIONS:
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(context.scene.poise_workflow, name))
+        options = self.options_from(context.scene) | {name: getattr(self, name) for name in UNBAKE_OPTIONS}
+        return options | {"tolerance": self.tolerance or None}
+
+
+class POISE_PT_unbake(SidebarPanel):
+    bl_label = "Unbake"
+    bl_order = 25
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def fill(self, layout: Any, context: Any) -> None:
+        settings = context.scene.poise_workflow
+        main_button(layout, "poise.unbake", "Unbake", "KEYFRAME")
+        frame_range(layout, context.scene.poise)
+        for name in ("tolerance", "spacing", "smoothing"):
+            layout.prop(settings, name)
+        check_boxes(layout, settings, "plant_feet")
+
+
+CLASSES = (POISE_OT_unbake, POISE_PT_unbake)

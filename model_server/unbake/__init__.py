@@ -1,0 +1,1 @@
+"""Dense motion into a few key poses."""
