@@ -25,7 +25,7 @@ def without_jitter(body: Humanoid, motion: Motion, amount: float) -> Motion:
     if amount <= 0 or len(motion) <= 2 * ORDER:
         return motion
     cutoff = CUTOFFS[0] * (CUTOFFS[1] / CUTOFFS[0]) ** amount
-    weight = (motion.fps / (2 * np.pi * cutoff)) ** (2 * ORDER)
+    weight = (2 * np.sin(np.pi * min(cutoff / motion.fps, 0.5))) ** (-2 * ORDER)
     root = _smoothed(_without_spikes(motion.root, SPIKE_SHIFT * body.leg_length), weight)
     axes = motion.local[..., :2].reshape(*motion.local.shape[:2], 6)
     axes = _smoothed(_without_spikes(axes, SPIKE_TURN), weight).reshape(*axes.shape[:2], 3, 2)
