@@ -21,7 +21,7 @@ from ..scene.weighing import analysis_in_steps
 from .arguments import frame_range, number, require_posable
 from .pass_function import stepped
 
-ROUNDS = 4  # new timing or height moves the frames at which the feet leave and land, so both are refined
+ROUNDS = 3  # new timing moves the frames at which feet leave and land, and sharpens the forces, so it is refined
 AROUND_JUMP, LONGEST_JUMP = 5.0, 20.0  # seconds
 NEAR_ENOUGH = 0.02  # of a jump's height
 KEPT_CLEARANCE = 0.3  # of a lowered pose's height above the ground
@@ -86,13 +86,19 @@ def fix_timing(
     span, settings = _range(start, end), _settings(friction, hang_time, impact)
 
     def change(keys: Keys) -> Steps[tuple[Problem, ...]]:
-        found = yield from keys.analysed(*span, settings)
-        problems = tuple(problem for problem in found.problems if problem.stretch)
-        warp = retiming(keys.poses, problems, [_ends(found, flight) for flight in found.flights])
-        if not warp.moves:
+        first: tuple[Problem, ...] = ()
+        for done in range(ROUNDS):
+            analysing = keys.analysed(*keys.warp(np.array(span)), settings)
+            found = yield from as_part(analysing, done / ROUNDS, (done + 1) / ROUNDS)
+            problems = tuple(problem for problem in found.problems if problem.stretch)
+            warp = retiming(keys.poses, problems, [_ends(found, flight) for flight in found.flights])
+            if not warp.moves:
+                break
+            keys.retime(warp)
+            first = first or problems
+        if not keys.warp.moves:
             raise PoiseError(f"No move in frames {span[0]:g} to {span[1]:g} needs other timing. Nothing was changed.")
-        keys.retime(warp)
-        return problems
+        return first
 
     problems, warp, outcome = yield from revise_keys(armature, world.choose_floor(floor), change)
     moves = {old: new for old, new in zip(warp.old.tolist(), warp.new.tolist(), strict=True) if old != new}
