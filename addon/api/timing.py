@@ -120,10 +120,7 @@ def set_jump_height(
     """
     require_posable(armature)
     scene, ground = bpy.context.scene, world.choose_floor(floor)
-    fps, frame = (
-        scene.render.fps / scene.render.fps_base,
-        number("frame", scene.frame_current if frame is None else frame),
-    )
+    fps, frame = world.frame_rate(), number("frame", scene.frame_current if frame is None else frame)
     if number("height", height) <= 0:
         raise PoiseError(f"The jump's height is {height:g}. Give a distance above zero.")
     span = frame - AROUND_JUMP * fps, frame + AROUND_JUMP * fps

@@ -11,7 +11,7 @@ from ...model_server.physics.flesh import flesh_of, solid
 from ...model_server.physics.mass import ALWAYS, MassModel, Segment
 from ...model_server.physics.parts import part_of
 from ...model_server.rigs.humanoid import Humanoid
-from . import meshes
+from . import meshes, world
 from .keys import SAME_FRAME
 from .rig import Rig
 from .skin import skin_patches
@@ -74,8 +74,7 @@ def measure_prop(rig: Rig, prop: bpy.types.Object, role: str, kilograms: float, 
 
 
 def seconds(frame: float) -> float:
-    render = bpy.context.scene.render
-    return float(frame / (render.fps / render.fps_base))
+    return frame / world.frame_rate()
 
 
 def seconds_of(armature: bpy.types.Object, item: Any) -> tuple[float, float]:
