@@ -21,7 +21,7 @@ OTHER_RANGES = {
     "toe": ((-40, -2, -2), (15, 2, 2)),
 }
 # Of `RANGES`, what only muscles reach: a limp back hardly arches, and a limp leg hardly swings behind.
-BACKWARD_SHARES = {"spine": (0, 0.55), "chest": (0, 0.55), "thigh": (1, 0.5)}
+BACKWARD_SHARES = {"spine": (0, 0.55), "chest": (0, 0.55), "neck": (0, 0.7), "head": (0, 0.7), "thigh": (1, 0.5)}
 
 
 class Tissue(NamedTuple):
@@ -46,6 +46,9 @@ TISSUES = {
     "foot": Tissue(1.5, 0.8, (12, 0, 0)),
     "toe": Tissue(3.0, 1.0),
 }
+# Muscles that cross both hip and knee: a folded knee flexes the hip, and a flexed hip folds the knee. They are slack
+# while the hip's angle about X plus this share of the knee's is between these degrees.
+KNEE_SHARE, THIGH_SLACK, THIGH_TONE = 0.6, (-55, 15), 1.3
 # No body is symmetric. One that is folds straight down, and ends balanced on its knees. Degrees.
 LEANINGS = {
     "chest": (0, 4, 5),

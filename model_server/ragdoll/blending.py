@@ -28,6 +28,7 @@ CROUCH = {
     "foot": (-34, 0, 0),
 }
 RISES = (0.3, 0.65)  # leg lengths: from no crouch to the whole
+CURLED, CROUCHED, RISING = 0.33, 0.6, 0.5  # shares of the blend
 PIN_SPREAD = 0.3  # seconds of motion
 MOVING = 0.5  # leg lengths a second
 
@@ -51,9 +52,12 @@ def blend_back(body: Humanoid, capsules: Capsules, fall: Motion, keys: Motion, d
 
     turns = [states.quaternions(end.local) for end in ends]
     crouch = states.quaternions(_crouch(body, ends[1]))
-    down, up = ease(2 * progress)[:, None, None], ease(2 * progress - 1)[:, None, None]
+    down, up = ease(progress / CROUCHED)[:, None, None], ease((progress - RISING) / (1 - RISING))[:, None, None]
+    # The body curls up where it lies, and only then rolls onto its feet.
+    curled = ease(progress / CURLED)[:, None, None].repeat(len(body.skeleton), axis=1)
+    curled[:, :1] = down
     straight = _mixed(turns[0], turns[1], share[:, None, None])
-    local = states.matrices(_mixed(straight, _mixed(_mixed(turns[0], crouch, down), turns[1], up), rise))
+    local = states.matrices(_mixed(straight, _mixed(_mixed(turns[0], crouch, curled), turns[1], up), rise))
     blend = with_stretch(replace(ends[0], local=local), ends[1], share[:, None])
 
     # Getting up, the feet find their place first, and then stay.

@@ -18,8 +18,9 @@ from .units import GRAVITY, KILOGRAMS, Units
 CORE = ("hips", "spine", "chest", "neck", "shoulder")  # these overlap in any pose
 LEAST_MASS, LEAST_INERTIA = 0.2, 3e-4  # the mass model gives necks, shoulders and toes none
 IMPEDANCE = (0.99, 0.99, 0.001, 0.5, 2.0)
+LIMIT_IMPEDANCE = (0.999, 0.999, 0.001, 0.5, 2.0)  # a light joint may have to stop the whole body
 SKIN_FRICTION = 0.3
-LIMIT_MARGIN = 0.12  # radians from a limit at which it starts to be watched
+LIMIT_MARGIN = 0.2  # radians from a limit at which it starts to be watched
 _FLOOR, _FLESH = 1, 2  # collision bits
 
 
@@ -38,7 +39,8 @@ def build_model(
     option.timestep, option.gravity, option.cone = units.step, (0, 0, -GRAVITY), mujoco.mjtCone.mjCONE_ELLIPTIC
     option.tolerance, option.iterations = 1e-7, 50
     option.disableflags = int(flags.mjDSBL_ISLAND) | int(flags.mjDSBL_AUTORESET) | int(flags.mjDSBL_SENSOR)
-    spec.default.geom.solimp = spec.default.joint.solimp_friction = spec.default.tendon.solimp_limit = IMPEDANCE
+    spec.default.geom.solimp = spec.default.joint.solimp_friction = IMPEDANCE
+    spec.default.tendon.solimp_limit = LIMIT_IMPEDANCE
     spec.default.geom.friction[0] = SKIN_FRICTION
     floor = spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), contype=_FLOOR, conaffinity=0)
     floor.priority, floor.friction[0] = 1, friction

@@ -4,6 +4,7 @@ Balance is not physical. It is an outside hand that holds the hips and feet to t
 pushed too far from it.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from . import states
-from .anatomy import TISSUES, chain_length, relaxed_turns
+from .anatomy import KNEE_SHARE, THIGH_SLACK, THIGH_TONE, TISSUES, chain_length, relaxed_turns
 from .doll import Doll
 from .parts import kind_of
 from .units import GRAVITY, KILOGRAMS, LEG
@@ -23,6 +24,7 @@ LEAST_INERTIA, LEAST_TORQUE = 0.01, 1.0
 END_RANGE = 0.6  # the torque of stretched tissue at a limit, as a share of the most that gravity exerts
 DRY_FRICTION = 0.025  # likewise
 MUSCLE_RATE, MUSCLE_DAMPING = 28.0, 0.8  # radians a second at full strength, and the damping ratio
+FEEL = 1.7  # the rate goes with this power of the strength, so that a half is visibly loose
 STANDING = {"thigh": 2.0, "shin": 2.0, "foot": 1.5, "toe": 0.08}  # least stiffness, in body weights times leg lengths
 MOST_STRETCH = 0.7  # a muscle pulls no harder for a greater error
 BALANCE_RATE = 20.0
@@ -78,7 +80,7 @@ class Muscles:
         strengths = self._strengths + keyed * (1 - self._strengths)
         grip = (self._balance + keyed * (1 - self._balance)) * (1 - ease((doll.time - self._lost_at) / LETTING_GO))
         levels = np.r_[grip, grip, strengths[1:]]
-        limp, rates = 1 - levels, levels * self._rates
+        limp, rates = (1 - levels) ** 2, levels**FEEL * self._rates
         stiffness = (self._loads * rates**2).repeat(3)
         active, passive = (2 * MUSCLE_DAMPING * self._loads * rates).repeat(3), (limp * self._viscous).repeat(3)
         # As armature, springs and dampers act on the end of the step, which no stiffness can upset.
@@ -100,9 +102,8 @@ class Muscles:
             self._lost_at = doll.time if grip else np.inf
         errors = (errors / np.maximum(sizes / MOST_STRETCH, 1)).ravel()
         lag = aim.velocity - data.qvel
-        foreseen = np.r_[[1 - (1 - grip) ** 2] * 2, strengths[1:]].repeat(3)
         data.qfrc_applied += stiffness * (errors + step * lag) + active * lag
-        data.qfrc_applied += foreseen * (aim.forces + added * aim.acceleration)
+        data.qfrc_applied += (1 - limp).repeat(3) * (aim.forces + added * aim.acceleration)
         feet = doll.body.feet
         holds, at = np.minimum(grip, strengths[feet, None]), data.xpos[1:][feet]
         slips = foot_velocities - doll.velocity_at(feet, at)
@@ -126,7 +127,15 @@ class Muscles:
         doll = self.doll
         away = doll.turns - self._relaxed
         room = np.maximum(np.where(away > 0, doll.most - self._relaxed, self._relaxed - doll.least), 0.2)
-        return self._tone * away + END_RANGE * self._torques * (away / room).clip(-1, 1) ** 5
+        reached = (away / room).clip(-1, 1)
+        torques = self._tone * away + END_RANGE * self._torques * reached * np.square(reached * reached)
+        for leg in doll.body.legs:
+            hip, knee = leg.upper - 1, leg.middle - 1
+            length = math.degrees(doll.turns[hip, 0] + KNEE_SHARE * doll.turns[knee, 0])
+            stretch = math.radians(length - min(max(length, THIGH_SLACK[0]), THIGH_SLACK[1]))
+            torques[hip, 0] += (pull := THIGH_TONE * self._torques[hip, 0] * stretch)
+            torques[knee, 0] += KNEE_SHARE * pull
+        return torques
 
     def _aim(self) -> tuple[_Aim, Array]:
         """The animation now, and the velocities of its feet."""

@@ -23,7 +23,7 @@ from .shapes import Capsules
 from .units import GRAVITY, Units
 
 # In the simulation's metres, radians and seconds.
-STEPS_A_TURN = 40
+STEPS_A_TURN = 24
 REST_TRAVEL, REST_TIME = 0.002, 0.3
 WILD_SPEED, WILD_TURN = 40.0, 1.0  # beyond what any cause accounts for, and beyond a joint's range
 

@@ -12,7 +12,7 @@ from ..arrays import Array
 from ..errors import PoiseError
 
 LEG, KILOGRAMS, GRAVITY = 0.85, 70.0, 9.81
-STEP = 1 / 400
+STEP = 1 / 240
 MOST_PACE = 50.0
 
 
