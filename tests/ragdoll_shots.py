@@ -101,3 +101,17 @@ def past_limits(body, motion):
     least, most = joint_ranges(body)
     turns = rot.log(motion.local[:, 1:])
     return np.degrees(np.maximum(least - turns, turns - most).max(axis=(1, 2)).clip(0))
+
+
+def open_rig(path):
+    """The character of a .blend, FBX or glTF file, at rest and without animation, at 24 frames a second."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    openers = {".blend": bpy.ops.wm.open_mainfile, ".fbx": bpy.ops.import_scene.fbx}
+    openers.get(path.suffix.lower(), bpy.ops.import_scene.gltf)(filepath=str(path))
+    scene = bpy.context.scene
+    scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end = 24, 1, 0, 120
+    armature = max((item for item in scene.objects if item.type == "ARMATURE"), key=lambda item: len(item.data.bones))
+    armature.animation_data_clear()
+    for bone in armature.pose.bones:
+        bone.matrix_basis.identity()
+    return armature

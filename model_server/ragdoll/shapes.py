@@ -34,7 +34,8 @@ FEWEST_POINTS = 8
 SURFACE_PERCENTILES = (1, 99)
 THINNEST = 0.018
 ROUND = 0.15  # a box that is wider than deep by less than this share gets one capsule
-STICKING_OUT, MOST_BUMPS, BUMP_RADIUS = 0.01, 4, 0.035
+STICKING_OUT, BUMP_RADIUS = 0.01, 0.035
+FEWEST_BUMPS, BUMPS_A_LENGTH, MOST_BUMPS = 4, 20, 20  # a cartoon's head needs more than a shin
 _DIRECTIONS = rot.unit(np.array([step for step in product((-2, -1, 0, 1, 2), repeat=3) if np.abs(step).max() == 2]))
 
 Capsule = tuple[Array, Array, float]
@@ -141,7 +142,8 @@ def _bumps(capsules: Capsules, rest: Array, joint: int, points: Array) -> list[t
     radius = min(BUMP_RADIUS, float(capsules.radii[own].min()))
     covered = ((ends[own] @ _DIRECTIONS.T).max(axis=1) + capsules.radii[own, None]).max(axis=0)
     heights, found = outside @ _DIRECTIONS.T, []
-    while len(outside) and len(found) < MOST_BUMPS and (heights - covered).max() > STICKING_OUT:
+    most = np.clip(BUMPS_A_LENGTH * np.ptp(points, axis=0).min(), FEWEST_BUMPS, MOST_BUMPS)
+    while len(outside) and len(found) < most and (heights - covered).max() > STICKING_OUT:
         point, direction = np.unravel_index((heights - covered).argmax(), heights.shape)
         centre = outside[point] - radius * _DIRECTIONS[direction]
         covered = np.maximum(covered, _DIRECTIONS @ centre + radius)

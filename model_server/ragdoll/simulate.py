@@ -119,7 +119,8 @@ class _Run:
 
     def _check(self, least: Array, most: Array) -> None:
         doll, data = self.doll, self.doll.data
-        if data.warning.number.any() or not np.isfinite(data.qpos).all():
+        # The solver hides a force that is not a number, by keeping its last answer.
+        if data.warning.number.any() or not np.isfinite(data.qpos.sum() + data.qacc_smooth.sum()):
             raise self._unstable()
         doll.look()
         excess = np.maximum(least - doll.turns, doll.turns - most)
