@@ -15,7 +15,8 @@ from typing import Any
 
 HERE = Path(__file__).parent
 WIDTH, HEIGHT = 1280, 860
-PATIENCE = 240  # seconds
+PATIENCE = 120  # seconds
+MOST_OUTPUT = 3000  # characters of Blender's, shown on a failure
 Expect = Callable[[str, bool], None]
 
 
@@ -33,7 +34,7 @@ class Window:
         deadline = time.monotonic() + PATIENCE
         while not (answer := self.ask(function, *arguments)):
             if time.monotonic() > deadline:
-                sys.exit(f"{self.output()}\nBlender never got as far as {function}.")
+                sys.exit(f"{self.output()[-MOST_OUTPUT:]}\nBlender never got as far as {function}.")
         return answer
 
     def output(self) -> str:
@@ -52,6 +53,12 @@ class Window:
         for step in range(1, 13):
             self.send("mousemove", start[0] + right * step // 12, start[1] + down * step // 12, wait=0.12)
 
+    def heighten_timeline(self, pixels: int) -> None:
+        x, top, width, _ = self.ask("box", "DOPESHEET_EDITOR")
+        self.point_at(x + width // 2, top - 2)
+        self.ask("move_edge", x + width // 2, HEIGHT - top + 1, pixels)
+        self.ask("operate", "action.view_all", {}, "DOPESHEET_EDITOR")
+
     def photograph(self, path: Path, box: Sequence[int], size: str = "70%") -> None:
         """With the mouse out of the way."""
         x, y, width, height = box
@@ -67,12 +74,12 @@ class Window:
         deadline = time.monotonic() + PATIENCE
         while not answer.exists():
             if time.monotonic() > deadline:
-                sys.exit(f"{self.output()}\nBlender stopped answering.")
+                sys.exit(f"{self.output()[-MOST_OUTPUT:]}\nBlender stopped answering.")
             time.sleep(0.05)
         reply = json.loads(answer.read_text())
         answer.unlink()
         if "error" in reply:
-            sys.exit(f"{self.output()}\n{reply['error']}")
+            sys.exit(f"{self.output()[-MOST_OUTPUT:]}\n{reply['error']}")
         return reply["result"]
 
 
@@ -121,7 +128,7 @@ def run_check(about: str | None, check: Callable[[Window, Path, Expect], None], 
         has_errors = any(sign in window.output() for sign in ("Traceback", "rna_uiItem", "property not found"))
         expect("Blender printed no error", not has_errors)
         if has_errors:
-            print(window.output()[:6000])
+            print(window.output()[:MOST_OUTPUT])
     sys.exit(not all(results))
 
 

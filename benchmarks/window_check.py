@@ -52,7 +52,7 @@ def pose_by_hand(window: Window, out: Path, expect: Expect) -> None:
         now = mouse.handles()
         return max(math.dist(before[name]["point"], now[name]["point"]) for name in names or before)
 
-    window.ask("start_tool")
+    window.ask("operate", "poise.start_tool")
     feet = ("point:foot.L", "point:foot.R")
     start, box = mouse.handles(), window.ask("box")
     for foot in feet:

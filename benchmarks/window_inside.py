@@ -68,6 +68,19 @@ def open_sidebar() -> bool:
     return True
 
 
+def move_edge(x: int, y: int, pixels: int) -> None:
+    """The mouse must be on it."""
+    with bpy.context.temp_override(window=editor()[0]):
+        bpy.ops.screen.area_move(x=x, y=y, delta=pixels)
+
+
+def operate(name: str, options: dict[str, Any] | None = None, kind: str = "VIEW_3D", how: str = "EXEC_DEFAULT") -> None:
+    """As one undo step."""
+    family, _, operator = name.partition(".")
+    with in_editor(kind):
+        getattr(getattr(bpy.ops, family), operator)(how, True, **(options or {}))
+
+
 def ready() -> None:
     """Its answer shows that Blender's main loop has gone round."""
 

@@ -13,6 +13,7 @@ from window import HERE, Expect, Window, run_check
 
 SWITCHES = ("trails", "onion_skins", "ghost", "balance", "strip")
 TUCK = 80  # the frame of a key pose in the air
+SIDE_VIEW = (0, -3.45, 1.1), 3.7, 80, 78
 SAME = 0.001  # metres
 
 
@@ -23,21 +24,18 @@ def show(window: Window, frame: int, *names: str, **options: object) -> None:
 
 
 def photograph_each(window: Window, out: Path) -> None:
-    edge = window.ask("timeline_edge")
-    window.point_at(*edge)
-    window.send("mousedown", 1)
-    window.glide(edge, 0, -70)
-    window.send("mouseup", 1)
-    window.ask("operate", "action.view_all", {}, "DOPESHEET_EDITOR")
+    window.heighten_timeline(85)
     window.ask("operate", "poise.inbetween")
     view, timeline = window.ask("box"), window.ask("box", "DOPESHEET_EDITOR")
-    window.ask("look", (0, -3.45, 1.0), 4.6, 82, 78)
+    window.ask("look", *SIDE_VIEW)
     show(window, 78, "trails")
     window.photograph(out / "previews-trails.jpg", view)
     show(window, TUCK, "onion_skins", onion_step=6)
     window.photograph(out / "previews-onion-skins.jpg", view)
-    show(window, 69, "balance", "strip", balance_force=True)
+    window.ask("look", (0, -3.1, 0.7), 2.6, 66, 60)
+    show(window, 66, "balance", "strip", balance_force=True)
     window.photograph(out / "previews-balance.jpg", view)
+    window.ask("look", *SIDE_VIEW)
     show(window, TUCK, "ghost", "balance", "strip", balance_force=False)
     window.photograph(out / "previews-ghost.jpg", view)
     window.photograph(out / "previews-strip.png", timeline, "100%")
@@ -96,7 +94,7 @@ def edit_under_the_ghost(window: Window, expect: Expect) -> None:
 def leave(window: Window, expect: Expect) -> None:
     window.ask("operate", "object.mode_set", {"mode": "OBJECT"})
     window.ask("operate", "poise.refresh_previews")
-    window.ask("delete_rig")
+    window.ask("operate", "object.delete")
     window.wait_for("is_settled")
     expect("Deleting the rig frees the previews", not window.ask("has_studio"))
     window.send("key", "ctrl+z")

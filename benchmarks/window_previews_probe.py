@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import poise
 from shot import block_key_poses
-from window_inside import PACKAGE, addon_module, clear_stage, editor, in_editor, pixel_of
+from window_inside import PACKAGE, addon_module, clear_stage, in_editor, pixel_of
 
 steps: list[float] = []  # the CPU seconds of each of the previews' timer steps
 
@@ -16,6 +16,7 @@ def set_stage() -> None:
     clear_stage()
     with in_editor():
         block_key_poses()
+        bpy.context.scene.render.fps = 19  # too slow for the jump, which gives physics something to mend
         bpy.ops.object.mode_set(mode="POSE")
         bpy.ops.ed.undo_push()
     watcher = addon_module("ui.previews.watcher")
@@ -32,12 +33,6 @@ def set_stage() -> None:
 
 def rig() -> Any:
     return bpy.context.view_layer.objects.active
-
-
-def operate(name: str, options: dict[str, Any] | None = None, kind: str = "VIEW_3D", how: str = "EXEC_DEFAULT") -> None:
-    family, _, operator = name.partition(".")
-    with in_editor(kind):
-        getattr(getattr(bpy.ops, family), operator)(how, True, **(options or {}))
 
 
 def choose(group: str, values: dict[str, Any]) -> None:
@@ -92,15 +87,6 @@ def has_studio() -> bool:
 
 def contents() -> list[str]:
     return [block.name for kind in (bpy.data.objects, bpy.data.scenes, bpy.data.actions) for block in kind]
-
-
-def timeline_edge() -> tuple[int, int]:
-    window, area, _ = editor("DOPESHEET_EDITOR")
-    return area.x + area.width // 2, window.height - area.y - area.height - 1
-
-
-def delete_rig() -> None:
-    bpy.data.objects.remove(rig())
 
 
 def disable() -> None:

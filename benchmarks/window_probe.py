@@ -13,11 +13,6 @@ def set_stage() -> None:
         bpy.ops.poise.add_character("EXEC_DEFAULT", True)
 
 
-def start_tool() -> None:
-    with in_editor():
-        bpy.ops.poise.start_tool("EXEC_DEFAULT", True)
-
-
 def handles() -> dict[str, Any]:
     """None during a drag."""
     if addon_module("ui.pose_tool").state.drag:

@@ -62,5 +62,7 @@ def test_simplifying_keeps_whole_triangles_within_the_bounds(seed):
 
 def test_the_window_of_a_long_shot_holds_the_frame_and_seldom_moves():
     windows = {now: span.window((-50, 20_000), now) for now in range(-50, 20_001, 7)}
-    assert all(-50 <= first <= now <= last == first + span.MOST_FRAMES <= 20_000 for now, (first, last) in windows.items())
+    assert all(
+        -50 <= first <= now <= last == first + span.MOST_FRAMES <= 20_000 for now, (first, last) in windows.items()
+    )
     assert len(set(windows.values())) < 70

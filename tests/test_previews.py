@@ -136,7 +136,9 @@ def test_onion_skins_show_frames_or_key_poses_within_the_shot():
     bodies = picture.bodies(settle(), scene, SIDE)
     earlier = [body for body in bodies if body.colours[:, 0].mean() > body.colours[:, 2].mean()]
     assert (len(bodies), len(earlier)) == (3, 1)
-    assert all(body.points[:, 1].mean() < earlier[0].points[:, 1].mean() - 0.3 for body in bodies if body is not earlier[0])
+    assert all(
+        body.points[:, 1].mean() < earlier[0].points[:, 1].mean() - 0.3 for body in bodies if body is not earlier[0]
+    )
 
 
 def test_the_ghost_is_what_apply_gives_and_disturbs_nothing():
@@ -349,6 +351,37 @@ def test_the_signature_changes_with_all_that_moves_the_body():
         lambda: data.nla_tracks.new().strips.new("Below", 1, data.action.copy()),
         lambda: setattr(data.nla_tracks[0].strips[0], "repeat", 2),
     )
-    signatures = [(change(), finish(signature_in_steps(rig)))[1] for change in changes]
+    signatures = [(change(), finish(signature_in_steps(rig)).digest)[1] for change in changes]
     go_to(17)
-    assert len(set(signatures)) == len(changes) and finish(signature_in_steps(rig)) == signatures[-1]
+    assert len(set(signatures)) == len(changes) and finish(signature_in_steps(rig)).digest == signatures[-1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_frame_outside_the_changed_span_plays_otherwise(seed):
+    random, frames = np.random.default_rng(seed), np.arange(-10, 130, 0.5)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.object.empty_add()
+    thing, spared = bpy.context.object, 0
+    for frame in range(0, 120, 6):
+        thing.location.x = random.normal()
+        thing.keyframe_insert("location", index=0, frame=frame)
+    curve = curve_of(thing, ("location", 0))
+    curve.extrapolation, curve.auto_smoothing = ("LINEAR", "CONSTANT")[seed % 2], ("NONE", "CONT_ACCEL")[seed // 2]
+    for _ in range(25):
+        old, values = finish(signature_in_steps(thing)), np.array([curve.evaluate(frame) for frame in frames])
+        points = curve.keyframe_points
+        key, kind = points[int(random.integers(len(points)))], random.integers(4)
+        if kind == 0:
+            points.remove(key)
+        elif kind == 1:
+            points.insert(random.uniform(-5, 125), random.normal())
+        elif kind == 2:
+            nudge(key, *random.normal(size=2) * (8, 1))
+        else:
+            key.interpolation = "CONSTANT" if key.interpolation == "LINEAR" else "LINEAR"
+        curve.update()
+        first, last = finish(signature_in_steps(thing)).changed_since(old)
+        outside = (frames < first) | (frames > last)
+        assert [curve.evaluate(frame) for frame in frames[outside]] == values[outside].tolist()
+        spared += outside.mean() / 25
+    assert spared > 0.4

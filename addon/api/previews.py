@@ -12,6 +12,7 @@ from ...model_server.physics.analysis import Analysis
 from ..previews import picture
 from ..previews.trails import MOST_TRAILS
 from ..scene import jobs
+from ..scene.mapping import mapping_of
 from ..scene.rig import Rig
 from ..ui.previews import settings, watcher
 from ..ui.tool_operator import armature_of
@@ -102,12 +103,14 @@ def _options() -> Any:
 
 
 def _joints(names: Sequence[Any]) -> list[str]:
+    """The bones that these roles or names stand for."""
     armature = armature_of(bpy.context)
     require_posable(armature)
     if len(names) > MOST_TRAILS:
         raise PoiseError(f"There are {len(names)} trails, and the limit is {MOST_TRAILS}. Name fewer joints.")
-    rig = Rig.of(armature, fingers=True, read_only=True)
-    return [name if isinstance(name, str) and name in armature.pose.bones else rig.role_of(name) for name in names]
+    rig, bones = Rig.of(armature, fingers=True, read_only=True), armature.pose.bones
+    mapped = mapping_of(armature)
+    return [name if isinstance(name, str) and name in bones else mapped[rig.role_of(name)] for name in names]
 
 
 def _by_bone(bones: Sequence[str], frames: Array, points: Array) -> dict[str, dict[float, Array]]:

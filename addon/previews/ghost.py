@@ -37,9 +37,8 @@ def ghost_in_steps(request: Request, subject: Subject, present: Reel) -> Steps[G
         )
 
     def look(armature: bpy.types.Object) -> Steps[tuple[Reel, Analysis | None]]:
-        reading = Reel(subject.bones).read_in_steps(armature, frames.tolist(), is_plain=subject.is_plain)
-        reel = yield from as_part(reading, 0, 0.5)
-        return reel, (yield from as_part(weight_in_steps(armature, span), 0.5, 1))
+        reel = Reel(subject.bones)
+        return reel, (yield from weight_in_steps(armature, subject, reel, span, request.settings))
 
     outcome, (reel, analysis) = yield from as_part(preview(request, look), 0, 0.95)
     yield from as_part(present.read_in_steps(request.armature, frames.tolist(), is_plain=subject.is_plain), 0.95, 1)

@@ -7,13 +7,15 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps
 from ..scene.layout import Layout
-from ..scene.reader import column, read_frames
+from ..scene.reader import Snapshot, column, read_frames
 from ..scene.stage import staged
+from .span import Span
 
 PLAIN_FRAMES = 48  # in one step, where the curves alone give the pose
-STAGE_SECONDS, LEAST_STAGED = 0.03, 4  # a step in which Blender plays a stand-in
+STAGE_SECONDS = 0.03  # of playing a stand-in in one step, or as long as building its stage took
 OBJECT = -1  # the row of the armature's own matrix
 
 
@@ -38,6 +40,23 @@ class Reel:
             del missing[: len(found)]
             yield 1 - len(missing) / count
         return self
+
+    def without(self, span: Span | None) -> "Reel":
+        """A new reel with the frames outside `span`."""
+        reel = Reel(self.rows)
+        reel.frames = {frame: pose for frame, pose in self.frames.items() if not (span and span[0] <= frame <= span[1])}
+        reel._layout = self._layout if reel.frames else None
+        return reel
+
+    def snapshot(self, layout: Layout, frames: Array) -> Snapshot:
+        """Only its matrices are filled in."""
+        rows = [*(self.rows[bone.name] for bone in layout.bones), OBJECT]
+        matrices = np.broadcast_to(np.eye(4), (len(frames), len(rows), 4, 4)).copy()
+        matrices[:, :, :3] = [self.frames[frame][rows] for frame in frames.tolist()]
+        if not np.isfinite(matrices).all():
+            raise PoiseError("The character has a channel that is not a finite number. Correct its keys.")
+        world, nothing = matrices[:, OBJECT], np.zeros((len(frames), 0))
+        return Snapshot(frames, world, np.linalg.pinv(world)[:, None] @ matrices[:, :OBJECT], nothing, nothing, {})
 
     def keep_near(self, frame: float, needed: Iterable[float], most: int) -> None:
         """Forget the farthest frames that are not needed, down to `most`."""
@@ -66,14 +85,16 @@ class Reel:
         return map(_in_world, snapshot.world, snapshot.pose[:, order])
 
     def _played(self, armature: bpy.types.Object, frames: list[float]) -> Iterator[Array]:
+        began = time.perf_counter()
         with staged(armature) as stage:
             for done, state in enumerate(stage.play(np.array(frames, dtype=float)), 1):
                 if done == 1:  # the first frame also builds the stage
-                    deadline, places = time.perf_counter() + STAGE_SECONDS, state.pose.bones.keys()
+                    built, places = time.perf_counter(), state.pose.bones.keys()
+                    deadline = built + max(STAGE_SECONDS, built - began)
                     order = np.argsort([self.rows[name] for name in places])
                 pose = column(state.pose.bones, "matrix", 16)[order].reshape(-1, 4, 4).swapaxes(1, 2)
                 yield _in_world(np.array(state.matrix_world), pose)
-                if done >= LEAST_STAGED and time.perf_counter() > deadline:
+                if time.perf_counter() > deadline:
                     return
 
 

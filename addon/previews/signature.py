@@ -3,16 +3,22 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
+from ...model_server.arrays import Array
 from ...model_server.steps import Steps
 from ..scene.channels import TRANSFORMS, bone_path
 from ..scene.reader import column, curves_of
+from .span import Span
 
-KEY_POINTS, KEY_ENUMS = ("co", "handle_left", "handle_right"), ("interpolation", "easing", "type")
+ALWAYS = (-np.inf, np.inf)
+KEY_NUMBERS = {"co": 2, "handle_left": 2, "handle_right": 2, "back": 1, "amplitude": 1, "period": 1}
+KEY_ENUMS = ("interpolation", "easing", "type")
+MIXERS = np.random.default_rng(0).integers(2**64, size=sum(KEY_NUMBERS.values()) + len(KEY_ENUMS), dtype=np.uint64) | 1
 SIZES = dict(zip(TRANSFORMS, (3, 4, 3, 4, 3), strict=True))
 PLAIN_TYPES = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 ONLY_INTERFACE = ("select", "active", "show_expanded", "error_location", "error_rotation", "is_valid", "lock")
@@ -22,21 +28,61 @@ Animated = dict[str, set[int]]  # data path -> the indices that curves or driver
 _names: dict[str, list[str]] = {}  # of the plain properties of each of Blender's types
 
 
-def signature_in_steps(*things: bpy.types.Object) -> Steps[bytes]:
+class Trace(NamedTuple):
+    """One F-curve."""
+
+    about: str  # all but its keys
+    is_local: bool  # whether a key changes it only as far as the next keys
+    frames: Array
+    keys: Array  # a digest of each
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    digest: bytes  # of everything
+    setting: bytes  # of all that moves the armature but its curves
+    traces: list[Trace]
+
+    def changed_since(self, old: "Signature") -> Span | None:
+        """The frames on which the armature may play otherwise than it did. None if there are none."""
+        if self.setting != old.setting or [one.about for one in self.traces] != [one.about for one in old.traces]:
+            return ALWAYS
+        pairs = zip(self.traces, old.traces, strict=True)
+        spans = [_changed(now, then) for now, then in pairs if not np.array_equal(now.keys, then.keys)]
+        return (min(first for first, _ in spans), max(last for _, last in spans)) if spans else None
+
+
+def signature_in_steps(*things: bpy.types.Object) -> Steps[Signature]:
     """Of these objects and of those that they follow. Edits that are not keyed count only on channels with no curve."""
-    digest, done = hashlib.blake2b(digest_size=16), 0
+    setting, traces = hashlib.blake2b(digest_size=16), list[Trace]()
     for thing in _with_followed(things):
-        digest.update(b"".join(part if isinstance(part, bytes) else repr(part).encode() for part in _parts(thing)))
+        setting.update(b"".join(part if isinstance(part, bytes) else repr(part).encode() for part in _parts(thing)))
     while True:
         # A curve may be freed between steps, so each step looks them up again.
-        curves = [curve for thing in _with_followed(things) for curve in _curves(thing)]
+        curves = [(curve, len(_holders(thing)) == 1) for thing in _with_followed(things) for curve in _curves(thing)]
         room = KEYS_A_STEP
-        while done < len(curves) and room > 0:
-            digest.update(_curve(curves[done]))
-            room, done = room - len(curves[done].keyframe_points), done + 1
-        if done >= len(curves):
-            return digest.digest()
-        yield done / len(curves)
+        while len(traces) < len(curves) and room > 0:
+            traces.append(_trace(*curves[len(traces)]))
+            room -= len(traces[-1].keys)
+        if len(traces) >= len(curves):
+            break
+        yield len(traces) / len(curves)
+    whole = setting.copy()
+    actions = [holder.action for thing in things for holder in _holders(thing) if holder.action]
+    whole.update(repr([_custom(action, "", {}) for action in actions]).encode())
+    whole.update(b"".join(trace.about.encode() + trace.keys.tobytes() for trace in traces))
+    return Signature(whole.digest(), setting.digest(), traces)
+
+
+def _changed(now: Trace, then: Trace) -> Span:
+    """From the last key before those that differ to the first key after them."""
+    if not (now.is_local and then.is_local):
+        return ALWAYS
+    count = min(len(now.keys), len(then.keys))
+    head, tail = (int(np.r_[now.keys[::way][:count] != then.keys[::way][:count], True].argmax()) for way in (1, -1))
+    tail = min(tail, count - head)
+    # Linear extrapolation takes its slope from the two outermost keys.
+    return float(now.frames[head - 1]) if head > 1 else -np.inf, float(now.frames[-tail]) if tail > 1 else np.inf
 
 
 def _with_followed(things: Iterable[bpy.types.Object]) -> list[bpy.types.Object]:
@@ -77,7 +123,6 @@ def _parts(thing: Any) -> Iterator[object]:
         yield [(track.mute, track.is_solo) for track in data.nla_tracks]
         for holder in _holders(thing):
             yield _settings(holder, {"influence", "strip_time"} if getattr(holder, "fcurves", ()) else {"strip_time"})
-            yield _custom(holder.action, "", {}) if holder.action else None
         for curve in (*_curves(thing), *data.drivers):
             animated[curve.data_path].add(curve.array_index)
         yield [(curve.data_path, curve.mute, curve.driver.expression) for curve in data.drivers]
@@ -106,7 +151,9 @@ def _owner(owner: Any, path: str, animated: Animated) -> list[object]:
     found: list[object] = [owner.rotation_mode, _custom(owner, path, animated)]
     for constraint in owner.constraints:
         prefix = constraint.path_from_id()
-        found += [getattr(constraint, name) for name in _plain_names(constraint) if not animated.get(f"{prefix}.{name}")]
+        found += [
+            getattr(constraint, name) for name in _plain_names(constraint) if not animated.get(f"{prefix}.{name}")
+        ]
         found += [getattr(constraint, name, "") for name in ("subtarget", "pole_subtarget")]
     return found
 
@@ -128,15 +175,17 @@ def _plain(value: Any) -> object:
     return value.to_list() if hasattr(value, "to_list") else getattr(value, "session_uid", value)
 
 
-def _curve(curve: Any) -> bytes:
+def _trace(curve: Any, is_in_scene_time: bool) -> Trace:
     points = curve.keyframe_points
     enums = np.empty((len(KEY_ENUMS), len(points)), np.int32)
     for name, row in zip(KEY_ENUMS, enums, strict=True):
         points.foreach_get(name, row)
-    group = curve.group
+    numbers = np.concatenate([column(points, name, width) for name, width in KEY_NUMBERS.items()], axis=1)
+    digests = np.c_[numbers.view(np.uint32), enums.T].astype(np.uint64) @ MIXERS
+    group, modifiers = curve.group, [_settings(modifier) for modifier in curve.modifiers]
     flags = curve.mute, curve.lock, group and (group.mute, group.lock), curve.extrapolation
-    about = curve.data_path, curve.array_index, flags, [_settings(modifier) for modifier in curve.modifiers]
-    return b"".join([repr(about).encode(), enums.tobytes(), *(column(points, n, 2).tobytes() for n in KEY_POINTS)])
+    about = repr((curve.data_path, curve.array_index, flags, modifiers))
+    return Trace(about, is_in_scene_time and not modifiers, numbers[:, 0].copy(), digests)
 
 
 def _settings(struct: Any, skipped: Container[str] = ()) -> list[object]:

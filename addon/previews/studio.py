@@ -14,19 +14,18 @@ from ...model_server.errors import PoiseError
 from ...model_server.physics.analysis import Analysis
 from ...model_server.steps import Steps
 from ..scene.replay import Request
+from ..scene.weight_records import fingerprint
 from .figure import Figure
 from .flesh import figure_in_steps, likeness, meshes_of
 from .ghost import Ghost, ghost_in_steps
 from .job import Job
 from .reel import Reel
-from .signature import signature_in_steps
+from .signature import Signature, signature_in_steps
 from .skins import onion_skins
 from .span import MOST_FRAMES, Span, nearest_first, playing_span, whole_frames, window
 from .subject import Subject, subject_in_steps
 from .trails import trail_frames
 from .weight import Scales, weight_in_steps
-
-AskPhysics = Callable[[bpy.types.Object], Request]
 
 
 class Task(NamedTuple):
@@ -36,14 +35,23 @@ class Task(NamedTuple):
     is_light: bool = False  # quick and only reading, so that it may go on during a drag or playback
 
 
+class Take(NamedTuple):
+    """One state of the animation, and the reel that is being filled with it."""
+
+    signature: Signature
+    subject: Subject
+    reel: Reel
+
+
 class Studio:
-    def __init__(self, armature: bpy.types.Object, ask_physics: AskPhysics) -> None:
+    def __init__(self, armature: bpy.types.Object, ask_physics: Callable[[Any, Any], Request]) -> None:
+        """`ask_physics` gives the pass that Apply Physics would run on an armature in a scene."""
         self.session_uid, self._ask_physics = armature.session_uid, ask_physics
         self.subject, self.figure, self.reel = Job[Subject](), Job[Figure](), Job[Reel]()
         self.scales, self.weight, self.ghost = Job[Scales](), Job[Analysis | None](), Job[Ghost]()
-        self._signature, self._ahead = Job[bytes](), Job[Reel]()
+        self._signature, self._ahead = Job[Signature](), Job[Reel]()
         self._changes = 0
-        self._reel_of: tuple[Subject, Reel] | None = None  # the reel that is being filled
+        self._take: Take | None = None
 
     def notice_change(self) -> None:
         """Something in the scene has changed. The next step finds out whether it matters."""
@@ -72,22 +80,27 @@ class Studio:
         """Most urgent first. Each is started before the next is asked for, and those that depend on it wait."""
         watched = [armature, *filter(None, [scene.poise.floor])]
         yield Task(self._signature, self._changes, partial(signature_in_steps, *watched), True)
-        if not self._signature.is_current:
+        if not (self._signature.is_current and (signature := self._signature.value)):
             return
-        yield Task(self.subject, self._signature.value, partial(subject_in_steps, armature), True)
+        yield Task(self.subject, signature.digest, partial(subject_in_steps, armature), True)
         if not self.subject.is_current:
             return
-        subject = self.subject.value
-        if self._reel_of is None or self._reel_of[0] is not subject:
-            if subject is None or (self._reel_of and not subject.has_bones_of(self._reel_of[0])):
-                for job in self._results:
-                    job.clear()
-            self._reel_of = (subject, Reel(subject.bones)) if subject else None
-        if self._reel_of:
-            wanted = list(self._wanted(armature, scene, *self._reel_of))
-            for job in set(self._results) - {task.job for task in wanted}:
-                job.clear()
-            yield from wanted
+        self._take = self._next_take(signature, self.subject.value)
+        wanted = list(self._wanted(armature, scene, self._take.subject, self._take.reel)) if self._take else []
+        for job in set(self._results) - {task.job for task in wanted}:
+            job.clear()
+        yield from wanted
+
+    def _next_take(self, signature: Signature, subject: Subject | None) -> Take | None:
+        """Only the frames that an edit may have changed are read again."""
+        last = self._take
+        if subject is None or (last and last.subject is subject):
+            return last if subject else None
+        if last and subject.has_bones_of(last.subject):
+            return Take(signature, subject, last.reel.without(signature.changed_since(last.signature)))
+        for job in self._results:
+            job.clear()
+        return Take(signature, subject, Reel(subject.bones))
 
     def _wanted(self, armature: bpy.types.Object, scene: Any, subject: Subject, reel: Reel) -> Iterator[Task]:
         options, now, span = scene.poise_previews, scene.frame_current_final, playing_span(scene)
@@ -98,25 +111,29 @@ class Studio:
         if options.show_onion_skins or options.show_ghost:
             meshes = meshes_of(armature)
             yield Task(self.figure, likeness(meshes), partial(figure_in_steps, armature, meshes))
-        laws = _laws_of(scene)
-        if options.show_balance:
-            yield Task(self.scales, (subject, laws, now), partial(Scales.in_steps, armature))
-        if options.show_balance or options.show_strip:
-            part = window(subject.keyed_part(span), now)
-            yield Task(self.weight, (subject, laws, part), partial(weight_in_steps, armature, part))
-        if options.show_ghost:
-            yield self._ghost_task(armature, subject, reel, laws)
+        if options.show_balance or options.show_strip or options.show_ghost:
+            yield from self._physics_tasks(armature, scene, subject, reel)
         if options.show_trails or options.show_onion_skins:  # so that playback finds its frames read
             ahead = window(span, now)
             yield Task(self._ahead, (subject, ahead), partial(read, whole_frames(ahead).tolist()), subject.is_plain)
 
-    def _ghost_task(self, armature: bpy.types.Object, subject: Subject, reel: Reel, laws: object) -> Task:
+    def _physics_tasks(self, armature: bpy.types.Object, scene: Any, subject: Subject, reel: Reel) -> Iterator[Task]:
+        options, now, laws = scene.poise_previews, scene.frame_current_final, (_laws_of(scene), fingerprint(armature))
         try:
-            request = self._ask_physics(armature)
+            request = self._ask_physics(armature, scene)
         except PoiseError as refusal:
-            return Task(self.ghost, str(refusal), partial(_refuse, refusal), True)
-        inputs = subject, laws, request.start, request.end, request.settings
-        return Task(self.ghost, inputs, partial(ghost_in_steps, request, subject, reel))
+            yield from (Task(job, str(refusal), partial(_refuse, refusal), True) for job in (self.weight, self.ghost))
+            return
+        inputs = subject, laws, request.settings
+        if options.show_balance:
+            yield Task(self.scales, (inputs, now), partial(Scales.in_steps, armature))
+        if options.show_balance or options.show_strip:
+            part = window(subject.keyed_part(playing_span(scene)), now)
+            weigh = partial(weight_in_steps, armature, subject, reel, part, request.settings)
+            yield Task(self.weight, (inputs, part), weigh)
+        if options.show_ghost:
+            ghost = partial(ghost_in_steps, request, subject, reel)
+            yield Task(self.ghost, (inputs, request.start, request.end), ghost)
 
 
 def _needed_frames(subject: Subject, now: float, span: Span, options: Any) -> list[float]:

@@ -37,10 +37,9 @@ class Trails:
 
 
 def trail_bones(armature: Any, subject: Subject, chosen: Sequence[str], groups: set[str]) -> list[str]:
-    """The bones whose heads leave trails: those `chosen` by role or name, and those of the sidebar's groups."""
+    """The bones whose heads leave trails: those `chosen` by name, and those of the sidebar's groups."""
     parts = {GROUPS[group] for group in groups & GROUPS.keys()}
-    bones = [name if name in subject.bones else subject.joints.get(name, "") for name in chosen]
-    bones += [bone for role, bone in subject.joints.items() if role.partition(".")[0] in parts]
+    bones = [*chosen, *(bone for role, bone in subject.joints.items() if role.partition(".")[0] in parts)]
     if "SELECTED" in groups and armature.mode == "POSE":
         bones += selected_bones(armature)
     return [name for name in dict.fromkeys(bones) if name in subject.bones][:MOST_TRAILS]

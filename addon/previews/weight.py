@@ -11,23 +11,30 @@ from ...model_server.motion.contacts import find_floor
 from ...model_server.motion.motion import Motion
 from ...model_server.physics.analysis import Analysis, analyse
 from ...model_server.physics.mass import MassModel
-from ...model_server.steps import Steps
+from ...model_server.steps import Steps, as_part
 from ..scene import reader, world
 from ..scene.build import Build
 from ..scene.mass import mass_of
 from ..scene.rig import Rig
-from ..scene.weighing import analyse_frames
-from .span import Span
+from ..scene.weighing import Settings, analyse_sample, gravity_for
+from .reel import Reel
+from .span import Span, whole_frames
+from .subject import Subject
 
 LEAST_FRAMES = 3
 
 
-def weight_in_steps(armature: bpy.types.Object, span: Span) -> Steps[Analysis | None]:
-    """None where there is too little motion to tell."""
-    if np.floor(span[1]) - np.ceil(span[0]) + 1 < LEAST_FRAMES:
+def weight_in_steps(
+    armature: bpy.types.Object, subject: Subject, reel: Reel, span: Span, settings: Settings
+) -> Steps[Analysis | None]:
+    """Of the frames in `reel`, which gets those that it lacks. None where there is too little motion to tell."""
+    frames = whole_frames(span)
+    yield from as_part(reel.read_in_steps(armature, frames.tolist(), is_plain=subject.is_plain), 0, 0.9)
+    if len(frames) < LEAST_FRAMES:
         return None
-    yield 0.0
-    return analyse_frames(Rig.of(armature, read_only=True), *span, world.choose_floor(None))
+    rig = Rig.of(armature, read_only=True)
+    motion = rig.build.joints.motion(reel.snapshot(rig.build.layout, frames), world.frame_rate())
+    return analyse_sample(rig, rig.read(None), settings["floor"], motion, settings)
 
 
 def index_of(analysis: Analysis | None, frame: float) -> int | None:
@@ -55,7 +62,7 @@ class Scales:
         sample = rig.read(None)
         pose = sample.motion
         floor = world.floor_height(chosen, pose.root[0]) if chosen else find_floor(rig.body, pose, sample.floor)
-        return cls(rig.build, mass_of(rig, scene.frame_current_final), floor, world.gravity(scene))
+        return cls(rig.build, mass_of(rig, scene.frame_current_final), floor, gravity_for(rig))
 
     def weigh(self, armature: Any, floor: float | None = None) -> Analysis | None:
         """Of the pose held still. None if the bones are no longer as they were, or not finite."""

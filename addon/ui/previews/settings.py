@@ -83,7 +83,7 @@ class PoisePreviewSettings(bpy.types.PropertyGroup):
         default={"HANDS", "FEET"},
         options={"ENUM_FLAG"},
     )
-    trail_joints: CollectionProperty(type=bpy.types.PropertyGroup, description="More roles or bones that leave trails")
+    trail_joints: CollectionProperty(type=bpy.types.PropertyGroup, description="More bones that leave trails")
     trail_before: _option(
         IntProperty, "Before", "Frames of trails and arcs before this one", min=0, max=500, default=24
     )

@@ -26,6 +26,7 @@ PAUSE = 0.005
 SETTLE = 0.12  # of quiet after an edit
 WAIT = 0.2  # before looking again whether a drag or playback has ended
 BETWEEN_REDRAWS = 0.3  # while there is only progress to show
+HEAVY_SETTLES = 3  # times as long before heavy work, which would delay the next edit
 
 
 @dataclass
@@ -71,7 +72,7 @@ def studio_for(armature: Any) -> "Studio":
 
     if watch.studio is None or watch.studio.session_uid != armature.session_uid:
         drop()
-        watch.studio = Studio(armature, _ask_physics)
+        watch.studio = Studio(armature, _physics_request)
     return watch.studio
 
 
@@ -84,11 +85,12 @@ def step(context: Any, seconds: float = STEP) -> float | None:
         return None
     studio = studio_for(armature)
     context.view_layer.update()  # so that the last edit is heard before the updates of this step are ignored
-    if (early := watch.changed_at + SETTLE - time.monotonic()) > 0:
-        return early
+    if (quiet := time.monotonic() - watch.changed_at) < SETTLE:
+        return SETTLE - quiet
+    is_early = quiet < HEAVY_SETTLES * SETTLE
     waiting, deadline, has_news = why_busy(context), time.monotonic() + seconds, False
     with _ignoring_updates():
-        while job := studio.next_job(armature, context.scene, light_only=bool(waiting)):
+        while job := studio.next_job(armature, context.scene, light_only=is_early or bool(waiting)):
             job.advance()
             has_news |= not job.is_running
             if time.monotonic() > deadline:
@@ -133,14 +135,11 @@ def drop(*_arguments: object) -> None:
     watch.studio = watch.served = watch.waiting = None
 
 
-def _ask_physics(armature: Any) -> Any:
-    from ...scene import world
-    from ...scene.replay import Request
+def _physics_request(armature: Any, scene: Any) -> Any:
+    from ...api import physics
+    from ..weight.settings import sidebar_arguments
 
-    scene = bpy.context.scene
-    chosen = scene.poise
-    start, end = (chosen.start, chosen.end) if chosen.use_range else (scene.frame_start, scene.frame_end)
-    return Request(armature, "physics", start, end, {"floor": world.choose_floor(None), "strength": chosen.strength})
+    return physics.request(armature, **sidebar_arguments(scene))
 
 
 def _window_scene(context: Any) -> Any:
