@@ -4,6 +4,7 @@ import bpy
 
 from ...model_server.steps import Steps
 from ..scene import jobs, pass_changes, replay
+from ..scene.nearby import refresh_in_steps
 from ..scene.replay import Outcome
 from .arguments import frame_range, require_posable
 from .pass_function import stepped
@@ -12,10 +13,13 @@ __all__ = ["clear_generated", "revert", "update"]
 
 
 @stepped
-def update(armature: bpy.types.Object) -> Steps[Outcome]:
-    """Run the action slot's passes again from the animator's keys, holding the poses that they have edited since."""
+def update(armature: bpy.types.Object, *, nearby: bool = False) -> Steps[Outcome]:
+    """Run the action slot's passes again from the animator's keys, holding the poses that they have edited since.
+
+    With `nearby`, only the gaps next to the edits are refreshed, as live update does.
+    """
     require_posable(armature)
-    return replay.update_in_steps(armature)
+    return refresh_in_steps(armature) if nearby else replay.update_in_steps(armature)
 
 
 @stepped

@@ -60,7 +60,11 @@ def is_same(first: Array, second: Array) -> bool:
     """Whether two curves have the same keys, however those are selected."""
     if first is second or len(first) != len(second):
         return first is second
-    return first.view(_CONTENT)["content"].tobytes() == second.view(_CONTENT)["content"].tobytes()
+    return content_of(first) == content_of(second)
+
+
+def content_of(keys: Array) -> bytes:
+    return keys.view(_CONTENT)["content"].tobytes()
 
 
 def shift(keys: Array, offsets: Array) -> None:

@@ -207,7 +207,7 @@ def span_of(work: Workspace, item: Pass) -> tuple[float, float]:
 
 
 def _frames(work: Workspace, item: Pass) -> Array:
-    return work.frames_between(*span_of(work, item))
+    return work.frames_between(*np.clip(span_of(work, item), *work.window))
 
 
 def _hold(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> tuple[dict[Channel, float], Array]:

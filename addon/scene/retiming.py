@@ -81,6 +81,7 @@ class Keys:
                 keys[name][:, 0] = warp(keys[name][:, 0].astype(float))
             track.held = {float(warp(frame)): value for frame, value in track.held.items()}
             self._show(channel, keys)
+        record.retime(warp)
         record.pinned = [float(warp(frame)) for frame in record.pinned]
         record.passes = [
             replace(item, start=float(warp(item.start)), end=float(warp(item.end))) for item in record.passes

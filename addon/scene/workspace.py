@@ -23,6 +23,10 @@ T = TypeVar("T")
 KEY_CLEARANCE = 0.05  # a whole frame that is closer than this to a key gets no key of its own
 
 
+class Outdated(PoiseError):
+    """The animator has changed what some unfinished work began from."""
+
+
 class Workspace:
     """A slot, its record, and the keys that each tracked channel has at this stage of the replay."""
 
@@ -41,6 +45,7 @@ class Workspace:
         # The curves before the first layer. Later passes work on the action too, until the commit takes that back.
         self.base: dict[Channel, Array] | None = None
         self.tolerances: dict[Channel, float] = {}  # with which each channel was last written
+        self.window = -np.inf, np.inf  # passes work only between these frames
 
     @classmethod
     @contextmanager
@@ -63,7 +68,7 @@ class Workspace:
         """
         slot = self.slot
         if not self._is_as_found():
-            raise PoiseError("The animation has changed since this preview began. Start it again.")
+            raise Outdated("The animation has changed since this work began. Start it again.")
         pose = Pose(slot.armature, only_unkeyed=commit)
         try:
             with slot.without_layered_modifiers(), self.layers.hushed():

@@ -75,12 +75,16 @@ class POISE_PT_passes(SidebarPanel):
         row = column.row(align=True)
         row.operator("poise.update", text="Update", icon="FILE_REFRESH")
         row.operator("poise.revert", text="Revert", icon="LOOP_BACK")
+        column.operator("poise.clear_generated", icon="TRASH")
         column.operator("poise.keep_result", icon="CHECKMARK")
 
 
 def _list_passes(layout: Any, outline: record.Record) -> None:
     for number, item in enumerate(outline.passes, 1):
-        layout.label(text=f"{number}. {item.tool.title()}, frames {item.start:g} to {item.end:g}")
+        layout.label(
+            text=f"{number}. {item.tool.title()}, frames {item.start:g} to {item.end:g}",
+            icon="NLA" if item.layer else "NONE",
+        )
         if settings := _settings_text(item.settings):
             row = layout.row()
             row.active = False

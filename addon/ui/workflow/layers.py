@@ -1,6 +1,6 @@
 """The Layers panel and its operators."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from bpy.props import StringProperty
 
@@ -54,7 +54,7 @@ class POISE_OT_remove_layer(LayerOperator):
 class POISE_PT_layers(SidebarPanel):
     bl_label = "Layers"
     bl_order = 85
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any) -> None:
         check_boxes(layout, context.scene.poise_workflow, "use_layer")

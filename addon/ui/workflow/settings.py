@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
 
 from ...scene import jobs
+from . import live
 
 VERSION = 1
 
@@ -64,6 +65,12 @@ class PoiseWorkflowSettings(bpy.types.PropertyGroup):
         name="Results on Layers",
         description="Tools leave your curves alone, and put their change on an additive NLA layer with an influence",
         options=set(),
+    )
+    live_update: BoolProperty(
+        name="Live Update",
+        description="When you change a key, refresh the gaps next to it",
+        options=set(),
+        update=lambda _settings, _context: live.wake(),
     )
     tolerance: unbake_option("tolerance")
     spacing: unbake_option("spacing")

@@ -1,6 +1,6 @@
 """The Unbake panel and its operator."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from ..panels import SidebarPanel, check_boxes, frame_range, main_button
 from ..pass_operators import StepsOperator
@@ -32,7 +32,7 @@ class POISE_OT_unbake(StepsOperator):
 class POISE_PT_unbake(SidebarPanel):
     bl_label = "Unbake"
     bl_order = 25
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any) -> None:
         settings = context.scene.poise_workflow
