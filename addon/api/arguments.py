@@ -2,6 +2,7 @@
 
 import math
 from numbers import Real
+from typing import Any
 
 import bpy
 
@@ -27,3 +28,16 @@ def number(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise PoiseError(f"The {name} is {value!r}. Give a finite number.")
     return float(value)
+
+
+def within(name: str, value: object, low: float, high: float = math.inf) -> float:
+    if not low <= (found := number(name, value)) <= high:
+        span = f"from {low:g} to {high:g}" if high < math.inf else f"of {low:g} or more"
+        raise PoiseError(f"The {name} is {value!r}. Give a number {span}.")
+    return found
+
+
+def vector(name: str, value: Any) -> list[float]:
+    if isinstance(value, str | bytes) or not hasattr(value, "__len__") or len(value) != 3:
+        raise PoiseError(f"The {name} is {value!r}. Give three numbers, as in (0, 1, 0).")
+    return [number(name, part) for part in value]

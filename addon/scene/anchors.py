@@ -14,14 +14,14 @@ from .layout import orientations
 _KINDS = (bpy.types.Object, bpy.types.PoseBone)
 
 
-def pin_to(anchor: Any, armature: bpy.types.Object, point: Array, rotation: Array) -> Pin:
-    """Fix a place and a rotation in the world to an object or a pose bone, as that stands now."""
+def pin_to(anchor: Any, armature: bpy.types.Object, point: Array, rotation: Array, matrix: Array | None = None) -> Pin:
+    """Fix a place and a rotation in the world to an object or a pose bone, as that stands now or has this `matrix`."""
     if not is_anchor(anchor):
         raise PoiseError(f"Cannot pin to {anchor!r}. Give an object or a pose bone.")
     owner = anchor.id_data
     if owner == armature:
         raise PoiseError(f'"{owner.name}" cannot be pinned to itself. Choose a prop or another character.')
-    matrix = matrix_of(anchor)
+    matrix = matrix_of(anchor) if matrix is None else matrix
     if not abs(np.linalg.det(matrix)) > 0:
         raise PoiseError(f'"{anchor.name}" is scaled to nothing. Give it a size before pinning to it.')
     local = np.linalg.solve(matrix[:3, :3], point - matrix[:3, 3])

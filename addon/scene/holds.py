@@ -14,7 +14,8 @@ from .channels import Channel
 from .curves import Tolerances
 from .edits import Edits, find_edits, gained_keys, selected_like
 from .keys import SAME_FRAME, distinct, eased, frames_of, is_among, nearest
-from .record import Pass
+from .on_top import added_at, take_off
+from .record import NOTHING_ADDED, Pass
 from .workspace import Workspace
 
 NO_CHANGE = 2e-7
@@ -27,10 +28,12 @@ def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
         return
     old_poses = work.key_poses()
     edits = find_edits(tracks, work.found)
-    posed = distinct(np.concatenate([[], *(_posed(work, channel, edits, old_poses) for channel in edits.posed)]))
+    edited = {channel: _posed(work, channel, edits, old_poses) for channel in edits.posed}
+    shown = take_off(work, edits, edited)
+    posed = distinct(np.concatenate([[], *(edited[channel] for channel in work.body if channel in edited)]))
     if len(old_poses):  # a pose outside the old keys was not made from what Poise showed
-        shown = np.concatenate([old_poses, *(frames_of(tracks[channel].written) for channel in work.body)])
-        posed = posed[_covered(posed, record.passes) & (posed >= shown.min()) & (posed <= shown.max())]
+        keyed = np.concatenate([old_poses, *(frames_of(tracks[channel].written) for channel in work.body)])
+        posed = posed[_covered(posed, record.passes) & (posed >= keyed.min()) & (posed <= keyed.max())]
     seen = work.seen(work.body, posed) if len(posed) else {}
 
     for channel, track in tracks.items():
@@ -40,11 +43,15 @@ def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
             track.source = selected_like(track, work.found[channel])
             work.show_source(channel)
     _follow_poses(work, edits, old_poses)
+    for channel, values in shown.items():
+        tracks[channel].shown |= values
     for channel, values in seen.items():
-        held = tracks[channel].held
+        held, values = tracks[channel].held, values - added_at(tracks[channel], posed)
         tracks[channel].held = {frame: held[frame] for frame in held if not is_among(np.array(frame), posed)}
         tracks[channel].held |= zip(posed.tolist(), values.tolist(), strict=True)
     record.pinned = distinct(np.r_[record.pinned, posed[_covered(posed, moving)]]).tolist()
+    for track in tracks.values():
+        track.added = NOTHING_ADDED
     work.slot.tag()
 
 
@@ -57,8 +64,8 @@ def apply_holds(
     `spread` frames of a held one. That keeps one held pose from being a spike in dense keys.
     """
     bent = {}
-    for channel in work.body:
-        held = work.record.tracks[channel].held
+    for channel, track in work.record.tracks.items():
+        held = track.held
         if not held or not work.slot.is_writable(channel):
             continue
         at, values = np.array(sorted(held.items())).T
@@ -86,6 +93,7 @@ def _take_source(work: Workspace, channel: Channel, edits: Edits, old_poses: Arr
     track, source = work.record.tracks[channel], edits.sources[channel]
     if not len(work.found[channel]):  # the animator deleted the curve
         track.held.clear()
+        track.shown.clear()
         if len(track.source):
             track.rest = work.slot.value(channel) if work.slot.is_live(channel) else 0.0
         else:
@@ -128,7 +136,9 @@ def _follow_poses(work: Workspace, edits: Edits, old_poses: Array) -> None:
     poses = work.key_poses()
     alive = distinct(np.r_[poses, _ends(record.passes)])
 
-    def follow(frames: list[float], overwritten: Array) -> dict[float, float]:
+    keyed = distinct(np.concatenate([frames_of(track.source) for track in record.tracks.values()]))
+
+    def follow(frames: list[float], overwritten: Array, alive: Array = alive) -> dict[float, float]:
         old = np.array(frames)
         moves = is_among(old, slid[:, 0])
         new = old.copy()
@@ -140,6 +150,9 @@ def _follow_poses(work: Workspace, edits: Edits, old_poses: Array) -> None:
         if track.held:
             places = follow(list(track.held), edits.slid.get(channel, slid[:0])[:, 1])
             track.held = {new: track.held[old] for old, new in places.items()}
+        if track.shown:
+            places = follow(list(track.shown), edits.slid.get(channel, slid[:0])[:, 1], keyed)
+            track.shown = {new: track.shown[old] for old, new in places.items()}
     record.pinned = [frame for frame in follow(record.pinned, slid[:, 1]).values() if is_among(np.array(frame), poses)]
 
 

@@ -17,6 +17,7 @@ from .channels import LOCATION, ROTATION, SCALE, Channel
 from .controls import OBJECT, Control, Slides
 from .controls_goal import Goal
 from .controls_step import Step, say_of
+from .layout import Layout
 from .misses import misses, require_landed
 from .reader import Snapshot, is_live, record
 from .stage import staged
@@ -45,7 +46,7 @@ def land(
     values = None if root_motion else _land_plainly(build, start, wanted)
     if values is None:
         in_place = is_pose and is_live(armature)
-        with _trying_in_place(armature, build, start) if in_place else _trying_on_stage(armature, build) as trial:
+        with _trying_in_place(armature, build, start) if in_place else trying_on_stage(armature, build.layout) as trial:
             batches = np.split(np.arange(len(wanted)), range(BATCH, len(wanted), BATCH))
             parts = [_land_by_trial(armature.name, build, controls, start[at], wanted[at], trial) for at in batches]
         values = np.concatenate(parts)
@@ -170,9 +171,7 @@ def _needed(build: Build, controls: Sequence[Control], start: Snapshot, values: 
 
 
 @contextmanager
-def _trying_on_stage(armature: bpy.types.Object, build: Build) -> Iterator[Trial]:
-    layout = build.layout
-
+def trying_on_stage(armature: bpy.types.Object, layout: Layout) -> Iterator[Trial]:
     def trial(state: Snapshot, values: Array) -> Snapshot:
         table = {channel: values[:, *cell] for channel, cell in layout.cells.items() if channel not in layout.driven}
         stage.animate(state.frames, state.settings | table)

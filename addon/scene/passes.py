@@ -32,7 +32,9 @@ def in_place_of_rivals(passes: Sequence[Pass], new: Pass) -> list[Pass]:
 
 
 def _overlap(old: Pass, new: Pass) -> bool:
-    return old.tool == new.tool and min(old.end, new.end) - max(old.start, new.start) > SAME_FRAME
+    """A tool may have a pass for each subject, such as one hand on one prop."""
+    is_rival = old.tool == new.tool and old.settings.get("subject") == new.settings.get("subject")
+    return is_rival and min(old.end, new.end) - max(old.start, new.start) > SAME_FRAME
 
 
 def _within(inner: Pass, outer: Pass) -> bool:

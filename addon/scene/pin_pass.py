@@ -1,26 +1,103 @@
-"""The pass that keeps pinned joints on their props between key poses."""
+"""The pass that keeps pinned joints on their props: between key poses, or over an interval."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
 from ...model_server.motion import rotations as rot
+from ...model_server.motion.easing import ease
 from ...model_server.motion.motion import Motion
 from ...model_server.posing.solve import solve_pose
 from ...model_server.rigs.humanoid import FORWARD
+from ...model_server.steps import Steps
 from . import anchors
 from .handles import AIM, TURN, Handle
-from .held import Held, Pin, held_at
+from .held import Pin, held_at
 from .keys import distinct, nearest
 from .rig import Rig
+from .shot import Shot
 from .stage import staged
 from .stance import Goals
 
+ROWS_A_STEP = 15
+REACHED = 0.01  # leg lengths
 
-class PinnedShot:
-    """A motion over `frames`, which include the key poses on each side of the range that is worked on."""
+
+def follow(
+    rig: Rig, motion: Motion, goals_at: Callable[[int], Goals | None], floor: float
+) -> Steps[tuple[Motion, Array]]:
+    """The motion with the whole body posed to each frame's goals, and the frames on which it falls short of them."""
+    root, local, short = motion.root.copy(), motion.local.copy(), np.zeros(len(motion), dtype=bool)
+    for row in range(len(motion)):
+        if row % ROWS_A_STEP == 0:
+            yield row / len(motion)
+        if goals := goals_at(row):
+            feet = {motion.skeleton.names[foot]: motion.positions[row, foot] for foot in rig.body.feet}
+            pose = solve_pose(
+                rig.body,
+                motion[[row]],
+                feet | goals.points,
+                floor=floor,
+                rotations=goals.rotations,
+                look_at=goals.look_at,
+            )
+            root[row], local[row] = pose.root[0], pose.local[0]
+            misses = [pose.positions[0, motion.skeleton.index[role]] - point for role, point in goals.points.items()]
+            short[row] = any(np.linalg.norm(miss) > REACHED * rig.body.leg_length for miss in misses)
+    return Motion(motion.skeleton, motion.times, root, local, motion.offsets), short
+
+
+def pinned_joints(shot: Shot) -> dict[str, Array]:
+    """For each joint that the slot's passes pin over an interval, flags for the shot's frames on which they do."""
+    found: dict[str, Array] = {}
+    for item in shot.record.passes:
+        if item.tool == "pin" and (joint := item.settings["joint"]) in shot.rig.body.skeleton.index:
+            found[joint] = found.get(joint, False) | item.covers(shot.slot.from_scene(shot.frames))
+    return found
+
+
+class PinnedInterval:
+    """One joint on one anchor over `frames`, of which the first and last few ease in and out."""
+
+    def __init__(
+        self, rig: Rig, frames: Array, motion: Motion, anchor: Any, settings: dict[str, Any], others: list[str]
+    ) -> None:
+        """The `others` are joints on pins of their own, which must stay as they are."""
+        self._motion, self._others = motion, others
+        self._role, self._turns = rig.role_of(settings["joint"]), settings["turn"]
+        joint, (lead, lag) = rig.body.skeleton.index[self._role], settings["ease"]
+        matrices = _anchor_matrices(rig, frames, {"": anchor})[""]
+        if not (np.isfinite(matrices).all() and np.abs(np.linalg.det(matrices)).min() > 0):
+            raise PoiseError(f'"{anchor.name}" is scaled to nothing in this range. Give it a size, or leave that out.')
+        points, rotations = motion.positions[:, joint], motion.rotations[:, joint]
+        grab = int(nearest(frames, frames[0] + lead))
+        pin = anchors.pin_to(anchor, rig.armature, points[grab], rotations[grab], matrices[grab])
+        places, turns = anchors.place_of(pin._replace(point=settings["point"] or pin.point), matrices)
+        self.shares = np.ones(len(frames))
+        for gaps, span in ((frames - frames[0], lead), (frames[-1] - frames, lag)):
+            self.shares *= ease(gaps / span) if span else 1
+        self._points = points + self.shares[:, None] * (places - points)
+        self._rotations = rot.slerp(rotations, turns, self.shares)
+
+    def goals(self, row: int) -> Goals | None:
+        goals = Goals()
+        for role in (other for other in self._others if other != self._role):
+            joint = self._motion.skeleton.index[role]
+            goals.points[role], goals.rotations[role] = (
+                self._motion.positions[row, joint],
+                self._motion.rotations[row, joint],
+            )
+        goals.points[self._role] = self._points[row]
+        if self._turns:
+            goals.rotations[self._role] = self._rotations[row]
+        return goals if self.shares[row] else None
+
+
+class PinnedPoses:
+    """The pins of key poses, over `frames`, which include the key poses on each side of the range that is worked on."""
 
     def __init__(self, rig: Rig, frames: Array, poses: Array) -> None:
         first, last = poses.searchsorted(frames[0], side="right") - 1, poses.searchsorted(frames[-1])
@@ -29,26 +106,10 @@ class PinnedShot:
         self.sample = rig.read(self.frames)
         self.keys = nearest(self.frames, poses).tolist()
         self.held = {row: held_at(rig.armature, self.frames[row], self.sample.channels, row) for row in self.keys}
-        self.matrices = _anchor_matrices(rig, self.frames, self.held.values())
+        found = {pin.label: anchors.anchor_of(pin) for held in self.held.values() for pin in held.pins.values()}
+        self.matrices = _anchor_matrices(rig, self.frames, {label: one for label, one in found.items() if one})
 
-    def followed(self, floor: float) -> Motion:
-        motion = self.sample.motion
-        root, local = motion.root.copy(), motion.local.copy()
-        for row in range(len(motion)):
-            if goals := self._goals(row):
-                feet = {motion.skeleton.names[foot]: motion.positions[row, foot] for foot in self.rig.body.feet}
-                pose = solve_pose(
-                    self.rig.body,
-                    motion[[row]],
-                    feet | goals.points,
-                    floor=floor,
-                    rotations=goals.rotations,
-                    look_at=goals.look_at,
-                )
-                root[row], local[row] = pose.root[0], pose.local[0]
-        return Motion(motion.skeleton, motion.times, root, local, motion.offsets)
-
-    def _goals(self, row: int) -> Goals | None:
+    def goals(self, row: int) -> Goals | None:
         """Each of the two key poses around a frame pulls its pinned joints, by how near it is."""
         shifts, turns = dict[Handle, Array](), dict[Handle, Array]()
         for key, other, share in self._neighbours(row):
@@ -91,10 +152,8 @@ class PinnedShot:
         return motion.positions[row, joint], motion.rotations[row, joint]
 
 
-def _anchor_matrices(rig: Rig, frames: Array, helds: Iterable[Held]) -> dict[str, Array]:
-    """(frames, 4, 4) for each anchor that still exists, by its label."""
-    found: dict[str, Any] = {pin.label: anchors.anchor_of(pin) for held in helds for pin in held.pins.values()}
-    found = {label: anchor for label, anchor in found.items() if anchor}
+def _anchor_matrices(rig: Rig, frames: Array, found: dict[str, Any]) -> dict[str, Array]:
+    """(frames, 4, 4) for each anchor, by its label."""
     if not found:
         return {}
     with staged(rig.armature) as stage:

@@ -8,9 +8,8 @@ import bpy
 
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, advance, as_part
-from .replay import Outcome, Request, replay_with
+from .replay import Outcome, Request, replay_with, rig_for
 from .requirements import why_no_keys, why_read_only
-from .rig import Rig
 from .slot import Slot
 from .workspace import Workspace
 
@@ -26,7 +25,7 @@ def preview(request: Request, look: Callable[[bpy.types.Object], Steps[T]]) -> S
     of this work, so it may be dropped at any time. If they change the curves meanwhile, it raises `PoiseError`.
     """
     armature = request.armature
-    rig = Rig.of(armature)
+    rig = rig_for(request)
     if reason := why_read_only(armature) or why_no_keys(armature):
         raise PoiseError(reason)
     data = armature.animation_data

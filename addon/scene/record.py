@@ -23,6 +23,8 @@ from .unbaked import Unbaked
 PROPERTY = "poise"
 VERSION = 2  # 1 had no layers and no unbaked motion
 
+NOTHING_ADDED = np.zeros((0, 2), dtype=np.float32)
+
 
 @dataclass(frozen=True)
 class Pass:
@@ -50,6 +52,9 @@ class Track:
     rest: float  # the property's value, if the source has no keys
     # frame -> the value that the animator saw there when they edited the pose; replays pass through it
     held: dict[float, float] = field(default_factory=dict)
+    # Under passes that lie on top: `held` is less what they added, (samples, frame and value), and this is with it.
+    added: Array = field(default_factory=lambda: NOTHING_ADDED)
+    shown: dict[float, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -89,15 +94,18 @@ def load(action: Any, handle: int) -> Record:
     if entry is None:
         return record
     with _refusing_damage(action):
-        data, dense = entry["keys"], entry.get("unbaked", b"")
-        if entry["checksum"] != _checksum(entry["outline"], entry["tracks"], data, dense):
+        data, dense, samples = entry["keys"], entry.get("unbaked", b""), entry.get("added", b"")
+        if entry["checksum"] != _checksum(entry["outline"], entry["tracks"], data, dense + samples):
             raise ValueError("wrong checksum")
         keys, used = np.frombuffer(data, KEY), 0
-        for path, index, sources, writtens, rest, held in json.loads(entry["tracks"]):
+        added = np.frombuffer(samples, np.float32).reshape(-1, 2)
+        for path, index, sources, writtens, rest, held, *on_top in json.loads(entry["tracks"]):
             source = keys[used : used + sources]
             written = source if writtens is None else keys[used + sources : used + sources + writtens]
             used += sources + (writtens or 0)
-            record.tracks[path, index] = Track(source, written, rest, dict(held))
+            count, shown = on_top or (0, ())
+            record.tracks[path, index] = Track(source, written, rest, dict(held), added[:count], dict(shown))
+            added = added[count:]
         record.unbaked = unbaked_motion.from_bytes(dense, list(record.tracks))
     return record
 
@@ -108,6 +116,7 @@ def save(action: Any, handle: int, record: Record) -> None:
         changed = track.written is not track.source
         count = len(track.written) if changed else None
         rows.append([path, index, len(track.source), count, track.rest, list(track.held.items())])
+        rows[-1] += [len(track.added), list(track.shown.items())] if len(track.added) or track.shown else []
         parts += [track.source, track.written] if changed else [track.source]
     passes = [asdict(item) for item in record.passes]
     outline = json.dumps(
@@ -117,9 +126,11 @@ def save(action: Any, handle: int, record: Record) -> None:
     if not hasattr(action.get(PROPERTY), "keys"):
         action[PROPERTY] = {}
     entry = {"version": VERSION, "outline": outline, "tracks": tracks, "keys": data}
+    if samples := b"".join(track.added.tobytes() for track in record.tracks.values()):
+        entry["added"] = samples
     if dense := unbaked_motion.to_bytes(record.unbaked, list(record.tracks)):
         entry["unbaked"] = dense
-    action[PROPERTY][str(handle)] = entry | {"checksum": _checksum(outline, tracks, data, dense)}
+    action[PROPERTY][str(handle)] = entry | {"checksum": _checksum(outline, tracks, data, dense + samples)}
     for gone in set(action[PROPERTY].keys()) - {str(slot.handle) for slot in action.slots}:
         del action[PROPERTY][gone]
 

@@ -12,6 +12,7 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, as_part, finish
+from .bodiless import Bodiless, rig_or_bodiless
 from .channels import Channel
 from .curves import Limits, Values
 from .fitting import Writing
@@ -20,9 +21,11 @@ from .keys import SAME_FRAME, frames_of, is_among
 from .layer_order import with_layer
 from .layer_stage import take_change
 from .mapping import remember
+from .on_top import note_added, through_shown
 from .passes import in_place_of_rivals, with_pass
 from .record import Pass
 from .rig import Rig
+from .shot import Result
 from .slot import Slot, describe
 from .tools import TOOLS, NothingToDo, Shot
 from .workspace import Workspace
@@ -30,6 +33,7 @@ from .world import frame_rate
 
 # How far one fitted channel may move the body, in leg lengths, unless a pass has its own tolerance.
 TOLERANCE = 0.0015
+OTHER_TOLERANCE = 1e-3  # of a channel outside the body, until a tool tells it
 MAX_FRAMES = 25_000
 HOLD_SPREAD = 0.25  # seconds
 
@@ -53,12 +57,17 @@ class Request:
     influence: float | None = None  # of that layer; None leaves it
 
 
+def rig_for(request: Request) -> Rig:
+    return Rig.of(request.armature) if TOOLS[request.tool].needs_body else rig_or_bodiless(request.armature)
+
+
 def run_in_steps(request: Request) -> Steps[Outcome]:
     """Add a pass, or run it again, along with the slot's other passes."""
-    rig = Rig.of(request.armature)
+    rig = rig_for(request)
     with Slot.editing(request.armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
         outcome = yield from replay_with(work, rig, request)
-    remember(request.armature)
+    if not isinstance(rig, Bodiless):
+        remember(request.armature)
     return outcome
 
 
@@ -71,6 +80,7 @@ def replay_with(work: Workspace, rig: Rig, request: Request) -> Steps[Outcome]:
     if TOOLS[asked.tool].is_whole:
         work.record.passes = in_place_of_rivals(work.record.passes, asked)
     passes, asked = with_pass(work.record.passes, asked, moves_keys)
+    passes.sort(key=lambda item: TOOLS[item.tool].runs_last(item.settings))
     work.record.passes, asked = with_layer(passes, asked, request.layer, moves_keys)
     if request.influence is not None:
         work.layers.influences[asked.layer] = request.influence
@@ -90,7 +100,7 @@ def update_in_steps(armature: bpy.types.Object) -> Steps[Outcome]:
 
 def revise(armature: bpy.types.Object, change: Callable[[Workspace, Rig], Steps[None] | None]) -> Steps[Outcome]:
     """Take in the animator's edits, let `change` alter their curves or the passes, and replay. All or nothing."""
-    rig = Rig.of(armature)
+    rig = rig_or_bodiless(armature)
     with Slot.editing(armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
         take_edits(work)
         share = 0.0
@@ -212,7 +222,9 @@ def _frames(work: Workspace, item: Pass) -> Array:
 
 def _hold(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> tuple[dict[Channel, float], Array]:
     """Bend the curves through the held poses. Returns the pass's tolerances, and which of `frames` are poses."""
-    tolerances = rig.tolerances(item.settings.get("tolerance") or TOLERANCE * rig.body.leg_length)
+    tolerances = dict.fromkeys(work.curves, OTHER_TOLERANCE)
+    if TOOLS[item.tool].needs_body or not isinstance(rig, Bodiless):
+        tolerances |= rig.tolerances(item.settings.get("tolerance") or TOLERANCE * rig.body.leg_length)
     is_pose = is_among(frames, work.key_poses())
     is_pose[[0, -1]] = True
     spread = HOLD_SPREAD * frame_rate() if moves_keys(item) else SAME_FRAME
@@ -240,6 +252,9 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
     is_pose &= ~is_among(frames, np.sort(slot.from_scene(result.partial)))
     distance = None if tool.moves_keys or item.settings.get("every_frame") else item.settings.get("tolerance")
     fixed = is_among(frames, pinned) if tool.moves_keys else is_pose.copy()
+    if tool.on_top:
+        fixed[:] = False
+        result = _through_edits(work, result, frames, order)
     fixed[[0, -1]] |= result.holds_ends[order]
     changed = _changed(result.wanted, result.present, order, fixed, tolerances, 0.1 if distance else 1)
     blocked = [channel for channel in changed if not _can_write(work, channel, frames)]
@@ -251,6 +266,10 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
         is_pose | is_among(frames, np.sort(slot.from_scene(result.keyed))) | item.settings.get("every_frame", False)
     )
     keyed = {name: forced | result.accents[name][order] if name in result.accents else forced for name in writable}
+    if tool.on_top:
+        influence = work.layers.influence(item.layer, frames) if item.layer else 1
+        note_added(work, frames, {one: influence * (row - result.present[one][order]) for one, row in writable.items()})
+        keyed = {one: at | is_among(frames, np.sort([*work.record.tracks[one].shown])) for one, at in keyed.items()}
     new = writable.keys() - slot.curves.keys()
     writing = Writing(work, frames, writable, keyed, keep_added=tool.moves_keys)
     yield 0.7
@@ -258,6 +277,14 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
     if len(work.repeated_poses()) and _spans(frames, poses):
         work.loop(new)
     return [*result.notes, *note]
+
+
+def _through_edits(work: Workspace, result: Result, frames: Array, order: slice) -> Result:
+    wanted = {
+        channel: through_shown(work.record.tracks[channel], frames, row[order], HOLD_SPREAD * frame_rate())[order]
+        for channel, row in result.wanted.items()
+    }
+    return replace(result, wanted=wanted)
 
 
 def _changed(wanted: Values, present: Values, order: slice, fixed: Array, tolerances: Limits, share: float) -> Values:

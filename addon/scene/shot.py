@@ -16,6 +16,7 @@ from .curves import Limits, Values
 from .record import Record, Track
 from .rig import Rig, Sample
 from .slot import Slot
+from .stepwise import Reading
 
 
 class NothingToDo(PoiseError):
@@ -59,9 +60,12 @@ class Tool:
     is_whole: bool = False  # whether a new run replaces all of an earlier one that it overlaps
     # What it may write beside the body's channels, given the pass's settings.
     more_channels: Callable[[Rig, dict[str, Any]], Iterable[Channel]] = lambda rig, settings: ()
+    needs_body: bool = True  # if not, it may be given a `Bodiless` rig
+    on_top: bool = False  # whether edited poses are met after it, not before; see on_top.py
+    runs_last: Callable[[dict[str, Any]], bool] = lambda settings: False  # whether later passes go before it
 
 
-def floor_of(shot: Shot, sample: Sample) -> float:
+def floor_of(shot: Shot, sample: Sample | Reading) -> float:
     if shot.settings["floor"] is None:
         return find_floor(shot.rig.body, sample.motion, sample.floor)
     height = world.floor_height(shot.settings["floor"], sample.motion.root[0])

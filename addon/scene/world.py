@@ -51,6 +51,16 @@ def gravity(scene: Any) -> float:
     pull = -scene.gravity.z if scene.use_gravity else 0.0
     if not pull > 0 or math.hypot(*scene.gravity.xy) > 0.01 * pull:
         raise PoiseError("Physics needs gravity that points straight down. Set it in Scene Properties > Gravity.")
+    return _in_units(scene, pull)
+
+
+def gravity_vector(scene: Any) -> Array:
+    """(3,) in the same units, for tools that work with any gravity, or none."""
+    pull = scene.gravity.length if scene.use_gravity else 0.0
+    return np.array(scene.gravity) * (_in_units(scene, pull) / pull if pull else 0.0)
+
+
+def _in_units(scene: Any, pull: float) -> float:
     unit = scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1.0
     # Blender leaves gravity at 9.81 when the unit changes, and some people correct it by hand.
     corrected = abs(math.log(pull * unit / EARTH_GRAVITY)) < abs(math.log(pull / EARTH_GRAVITY))

@@ -97,6 +97,8 @@ def _list_passes(layout: Any, outline: record.Record) -> None:
 
 
 def _settings_text(settings: dict[str, Any]) -> str:
+    if "label" in settings:
+        return str(settings["label"])
     words = []
     for name, value in settings.items():
         shown = value.get("object", value.get("height")) if isinstance(value, dict) else value

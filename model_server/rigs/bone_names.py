@@ -60,12 +60,12 @@ class Label:
 
 
 def read_labels(names: Sequence[str]) -> list[Label]:
-    tokens = [_tokens(name) for name in names]
+    tokens = [tokens_of(name) for name in names]
     prefix = _shared_prefix(tokens)
     return [_label(parts[len(prefix) :] if parts[: len(prefix)] == prefix else parts) for parts in tokens]
 
 
-def _tokens(name: str) -> list[str]:
+def tokens_of(name: str) -> list[str]:
     plain = re.split("[:|]", unicodedata.normalize("NFKC", name))[-1]
     return [token.lower() for token in _TOKEN.findall(plain)]
 

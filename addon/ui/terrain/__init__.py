@@ -1,6 +1,6 @@
-"""The interface of terrain."""
+"""The interface of ground adaptation, and of pins over an interval."""
 
-from types import ModuleType
+from . import operators, panel, settings
 
-MODULES: tuple[ModuleType, ...] = ()
-MENU: tuple[str, ...] = ()
+MODULES = (settings, operators, panel)
+MENU = ("adapt_to_ground", "pin_interval")

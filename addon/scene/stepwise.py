@@ -1,0 +1,48 @@
+"""Reading and solving a shot a few frames at a time, so that a heavy rig still shows progress."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.motion.motion import Motion
+from ...model_server.steps import Steps, in_parts
+from .channels import Channels
+from .layout import Layout
+from .rig import Rig, Sample
+
+PLAIN_FRAMES, RIGGED_FRAMES = 1000, 40
+
+
+def frames_a_step(layout: Layout) -> int:
+    return PLAIN_FRAMES if layout.is_plain else RIGGED_FRAMES
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    rig: Rig
+    samples: list[Sample]
+    motion: Motion
+    floor: float  # as in a `Sample`
+
+    @classmethod
+    def of(cls, rig: Rig, frames: Array) -> Steps["Reading"]:
+        size = frames_a_step(rig.build.layout)
+        samples = yield from in_parts(len(frames), size, lambda part: rig.read(frames[part]))
+        names = ("times", "positions", "rotations")
+        parts = (np.concatenate([getattr(one.motion, name) for one in samples]) for name in names)
+        return cls(rig, samples, Motion.from_world(rig.body.skeleton, *parts), min(one.floor for one in samples))
+
+    def solved(self, motion: Motion) -> Steps[tuple[Channels, Channels]]:
+        """The channels that land the body on `motion`, and the same channels as they are."""
+        size = len(self.samples[0].motion)
+        parts = yield from in_parts(
+            len(motion), size, lambda part: self.rig.solve(self.samples[part.start // size], motion[part])
+        )
+        needed = dict.fromkeys(channel for part in parts for channel in part)
+        filled = [sample.channels | part for sample, part in zip(self.samples, parts, strict=True)]
+        wanted, present = (
+            {channel: np.concatenate([table[channel] for table in tables]) for channel in needed}
+            for tables in (filled, [sample.channels for sample in self.samples])
+        )
+        return wanted, present

@@ -1,0 +1,1 @@
+"""Fitting a motion to stairs, slopes and other ground."""
