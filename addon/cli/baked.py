@@ -1,6 +1,5 @@
 """Key poses in files that have a key on every frame, as most exports do."""
 
-import math
 
 import bpy
 import numpy as np
@@ -10,30 +9,15 @@ from ...model_server.errors import PoiseError
 from ..scene.channels import Channel
 from ..scene.keys import (
     AUTO_CLAMPED,
-    GENERATED,
     HANDLE_TYPES,
     KEYFRAME,
     SAME_FRAME,
-    distinct,
     frames_of,
     generated_keys,
     in_order,
 )
 from ..scene.rig import Rig
 from ..scene.slot import Slot
-
-
-def require_gaps(armature: bpy.types.Object, start: float, end: float) -> None:
-    with Slot.editing(armature) as slot:
-        curves = [slot.read(channel) for channel in _body_channels(slot)]
-    frames = distinct(np.concatenate([[], *(frames_of(keys[keys["type"] != GENERATED]) for keys in curves)]))
-    frames = frames[(frames > start - 1) & (frames < end + 1)]
-    if len(frames) > 2 and np.diff(frames).max() <= 1 + SAME_FRAME:
-        first, last = math.ceil(frames[0]), math.floor(frames[-1])
-        raise PoiseError(
-            f"Every frame from {first} to {last} has a key, so there is no gap to fill. Name the key poses, "
-            f"as in --keys {first},{(first + last) // 2},{last}, or use --every 10."
-        )
 
 
 def keep_only(armature: bpy.types.Object, frames: Array) -> None:

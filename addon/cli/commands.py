@@ -12,6 +12,7 @@ import numpy as np
 
 from ...model_server.errors import PoiseError
 from .. import api
+from ..scene.gaps import NoGaps
 from ..scene.keys import LAST_FRAME
 from . import baked, files, timing
 from .shot import open_shot
@@ -67,9 +68,14 @@ def _inbetween(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
         keyed = timing.action_range(armature) or (start, start)
         first, last = np.clip((start, end), *keyed)
         baked.keep_only(armature, np.append(np.arange(first, last, args.every), last))
-    else:
-        baked.require_gaps(armature, start, end)
-    return api.inbetween(armature, start, end).notes
+    try:
+        return api.inbetween(armature, start, end).notes
+    except NoGaps as dense:
+        first, last = math.ceil(dense.first), math.floor(dense.last)
+        raise PoiseError(
+            f"Every frame from {first} to {last} has a key, so there is no gap to fill. Name the key poses, "
+            f"as in --keys {first},{(first + last) // 2},{last}, or use --every 10."
+        ) from dense
 
 
 def _physics(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:

@@ -41,11 +41,17 @@ def _within(inner: Pass, outer: Pass) -> bool:
     return bool(outer.covers(inner.start) and outer.covers(inner.end))
 
 
+def _has_parts_of(outer: Pass, inner: Pass) -> bool:
+    """A pass that names no `parts` works on the whole body."""
+    wider, narrower = outer.settings.get("parts"), inner.settings.get("parts")
+    return not wider or bool(narrower and set(narrower) <= set(wider))
+
+
 def _remainder(old: Pass, new: Pass, compounds: bool) -> list[Pass]:
     """What is still needed of `old`. A tool that ignores generated keys can simply run over its own work."""
     if not _overlap(old, new):
         return [old]
     if not compounds:
-        return [] if _within(old, new) else [old]
+        return [] if _within(old, new) and _has_parts_of(new, old) else [old]
     parts = replace(old, end=new.start), replace(old, start=new.end)
     return [part for part in parts if part.end - part.start > SAME_FRAME]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
+from . import marks
 from . import record as records
 from .channels import Channel, Channels
 from .curves import Limits, Values, write_range
@@ -215,6 +216,7 @@ class Workspace:
             track.written = self.curves[channel]
             if channel in self._dirty and not len(track.written):
                 self.slot.remove(channel)
+        marks.follow_keys(self.slot, {channel: self.record.tracks[channel].source for channel in self.body})
         if self.record.passes or self.record.unbaked:
             records.save(self.slot.action, self.slot.handle, self.record)
         else:

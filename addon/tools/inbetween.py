@@ -1,28 +1,147 @@
 """The Inbetween pass."""
 
+from collections.abc import Collection
+
 import numpy as np
 
-from ...model_server.inbetween.fill import fill_gaps
-from ...model_server.steps import Steps
-from ..scene.keys import SAME_FRAME, is_among
-from ..scene.shot import NothingToDo, Result, Shot, Tool, floor_of
+from ...model_server.arrays import Array
+from ...model_server.inbetween import cycles
+from ...model_server.inbetween.blending import through
+from ...model_server.inbetween.direction import FEET, HANDS
+from ...model_server.inbetween.fill import fill_in_steps
+from ...model_server.inbetween.hand_lock import hold_hands
+from ...model_server.inbetween.parts import PARTS, only_parts, part_of
+from ...model_server.motion import rotations as rot
+from ...model_server.motion.contacts import sole_points
+from ...model_server.motion.curve_fit import extremes
+from ...model_server.motion.motion import Motion
+from ...model_server.steps import Steps, as_part, in_parts
+from ..scene.channels import Channel, Channels
+from ..scene.gaps import Gaps, find_gaps, frames_a_step, read_motion, sources_of
+from ..scene.grips import find_grips
+from ..scene.keys import is_among, nearest
+from ..scene.plain import splined
+from ..scene.shot import Result, Shot, Tool
+from ..scene.world import frame_rate
 
-CONTEXT_POSES = 12  # on each side of the range, for inbetweening
+# In leg lengths.
+EXTREME = 0.01  # how far a channel must move the body and turn back, to get a key where it turns
+OUT_OF_REACH, SLIDE = 0.015, 0.05
 
 
 def _inbetween(shot: Shot) -> Steps[Result]:
-    start, end = shot.frames[[0, -1]]
-    is_pose = is_among(shot.frames, shot.poses)
-    is_pose[[0, -1]] = True
-    if is_pose.all():
-        raise NothingToDo(f"Every frame from {start:g} to {end:g} is a key pose. Delete some keys to leave gaps.")
-    around = np.union1d(shot.poses, shot.repeats)
-    before, after = around[around < start - SAME_FRAME], around[around > end + SAME_FRAME]
-    keys = shot.rig.read(np.r_[before[-CONTEXT_POSES:], shot.frames[is_pose], after[:CONTEXT_POSES]])
-    sample = shot.rig.read(shot.frames)
-    yield 0.2
-    motion = fill_gaps(shot.rig.body, keys.motion, sample.motion.times, floor=floor_of(shot, keys))
-    return Result(shot.rig.solve(sample, motion, root_motion=shot.settings["root_motion"]), sample.channels)
+    rig, parts = shot.rig, shot.settings.get("parts") or PARTS
+    gaps = yield from as_part(find_gaps(shot), 0, 0.1)
+    motion, planted, notes = yield from as_part(_motion(shot, gaps, parts), 0.1, 0.5)
+    wanted, present = yield from as_part(_solved(shot, gaps.frames, motion), 0.5, 0.9)
+    wanted = {channel: row for channel, row in wanted.items() if part_of(rig.channel_roles[channel]) in parts}
+    yield 0.9
+    own = {part: is_among(gaps.frames, gaps.poses.partial_on(part)) & ~gaps.is_key for part in parts}
+    keyed = {channel: own[part_of(rig.channel_roles[channel])] for channel in wanted}
+    if (strength := shot.settings.get("strength", 1)) < 1:
+        wanted = yield from as_part(_weakened(shot, gaps, wanted, present, keyed, strength), 0.9, 0.95)
+    for channel in (channel for channel in wanted if keyed[channel].any()):
+        wanted[channel] = _met(gaps.frames, wanted[channel], present[channel], gaps.is_key | keyed[channel])
+    yield 0.95
+    accents = _accents(shot, wanted, planted) if strength else dict.fromkeys(wanted, np.zeros_like(gaps.is_key))
+    rows = nearest(gaps.frames, shot.frames)
+    return Result(
+        {channel: row[rows] for channel, row in wanted.items()},
+        {channel: present[channel][rows] for channel in wanted},
+        notes,
+        accents={channel: (accents[channel] | keyed[channel])[rows] for channel in wanted},
+        partial=gaps.poses.partial[~is_among(gaps.poses.partial, gaps.frames[gaps.is_key])],
+    )
+
+
+def _motion(shot: Shot, gaps: Gaps, parts: Collection[str]) -> Steps[tuple[Motion, Array, list[str]]]:
+    """The motion over the gaps' frames, which feet are planted on each, and what could not be held."""
+    rig, times = shot.rig, gaps.times
+    keys = cycles.travelling(gaps.keys, gaps.treadmill, times[0])
+    filled = yield from as_part(
+        fill_in_steps(rig.body, keys, times, floor=gaps.floor, direction=gaps.direction), 0, 0.7
+    )
+    notes = _sliding_feet(shot, gaps, filled.motion)
+    motion = cycles.travelling(filled.motion, -gaps.treadmill, times[0])
+    if len(parts) < len(PARTS):
+        present, _ = yield from as_part(read_motion(rig, gaps.frames), 0.7, 0.8)
+        motion = only_parts(rig.body, motion, present, parts)
+    grips = yield from as_part(find_grips(rig, gaps, motion), 0.8, 0.95)
+    if grips := [grip for grip in grips if part_of(HANDS[grip.hand]) in parts]:
+        yield 0.95
+        motion, misses = hold_hands(rig.body, motion, gaps.is_key, filled.planted, grips, lean="hips" in parts)
+        for hand, missed in zip(HANDS, misses.T, strict=True):
+            if missed.max() > OUT_OF_REACH * rig.body.leg_length:
+                frame = gaps.frames[missed.argmax()]
+                notes.append(f"{hand} cannot reach what it holds at frame {frame:g}. Key a pose there.")
+    return motion, filled.planted, notes
+
+
+def _sliding_feet(shot: Shot, gaps: Gaps, motion: Motion) -> list[str]:
+    notes = []
+    for edit in (edit for edit in gaps.direction.contacts if edit.planted and edit.part in FEET):
+        soles = sole_points(shot.rig.body, motion[slice(*motion.times.searchsorted((edit.start, edit.end + 1e-6)))])
+        if (
+            rot.length(np.diff(soles[:, FEET.index(edit.part)], axis=0)).min(axis=1).sum()
+            > SLIDE * shot.rig.body.leg_length
+        ):
+            notes.append(
+                f"{edit.part} cannot stay planted from frame {edit.start * frame_rate():g} to "
+                f"{edit.end * frame_rate():g} and still meet its keys. Shorten the contact, or move the keys."
+            )
+    return notes
+
+
+def _solved(shot: Shot, frames: Array, motion: Motion) -> Steps[tuple[Channels, Channels]]:
+    """The channels as wanted and as they are."""
+
+    def solve(part: slice) -> tuple[Channels, Channels]:
+        sample = shot.rig.read(frames[part])
+        whole = part.stop - part.start == len(motion)  # a slice would forget the kinematics that it has worked out
+        wanted = shot.rig.solve(sample, motion if whole else motion[part], root_motion=shot.settings["root_motion"])
+        return wanted, sample.channels
+
+    parts = yield from in_parts(len(frames), frames_a_step(shot.rig), solve)
+    if len(parts) == 1:
+        return parts[0]
+    names = list({channel: None for wanted, _ in parts for channel in wanted})
+    return (
+        {name: np.concatenate([wanted.get(name, present[name]) for wanted, present in parts]) for name in names},
+        {name: np.concatenate([present[name] for _, present in parts]) for name in names},
+    )
+
+
+def _met(frames: Array, values: Array, present: Array, fixed: Array) -> Array:
+    """`values`, bent smoothly to be the `present` ones on the `fixed` frames."""
+    return np.where(fixed, present, values + through(frames[fixed], (present - values)[fixed], frames))
+
+
+def _weakened(
+    shot: Shot, gaps: Gaps, wanted: Channels, present: Channels, keyed: Channels, strength: float
+) -> Steps[Channels]:
+    """Only this share of the way from plain interpolation. The curves as they are may be stepped, or filled already."""
+    names, frames = list(wanted), shot.slot.from_scene(gaps.frames)
+
+    def blend(part: slice) -> dict[Channel, Array]:
+        blended = {}
+        for name, row in splined(sources_of(shot), names[part], frames).items():
+            plain = _met(gaps.frames, row, present[name], gaps.is_key | keyed[name])
+            blended[name] = plain + strength * (wanted[name] - plain)
+        return blended
+
+    parts = yield from in_parts(len(names), max(100_000 // len(frames), 1), blend)
+    return {name: row for part in parts for name, row in part.items()}
+
+
+def _accents(shot: Shot, wanted: Channels, planted: Array) -> Channels:
+    """Where animators expect keys: at each channel's extremes, and on a leg as its foot lands and leaves."""
+    rig, padded = shot.rig, np.pad(planted, ((1, 1), (0, 0)), mode="edge")
+    edges = dict(zip(map(part_of, FEET), (planted & ~(padded[:-2] & padded[2:])).T, strict=True))
+    heights = rig.tolerances(EXTREME * rig.body.leg_length)
+    return {
+        channel: extremes(row, heights[channel]) | edges.get(part_of(rig.channel_roles[channel]), False)
+        for channel, row in wanted.items()
+    }
 
 
 TOOLS = {"inbetween": Tool(_inbetween, moves_keys=False)}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 from ..arrays import Array
 
@@ -12,6 +13,11 @@ def smooth_step(values: Array, low: float, high: float) -> Array:
     """0 up to `low` and 1 from `high`, with an ease between."""
     share = np.clip((values - low) / (high - low), 0, 1)
     return share * share * (3 - 2 * share)
+
+
+def through(knots: Array, values: Array, times: Array) -> Array:
+    """A smooth curve through the values that overshoots none, and is level at both ends."""
+    return PchipInterpolator(np.r_[knots[0] - 1, knots, knots[-1] + 1], np.r_[values[:1], values, values[-1:]])(times)
 
 
 def spread(needed: Array, times: Array, seconds: float) -> Array:
@@ -24,9 +30,9 @@ def spread(needed: Array, times: Array, seconds: float) -> Array:
 
 
 def blurred(values: Array, times: Array, seconds: float) -> Array:
-    """(frames,) under a Gaussian this wide."""
-    total, weight = values.copy(), np.ones(len(values))
-    for apart, bell in _bells(times, seconds, 1):
+    """(frames, ...) under a Gaussian this wide."""
+    total, weight = values.copy(), np.ones(values.shape)
+    for apart, bell in _bells(times, seconds, values.ndim):
         for here, there in permutations((slice(apart, None), slice(-apart))):
             total[here] += values[there] * bell
             weight[here] += bell
@@ -46,6 +52,12 @@ def marked_around(marked: Array) -> tuple[Array, Array]:
     """For each frame, the last marked one up to it and the first from it on. Both ends count as marked."""
     rows = np.arange(len(marked))
     return np.maximum.accumulate(rows * marked), np.minimum.accumulate(np.where(marked, rows, rows[-1])[::-1])[::-1]
+
+
+def from_marked(times: Array, marked: Array) -> Array:
+    """(frames,) seconds to the nearest marked frame."""
+    before, after = marked_around(marked)
+    return np.minimum(times - times[before], times[after] - times)
 
 
 def bridged(values: Array, times: Array, known: Array, seconds: float) -> Array:

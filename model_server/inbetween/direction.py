@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 FEET, HANDS = ("foot.L", "foot.R"), ("hand.L", "hand.R")
+ENDS = ("auto", "rest", "moving", "cycle")  # what the motion does at the first and last key
 
 
 class Timing(NamedTuple):

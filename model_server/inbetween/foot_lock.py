@@ -8,7 +8,7 @@ from ..motion.slip import without_slip
 from ..rigs import standard
 from ..rigs.humanoid import Humanoid
 from . import features
-from .blending import marked_around, spread
+from .blending import from_marked, marked_around, spread
 from .stances import Stances
 
 # In leg lengths and seconds.
@@ -59,7 +59,7 @@ def _clear_of_floor(body: Humanoid, path: Array, soles: Array, times: Array, is_
     lowest = np.maximum(resting + sunk[before] + share * (sunk[after] - sunk[before]), np.minimum(at_keys, 0))
     stepping = np.minimum(at_keys, np.maximum(lowest, 0)) + arcs
     needed = np.maximum(np.maximum(lowest, stepping) - heights, 0) * ~is_key[:, None]
-    from_key = np.minimum(times - times[before], times[after] - times)[:, None]
+    from_key = from_marked(times, is_key)[:, None]
     return heights + np.maximum(
         spread(needed, times, LIFT_BLUR) * np.tanh(from_key / (2 * LIFT_BLUR)), lowest - heights
     )

@@ -54,6 +54,20 @@ def fit_curves(frames: Array, values: Array, tolerances: Array, forced: Array | 
     return Fit(keyed, slopes * scale)
 
 
+def extremes(values: Array, height: float) -> Array:
+    """(frames,) the peaks and troughs of one channel that it leaves by more than `height` on both sides."""
+    found, steps = np.zeros(len(values), dtype=bool), values[1:] - values[:-1]
+    turns = [0, *(np.flatnonzero(steps[1:] * steps[:-1] < 0) + 1).tolist(), len(values) - 1]
+    levels, low, high, rising = values[turns].tolist(), 0, 0, None
+    for place, level in enumerate(levels):
+        low, high = (place if level < levels[low] else low), (place if level > levels[high] else high)
+        if rising is not False and level < levels[high] - height:
+            found[turns[high]], rising, low = rising is not None, False, place
+        elif rising is not True and level > levels[low] + height:
+            found[turns[low]], rising, high = rising is not None, True, place
+    return found
+
+
 def _rests(values: Array) -> tuple[Array, Array]:
     """The samples at which a channel rests, and those among them where a rest starts or ends."""
     steps = binary_opening(np.abs(np.diff(values, axis=1)) < REST_CHANGE, np.ones((1, REST_STEPS), dtype=bool))

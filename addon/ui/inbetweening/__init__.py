@@ -1,6 +1,6 @@
 """The interface of inbetweening."""
 
-from . import operators, panel
+from . import mark_operators, operators, panel, settings
 
-MODULES = (operators, panel)
-MENU = ("inbetween",)
+MODULES = (settings, operators, mark_operators, panel)
+MENU = ("inbetween", "set_timing", "find_contacts", "set_contact", "mark_pose", "clear_marks")

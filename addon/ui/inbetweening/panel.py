@@ -1,8 +1,19 @@
 """The Animate panel."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
-from ..panels import SidebarPanel, check_boxes, frame_range, main_button
+from ....model_server.errors import PoiseError
+from ....model_server.inbetween.direction import Contact, Timing
+from ...scene import marks
+from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
+from ..tool_operator import armature_of
+from .mark_operators import CONTACT_LABELS, found_contacts
+from .settings import PART_LABELS
+
+MOST_ROWS = 6  # of a list; those nearest the current frame are shown
+_PART_ROWS = (("hips", "spine", "head"), ("arm.L", "arm.R"), ("leg.L", "leg.R"))
+Interval = TypeVar("Interval", Timing, Contact)
 
 
 class POISE_PT_animate(SidebarPanel):
@@ -10,16 +21,110 @@ class POISE_PT_animate(SidebarPanel):
     bl_order = 20
 
     def fill(self, layout: Any, context: Any) -> None:
-        settings = context.scene.poise
         main_button(layout, "poise.inbetween", "Inbetween", "IPO_EASE_IN_OUT")
-        header, body = layout.panel("poise_inbetween_options", default_closed=True)
-        header.label(text="Options")
-        if body:
-            frame_range(body, settings)
-            row = body.row()
-            row.active = not settings.every_frame
-            row.prop(settings, "tolerance")
-            check_boxes(body, settings, "every_frame", "root_motion")
+        layout.prop(context.scene.poise_inbetween, "strength")
+        if body := _section(layout, "Options"):
+            _draw_options(body, context.scene)
+        try:
+            marked = marks.in_scene(armature_of(context))
+        except PoiseError as refusal:
+            paragraph(layout.box(), context, str(refusal))
+            layout.operator("poise.clear_marks", icon="TRASH")
+            return
+        if body := _section(layout, "Timing"):
+            _draw_timing(body, marked, context.scene.frame_current)
+        if body := _section(layout, "Contacts"):
+            found = found_contacts.get(armature_of(context).session_uid, [])
+            _draw_contacts(body, marked, found, context.scene.frame_current)
+        if marked:
+            layout.operator("poise.clear_marks", icon="TRASH")
+
+
+def _section(layout: Any, title: str) -> Any:
+    header, body = layout.panel(f"poise_inbetween_{title.lower()}", default_closed=True)
+    header.label(text=title)
+    return body
+
+
+def _draw_options(layout: Any, scene: Any) -> None:
+    common, own = scene.poise, scene.poise_inbetween
+    check_boxes(layout, own, "selected")
+    column = layout.column()
+    column.active = not own.selected
+    frame_range(column, common)
+    layout.prop(own, "ends")
+    column = layout.column(align=True)
+    column.use_property_split = False
+    for parts in _PART_ROWS:
+        row = column.row(align=True)
+        for part in parts:
+            row.prop_enum(own, "parts", part, text=PART_LABELS[part])
+    check_boxes(layout, own, "partial_keys")
+    row = layout.row()
+    row.active = not common.every_frame
+    row.prop(common, "tolerance")
+    check_boxes(layout, common, "every_frame", "root_motion")
+
+
+def _draw_timing(layout: Any, marked: marks.Marks, frame: int) -> None:
+    column = layout.column(align=True)
+    column.operator("poise.set_timing", text="Ease and Favour", icon="IPO_BEZIER")
+    for timing in _nearest(marked.timings, frame):
+        row, middle = column.row(align=True), (timing.start + timing.end) / 2
+        amounts = zip(("out", "in", "favour"), timing[2:], strict=True)
+        text = f"{_frames(timing)}: " + ", ".join(f"{name} {amount:.2g}" for name, amount in amounts if amount)
+        _button(row, "set_timing", text, "NONE", frame=middle)
+        _button(row, "set_timing", "", "X", frame=middle, ask=False)
+    column = layout.column(align=True)
+    column.label(text="Keys on this frame hold")
+    row = column.row(align=True)
+    _button(row, "mark_pose", "Whole Pose", "NONE", kind="WHOLE")
+    _button(row, "mark_pose", "Their Parts", "NONE", kind="PARTIAL")
+    for place in sorted(sorted(marked.poses, key=lambda place: abs(place - frame))[:MOST_ROWS]):
+        row = column.row(align=True)
+        row.label(text=f"{place:g}: {'whole pose' if marked.poses[place] else 'partial'}")
+        _button(row, "mark_pose", "", "X", frame=place, kind="AUTO")
+
+
+def _draw_contacts(layout: Any, marked: marks.Marks, found: Sequence[Contact], frame: int) -> None:
+    row = layout.row(align=True)
+    row.operator("poise.find_contacts", text="Find", icon="VIEWZOOM")
+    row.operator("poise.set_contact", text="Add", icon="ADD")
+    column = layout.column(align=True)
+    for contact in _nearest(found, frame):
+        _contact_button(column, contact, "NONE", instead_of=(contact.start, contact.end))
+    column = layout.column(align=True)
+    for contact in _nearest(marked.contacts, frame):
+        row = column.row(align=True)
+        if contact.planted:
+            _contact_button(row, contact, "PINNED", instead_of=(contact.start, contact.end))
+        else:
+            _contact_button(row, contact, "UNPINNED", state="FREE")
+        _button(row, "set_contact", "", "X", **_place(contact), state="AUTO", ask=False)
+
+
+def _contact_button(layout: Any, contact: Contact, icon: str, **options: Any) -> None:
+    text = f"{CONTACT_LABELS[contact.part]} {_frames(contact)}{'' if contact.planted else ', free'}"
+    _button(layout, "set_contact", text, icon, **_place(contact), **options)
+
+
+def _place(contact: Contact) -> dict[str, Any]:
+    return {"part": contact.part, "start": contact.start, "end": contact.end}
+
+
+def _button(layout: Any, name: str, text: str, icon: str, **options: Any) -> None:
+    button = layout.operator(f"poise.{name}", text=text, icon=icon)
+    for option, value in options.items():
+        setattr(button, option, value)
+
+
+def _nearest(items: Sequence[Interval], frame: int) -> list[Interval]:
+    near = sorted(items, key=lambda item: max(item.start - frame, frame - item.end))[:MOST_ROWS]
+    return sorted(near, key=lambda item: item.start)
+
+
+def _frames(item: Timing | Contact) -> str:
+    return f"{item.start:g} to {item.end:g}"
 
 
 CLASSES = (POISE_PT_animate,)
