@@ -1,6 +1,5 @@
 """Key poses in files that have a key on every frame, as most exports do."""
 
-
 import bpy
 import numpy as np
 

@@ -28,6 +28,7 @@ def write_range(
     forced: Array | Values,
     *,
     keep_added: bool = False,
+    is_loop: bool = False,
 ) -> dict[Channel, Array]:
     """Make each channel follow its values over `frames`, and return its new keys.
 
@@ -47,7 +48,7 @@ def write_range(
         kept = (keys["origin"] != ADDED) | is_among(times, frames if keep_added else frames[[0, -1]])
         keyed[row, nearest(frames, times[kept])] = True
         prepared.append((keys, kept))
-    fit = fit_curves(frames, values, limits, keyed)
+    fit = fit_curves(frames, values, limits, keyed, is_loop=is_loop)
     written = {}
     for row, (channel, (keys, kept)) in enumerate(zip(channels, prepared, strict=True)):
         at = fit.keyed[row]

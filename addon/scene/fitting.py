@@ -31,6 +31,7 @@ class Writing:
     channels: Values
     forced: Values  # each channel's frames that get a key, as flags
     keep_added: bool
+    is_loop: bool = False
 
     def fitted(self, tolerances: Limits) -> Steps[None]:
         """Write the channels that `tolerances` names."""
@@ -38,7 +39,7 @@ class Writing:
 
         def write(part: slice) -> None:
             values = {channel: self.channels[channel] for channel in names[part]}
-            self.work.write(self.frames, values, tolerances, self.forced, keep_added=self.keep_added)
+            self.work.write(self.frames, values, tolerances, self.forced, self.keep_added, self.is_loop)
 
         yield from in_parts(len(names), channels_a_step(self.frames), write)
 

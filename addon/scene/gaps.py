@@ -9,18 +9,17 @@ from ...model_server.errors import PoiseError
 from ...model_server.inbetween import cycles
 from ...model_server.inbetween.direction import Direction
 from ...model_server.motion.motion import Motion
-from ...model_server.steps import Steps, in_parts
+from ...model_server.steps import Steps
 from .channels import Channel
 from .key_poses import KeyPoses
 from .keys import SAME_FRAME, distinct, is_among
 from .plain import is_moving
-from .rig import Rig, Sample
 from .shot import NothingToDo, Shot, floor_of
+from .stepwise import Reading
 from .world import frame_rate
 
 CONTEXT_POSES = 12  # on each side of the range
 SLOWEST_MOTION = 0.1  # leg lengths a second; curves that start or end more slowly are at rest
-PLAIN_FRAMES, STAGED_FRAMES = 500, 64  # to read and solve in one step
 
 
 class NoGaps(NothingToDo):
@@ -40,6 +39,7 @@ class Gaps:
     floor: float
     direction: Direction
     treadmill: Array  # the velocity at which a cycle in place would travel
+    is_loop: bool  # whether the curves over the frames repeat as they are
 
     @property
     def times(self) -> Array:
@@ -48,22 +48,6 @@ class Gaps:
 
 def sources_of(shot: Shot) -> dict[Channel, Array]:
     return {channel: track.source for channel, track in shot.tracks.items()}
-
-
-def frames_a_step(rig: Rig) -> int:
-    return PLAIN_FRAMES if rig.build.layout.is_plain else STAGED_FRAMES
-
-
-def read_motion(rig: Rig, frames: Array) -> Steps[tuple[Motion, Sample]]:
-    """The motion, and a sample of its first frames."""
-    samples: list[Sample] = []
-
-    def read(part: slice) -> Motion:
-        samples[1:] = [rig.read(frames[part])]
-        return samples[-1].motion
-
-    parts = yield from in_parts(len(frames), frames_a_step(rig), read)
-    return Motion.joined(parts), samples[0]
 
 
 def find_gaps(shot: Shot) -> Steps[Gaps]:
@@ -84,22 +68,23 @@ def find_gaps(shot: Shot) -> Steps[Gaps]:
         stops = inside if ends == "rest" else stops
         first, last = stops.searchsorted(frames[[0, -1]] - SAME_FRAME)
         stops = stops[max(first - CONTEXT_POSES, 0) : last + CONTEXT_POSES + 1]
-    keys, sample = yield from read_motion(shot.rig, stops)
-    floor = floor_of(shot, replace(sample, motion=keys))
+    reading = yield from Reading.of(shot.rig, stops)
+    keys, floor = reading.motion, floor_of(shot, reading)
 
     if loop is None and ends == "auto" and _is_walk_in_place(shot, poses, stops, keys):
         loop = shot.span
-    rests, treadmill = (False, False), np.zeros(3)
+    rests, treadmill, is_loop = (False, False), np.zeros(3), False
     if loop is None:
         rests = _is_at_rest(shot, poses, stops[0], ends), _is_at_rest(shot, poses, stops[-1], ends)
     else:
         treadmill = cycles.treadmill(shot.rig.body, keys)
+        is_loop = is_among(loop, shot.frames[[0, -1]]).all() and not cycles.changes_heading(keys)
         keys = cycles.repeated(keys, CONTEXT_POSES)
     marks = poses.marks.mapped(lambda frame: shot.slot.to_scene(frame) / frame_rate())
     direction = Direction(marks.timings, marks.contacts, rests)
     is_key = is_among(frames, stops)
     frames[is_key] = stops[is_among(stops, frames)]  # to the last digit
-    return Gaps(poses, frames, is_key, keys, floor, direction, treadmill)
+    return Gaps(poses, frames, is_key, keys, floor, direction, treadmill, bool(is_loop))
 
 
 def _between(frames: Array, first: float, last: float) -> Array:

@@ -10,12 +10,13 @@ from ...model_server.inbetween.hand_lock import Grip, slips
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
 from . import anchors, held, props
-from .gaps import Gaps, frames_a_step
+from .gaps import Gaps
 from .handles import POINT, Handle
 from .keys import is_among
 from .layout import orientations
 from .props import Prop
 from .rig import Rig
+from .stepwise import frames_a_step
 
 SAME_TIME = 1e-4  # seconds
 
@@ -69,7 +70,7 @@ def _pinned(rig: Rig, frames: Array) -> Steps[dict[tuple[int, int], Prop]]:
         channels = rig.read(frames[part]).channels
         return [held.held_at(rig.armature, frame, channels, row) for row, frame in enumerate(frames[part])]
 
-    parts = yield from in_parts(len(frames), frames_a_step(rig), read)
+    parts = yield from in_parts(len(frames), frames_a_step(rig.build.layout), read)
     return dict(_lasting_pins([pose for part in parts for pose in part]))
 
 

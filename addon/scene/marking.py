@@ -13,13 +13,13 @@ from ...model_server.motion.contacts import planted_feet, runs
 from ...model_server.steps import Steps, finish
 from . import marks as stored
 from . import record, replay
-from .gaps import read_motion
 from .key_poses import KeyPoses, own_keys
 from .keys import SAME_FRAME, is_among, nearest
 from .marks import Marks
 from .replay import Outcome
 from .rig import Rig
 from .slot import Slot
+from .stepwise import Reading
 
 
 def set_timing(armature: bpy.types.Object, frame: float, *amounts: float) -> Steps[Outcome]:
@@ -73,7 +73,7 @@ def find_contacts(armature: bpy.types.Object, start: float, end: float) -> list[
     if end - start > replay.MAX_FRAMES:
         raise PoiseError(f"The range has over {replay.MAX_FRAMES:,} frames, which is the limit. Choose a shorter one.")
     rig, frames = Rig.of(armature, read_only=True), np.arange(np.floor(start), np.ceil(end) + 1)
-    motion, _ = finish(read_motion(rig, frames))
+    motion = finish(Reading.of(rig, frames)).motion
     return [
         Contact(part, float(frames[first]), float(frames[stop - 1]))
         for part, down in zip(FEET, planted_feet(rig.body, motion).T, strict=True)

@@ -271,7 +271,7 @@ def _run(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -
         note_added(work, frames, {one: influence * (row - result.present[one][order]) for one, row in writable.items()})
         keyed = {one: at | is_among(frames, np.sort([*work.record.tracks[one].shown])) for one, at in keyed.items()}
     new = writable.keys() - slot.curves.keys()
-    writing = Writing(work, frames, writable, keyed, keep_added=tool.moves_keys)
+    writing = Writing(work, frames, writable, keyed, keep_added=tool.moves_keys, is_loop=result.is_loop)
     yield 0.7
     yield from as_part(writing.within(rig, distance, tolerances) if distance else writing.fitted(tolerances), 0.7, 1)
     if len(work.repeated_poses()) and _spans(frames, poses):

@@ -50,6 +50,7 @@ class Result:
     accents: Values = field(default_factory=dict)  # flags over the frames, for more keys on single channels
     # Key poses at which only the animator's keys stay. The tool keeps their values, and the other channels may move.
     partial: Array = field(default_factory=lambda: np.zeros(0))
+    is_loop: bool = False  # whether each curve must end at the slope with which it starts
 
 
 @dataclass(frozen=True)

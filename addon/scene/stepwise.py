@@ -29,15 +29,21 @@ class Reading:
     def of(cls, rig: Rig, frames: Array) -> Steps["Reading"]:
         size = frames_a_step(rig.build.layout)
         samples = yield from in_parts(len(frames), size, lambda part: rig.read(frames[part]))
+        if len(samples) == 1:
+            return cls(rig, samples, samples[0].motion, samples[0].floor)
         names = ("times", "positions", "rotations")
         parts = (np.concatenate([getattr(one.motion, name) for one in samples]) for name in names)
         return cls(rig, samples, Motion.from_world(rig.body.skeleton, *parts), min(one.floor for one in samples))
 
-    def solved(self, motion: Motion) -> Steps[tuple[Channels, Channels]]:
+    def solved(self, motion: Motion, *, root_motion: bool = False) -> Steps[tuple[Channels, Channels]]:
         """The channels that land the body on `motion`, and the same channels as they are."""
+        if len(self.samples) == 1:
+            return self.rig.solve(self.samples[0], motion, root_motion=root_motion), self.samples[0].channels
         size = len(self.samples[0].motion)
         parts = yield from in_parts(
-            len(motion), size, lambda part: self.rig.solve(self.samples[part.start // size], motion[part])
+            len(motion),
+            size,
+            lambda part: self.rig.solve(self.samples[part.start // size], motion[part], root_motion=root_motion),
         )
         needed = dict.fromkeys(channel for part in parts for channel in part)
         filled = [sample.channels | part for sample, part in zip(self.samples, parts, strict=True)]

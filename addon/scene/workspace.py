@@ -152,11 +152,19 @@ class Workspace:
             self.slot.set_value(channel, track.rest)
 
     def write(
-        self, frames: Array, channels: Values, tolerances: Limits, forced: Array | Values, keep_added: bool
+        self,
+        frames: Array,
+        channels: Values,
+        tolerances: Limits,
+        forced: Array | Values,
+        keep_added: bool,
+        is_loop: bool = False,
     ) -> None:
         self._dirty.update(channels)
         self.tolerances |= {channel: float(np.max(tolerances[channel])) for channel in channels}
-        self.curves |= write_range(self.slot, self.curves, frames, channels, tolerances, forced, keep_added=keep_added)
+        self.curves |= write_range(
+            self.slot, self.curves, frames, channels, tolerances, forced, keep_added=keep_added, is_loop=is_loop
+        )
 
     def loop(self, channels: Iterable[Channel]) -> None:
         """Make curves that a pass has just added repeat."""

@@ -17,11 +17,13 @@ from ...model_server.motion.curve_fit import extremes
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
 from ..scene.channels import Channel, Channels
-from ..scene.gaps import Gaps, find_gaps, frames_a_step, read_motion, sources_of
+from ..scene.fitting import channels_a_step
+from ..scene.gaps import Gaps, find_gaps, sources_of
 from ..scene.grips import find_grips
 from ..scene.keys import is_among, nearest
 from ..scene.plain import splined
 from ..scene.shot import Result, Shot, Tool
+from ..scene.stepwise import Reading
 from ..scene.world import frame_rate
 
 # In leg lengths.
@@ -31,9 +33,10 @@ OUT_OF_REACH, SLIDE = 0.015, 0.05
 
 def _inbetween(shot: Shot) -> Steps[Result]:
     rig, parts = shot.rig, shot.settings.get("parts") or PARTS
-    gaps = yield from as_part(find_gaps(shot), 0, 0.1)
-    motion, planted, notes = yield from as_part(_motion(shot, gaps, parts), 0.1, 0.5)
-    wanted, present = yield from as_part(_solved(shot, gaps.frames, motion), 0.5, 0.9)
+    gaps = yield from as_part(find_gaps(shot), 0, 0.05)
+    reading = yield from as_part(Reading.of(rig, gaps.frames), 0.05, 0.25)
+    motion, planted, notes = yield from as_part(_motion(shot, gaps, reading.motion, parts), 0.25, 0.6)
+    wanted, present = yield from as_part(reading.solved(motion, root_motion=shot.settings["root_motion"]), 0.6, 0.9)
     wanted = {channel: row for channel, row in wanted.items() if part_of(rig.channel_roles[channel]) in parts}
     yield 0.9
     own = {part: is_among(gaps.frames, gaps.poses.partial_on(part)) & ~gaps.is_key for part in parts}
@@ -51,10 +54,11 @@ def _inbetween(shot: Shot) -> Steps[Result]:
         notes,
         accents={channel: (accents[channel] | keyed[channel])[rows] for channel in wanted},
         partial=gaps.poses.partial[~is_among(gaps.poses.partial, gaps.frames[gaps.is_key])],
+        is_loop=gaps.is_loop,
     )
 
 
-def _motion(shot: Shot, gaps: Gaps, parts: Collection[str]) -> Steps[tuple[Motion, Array, list[str]]]:
+def _motion(shot: Shot, gaps: Gaps, present: Motion, parts: Collection[str]) -> Steps[tuple[Motion, Array, list[str]]]:
     """The motion over the gaps' frames, which feet are planted on each, and what could not be held."""
     rig, times = shot.rig, gaps.times
     keys = cycles.travelling(gaps.keys, gaps.treadmill, times[0])
@@ -64,9 +68,8 @@ def _motion(shot: Shot, gaps: Gaps, parts: Collection[str]) -> Steps[tuple[Motio
     notes = _sliding_feet(shot, gaps, filled.motion)
     motion = cycles.travelling(filled.motion, -gaps.treadmill, times[0])
     if len(parts) < len(PARTS):
-        present, _ = yield from as_part(read_motion(rig, gaps.frames), 0.7, 0.8)
         motion = only_parts(rig.body, motion, present, parts)
-    grips = yield from as_part(find_grips(rig, gaps, motion), 0.8, 0.95)
+    grips = yield from as_part(find_grips(rig, gaps, motion), 0.7, 0.95)
     if grips := [grip for grip in grips if part_of(HANDS[grip.hand]) in parts]:
         yield 0.95
         motion, misses = hold_hands(rig.body, motion, gaps.is_key, filled.planted, grips, lean="hips" in parts)
@@ -92,25 +95,6 @@ def _sliding_feet(shot: Shot, gaps: Gaps, motion: Motion) -> list[str]:
     return notes
 
 
-def _solved(shot: Shot, frames: Array, motion: Motion) -> Steps[tuple[Channels, Channels]]:
-    """The channels as wanted and as they are."""
-
-    def solve(part: slice) -> tuple[Channels, Channels]:
-        sample = shot.rig.read(frames[part])
-        whole = part.stop - part.start == len(motion)  # a slice would forget the kinematics that it has worked out
-        wanted = shot.rig.solve(sample, motion if whole else motion[part], root_motion=shot.settings["root_motion"])
-        return wanted, sample.channels
-
-    parts = yield from in_parts(len(frames), frames_a_step(shot.rig), solve)
-    if len(parts) == 1:
-        return parts[0]
-    names = list({channel: None for wanted, _ in parts for channel in wanted})
-    return (
-        {name: np.concatenate([wanted.get(name, present[name]) for wanted, present in parts]) for name in names},
-        {name: np.concatenate([present[name] for _, present in parts]) for name in names},
-    )
-
-
 def _met(frames: Array, values: Array, present: Array, fixed: Array) -> Array:
     """`values`, bent smoothly to be the `present` ones on the `fixed` frames."""
     return np.where(fixed, present, values + through(frames[fixed], (present - values)[fixed], frames))
@@ -129,7 +113,7 @@ def _weakened(
             blended[name] = plain + strength * (wanted[name] - plain)
         return blended
 
-    parts = yield from in_parts(len(names), max(100_000 // len(frames), 1), blend)
+    parts = yield from in_parts(len(names), channels_a_step(frames), blend)
     return {name: row for part in parts for name, row in part.items()}
 
 

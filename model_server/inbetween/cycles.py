@@ -13,6 +13,7 @@ from ..rigs.humanoid import FORWARD, Humanoid
 TURNS = 3  # on each side, so that even a cycle of one gap has a full context
 # In leg lengths and seconds.
 SAME_POSE, IN_PLACE, ON_FLOOR, SLOWEST_WALK = 0.03, 0.05, 0.05, 0.2
+SAME_HEADING = np.radians(2)
 AGREEMENT = 0.8  # the share of the standing feet's speed that must go one way
 
 
@@ -20,6 +21,10 @@ def is_closed(body: Humanoid, keys: Motion) -> bool:
     """Whether the last key is the first pose again, anywhere and facing any way."""
     again = _carried(keys[:1], keys, 1)
     return bool(rot.length(again.positions - keys.positions[-1]).max() < SAME_POSE * body.leg_length)
+
+
+def changes_heading(keys: Motion) -> bool:
+    return bool(abs(_turning(keys)) > SAME_HEADING)
 
 
 def repeated(keys: Motion, count: int) -> Motion:
@@ -64,11 +69,14 @@ def _footprints(soles: Array) -> Array:
     return np.where(heel[..., 2:] < ball[..., 2:], heel, ball - flat) * (1, 1, 0)
 
 
+def _turning(keys: Motion) -> Array:
+    return rot.heading(keys.local[-1, 0] @ rot.inverse(keys.local[0, 0]))
+
+
 def _carried(motion: Motion, keys: Motion, turns: int) -> Motion:
     """`motion` as it comes again some turns of the cycle of `keys` later."""
     start, end = keys.root[[0, -1] if turns > 0 else [-1, 0]]
-    change = keys.local[-1, 0] @ rot.inverse(keys.local[0, 0])
-    turn = rot.about_z(np.sign(turns) * rot.heading(change))
+    turn = rot.about_z(np.sign(turns) * _turning(keys))
     root, local = motion.root, motion.local.copy()
     for _ in range(abs(turns)):
         root, local[:, 0] = end + (root - start) @ turn.T, turn @ local[:, 0]

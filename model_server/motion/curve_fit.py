@@ -26,12 +26,14 @@ class Fit:
     slopes: Array  # (channels, frames) value per frame, at the keys
 
 
-def fit_curves(frames: Array, values: Array, tolerances: Array, forced: Array | None = None) -> Fit:
+def fit_curves(
+    frames: Array, values: Array, tolerances: Array, forced: Array | None = None, *, is_loop: bool = False
+) -> Fit:
     """Keys for `values` (channels, frames) that miss no sample by more than its channel's tolerance.
 
     `tolerances` is (channels,), or (channels, frames) where some samples must be met more closely than others.
     `frames` increase, at any spacing. Both ends are keys, and so are the samples that `forced` marks.
-    Where a channel rests, as a planted foot's control does, its curve is level.
+    Where a channel rests, as a planted foot's control does, its curve is level. A loop ends at its first slope.
     """
     keyed = np.zeros(values.shape, dtype=bool) if forced is None else np.broadcast_to(forced, values.shape).copy()
     keyed[:, [0, -1]] = True
@@ -46,6 +48,9 @@ def fit_curves(frames: Array, values: Array, tolerances: Array, forced: Array | 
     keyed |= rest_edges
     prior = np.where(resting, 0, np.gradient(scaled, frames, axis=1))
     weight = np.where(resting, LEVEL_PRIOR, SLOPE_PRIOR * np.median(np.diff(frames)) ** 2)
+    if is_loop:
+        moves = ~resting[:, [0, -1]].any(axis=1, keepdims=True)
+        prior[:, [0, -1]], weight[:, [0, -1]] = moves * prior[:, [0, -1]].mean(axis=1, keepdims=True), LEVEL_PRIOR
     rows = np.arange(len(values))
     while len(rows):
         slopes[rows], splits = _refine(frames, scaled[rows], keyed[rows], prior[rows], weight[rows], strictness[rows])
