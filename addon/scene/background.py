@@ -13,6 +13,7 @@ import bpy
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, advance
 from . import nearby, record
+from .bodiless import rig_or_bodiless
 from .keys import is_same
 from .replay import Outcome
 from .requirements import why_no_keys, why_read_only
@@ -59,7 +60,7 @@ def refresh(armature: bpy.types.Object) -> Steps[Outcome | None]:
     """Update the gaps next to the edits, if there are any. Only the last step changes the scene."""
     if not has_edits(armature):
         return None
-    rig = Rig.of(armature)
+    rig = rig_or_bodiless(armature)
     work = workspace_of(rig)
     outcome = yield from unseen(work, nearby.refresh(work, rig), STEP_SECONDS)
     with work.trial(commit=True):

@@ -9,6 +9,7 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.motion.contacts import runs
 from ...model_server.steps import Steps, as_part
+from .bodiless import rig_or_bodiless
 from .channels import Channel, Channels
 from .keys import (
     ADDED,
@@ -37,7 +38,7 @@ Window = tuple[float, float]
 
 
 def refresh_in_steps(armature: bpy.types.Object) -> Steps[Outcome]:
-    rig = Rig.of(armature)
+    rig = rig_or_bodiless(armature)
     with Slot.editing(armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
         return (yield from refresh(work, rig))
 
@@ -51,9 +52,7 @@ def refresh(work: Workspace, rig: Rig) -> Steps[Outcome]:
     yield 0.05
     take_edits(work)
     # These are worked out over the whole shot, or carry an edit around to its other end.
-    if len(work.repeated_poses()) or any(
-        item.layer or getattr(TOOLS[item.tool], "on_top", False) for item in record.passes
-    ):
+    if len(work.repeated_poses()) or any(item.layer or TOOLS[item.tool].on_top for item in record.passes):
         return (yield from as_part(replay(work, rig), 0.1, 1))
     yield 0.1
     windows, notes = _windows(work, _touched(work, before), _borders(work, poses, shown)), []

@@ -64,6 +64,7 @@ def rig_for(request: Request) -> Rig:
 def run_in_steps(request: Request) -> Steps[Outcome]:
     """Add a pass, or run it again, along with the slot's other passes."""
     rig = rig_for(request)
+    require_within_limit(rig, request.start, request.end)
     with Slot.editing(request.armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
         outcome = yield from replay_with(work, rig, request)
     if not isinstance(rig, Bodiless):
@@ -211,9 +212,22 @@ def span_of(work: Workspace, item: Pass) -> tuple[float, float]:
             f"The range {asked[0]:g} to {asked[1]:g} holds no motion: the key poses run from {keyed[0]:g} to "
             f"{keyed[1]:g}. Choose a range among them."
         )
-    if (length := abs(slot.to_scene(end) - slot.to_scene(start))) > MAX_FRAMES:
-        raise PoiseError(f"The range has {length:,.0f} frames, and the limit is {MAX_FRAMES:,}. Work on it in parts.")
+    _require_short(abs(slot.to_scene(end) - slot.to_scene(start)))
     return start, end
+
+
+def require_within_limit(rig: Rig, start: float, end: float) -> None:
+    """Refuse too many frames of the scene before any keys are read, which would take long."""
+    if end - start > MAX_FRAMES:
+        with Slot.editing(rig.armature) as slot:
+            keyed = [one for one in rig.channel_roles if slot.has_keys(one) and not slot.is_muted(one)]
+            ends = slot.to_scene(np.clip([slot.curves[channel].range() for channel in keyed], *slot.playable))
+        _require_short(np.ptp(np.clip(ends, start, end)) if keyed else 0)
+
+
+def _require_short(length: float) -> None:
+    if length > MAX_FRAMES:
+        raise PoiseError(f"The range has {length:,.0f} frames, and the limit is {MAX_FRAMES:,}. Work on it in parts.")
 
 
 def _frames(work: Workspace, item: Pass) -> Array:

@@ -80,6 +80,7 @@ class Keys:
             for name in ("co", *HANDLES):
                 keys[name][:, 0] = warp(keys[name][:, 0].astype(float))
             track.held = {float(warp(frame)): value for frame, value in track.held.items()}
+            track.shown = {float(warp(frame)): value for frame, value in track.shown.items()}
             self._show(channel, keys)
         record.retime(warp)
         record.pinned = [float(warp(frame)) for frame in record.pinned]

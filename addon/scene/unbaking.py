@@ -11,7 +11,7 @@ from ...model_server.errors import PoiseError
 from ...model_server.motion.contacts import planted_feet
 from ...model_server.motion.motion import Motion
 from ...model_server.motion.rotation_modes import without_flips
-from ...model_server.steps import Steps, as_part, in_parts
+from ...model_server.steps import Steps, as_part
 from ...model_server.unbake import cleaning
 from ...model_server.unbake.poses import choose_poses
 from .channels import TRANSFORMS, Channel, Channels, properties
@@ -19,9 +19,10 @@ from .keys import AUTO_CLAMPED, HANDLE_TYPES, KEYFRAME, SAME_FRAME, frames_of, i
 from .passes import with_pass
 from .record import Pass
 from .replay import moves_keys, span_of
-from .rig import Rig, Sample
+from .rig import Rig
 from .slot import describe
 from .splice import cut, splice
+from .stepwise import Reading
 from .unbaked import Dense, Unbaked
 from .workspace import Workspace
 
@@ -30,7 +31,6 @@ DENSE = 0.25  # keys a frame
 PLANTED_SHARE = 0.04  # of the tolerance: a planted foot shows the error of every curve above it as a wobble
 CONSTANT_SHARE = 0.01
 SUBTLE = 0.05  # the share of their own range that small motions, as of a face, are fitted to
-FRAMES_A_STEP = 1000
 
 
 @dataclass(frozen=True)
@@ -154,9 +154,8 @@ def _cleaned(
     work: Workspace, rig: Rig, frames: Array, options: Options, ends: tuple[bool, bool]
 ) -> Steps[tuple[Motion, Channels]]:
     """The cleaned motion, and the channels that cleaning needs, in the action's order."""
-    times = _in_order(work, work.slot.to_scene(frames))
-    samples = yield from as_part(in_parts(len(times), FRAMES_A_STEP, lambda part: rig.read(times[part])), 0, 0.4)
-    motion = original = _joined(samples)
+    reading = yield from as_part(Reading.of(rig, _in_order(work, work.slot.to_scene(frames))), 0, 0.4)
+    motion = reading.motion
     if not (options.smoothing or options.plant_feet):
         return motion, {}
     yield 0.4
@@ -164,21 +163,9 @@ def _cleaned(
     yield 0.45
     motion = cleaning.without_slide(rig.body, motion) if options.plant_feet else motion
     yield 0.5
-    motion = cleaning.faded(original, motion, ends)
-
-    def solve(part: slice) -> Channels:
-        return rig.solve(samples[part.start // FRAMES_A_STEP], motion[part])
-
-    parts = yield from as_part(in_parts(len(times), FRAMES_A_STEP, solve), 0.55, 1)
-    tables = [sample.channels | part for sample, part in zip(samples, parts, strict=True)]
-    needed = dict.fromkeys(channel for part in parts for channel in part)
-    return motion, {one: _in_order(work, np.concatenate([table[one] for table in tables])) for one in needed}
-
-
-def _joined(samples: Sequence[Sample]) -> Motion:
-    names = ("times", "positions", "rotations")
-    parts = (np.concatenate([getattr(sample.motion, name) for sample in samples]) for name in names)
-    return Motion.from_world(samples[0].motion.skeleton, *parts)
+    motion = cleaning.faded(reading.motion, motion, ends)
+    wanted, _ = yield from as_part(reading.solved(motion), 0.55, 1)
+    return motion, {channel: _in_order(work, row) for channel, row in wanted.items()}
 
 
 def _unwound(work: Workspace, values: Mapping[Channel, Array]) -> Channels:
