@@ -35,9 +35,18 @@ class Motion:
     def from_world(cls, skeleton: Skeleton, times: Array, positions: Array, rotations: Array) -> "Motion":
         """The motion that has exactly these world positions and rotations."""
         parents = skeleton.parent_index
-        offsets = rot.apply(rot.inverse(rotations[:, parents]), positions - positions[:, parents])
-        motion = cls(skeleton, times, positions[:, 0], skeleton.local_rotations(rotations), offsets)
-        vars(motion).update(positions=positions, rotations=rotations)  # fills the caches
+        offsets = rot.apply(rot.inverse(rotations.take(parents, 1)), positions - positions.take(parents, 1))
+        motion = cls.from_rotations(skeleton, times, positions[:, 0], rotations, offsets)
+        vars(motion)["positions"] = positions  # fills the cache
+        return motion
+
+    @classmethod
+    def from_rotations(
+        cls, skeleton: Skeleton, times: Array, root: Array, rotations: Array, offsets: Array | None = None
+    ) -> "Motion":
+        """The motion that has these world rotations."""
+        motion = cls(skeleton, times, root, skeleton.local_rotations(rotations), offsets)
+        vars(motion)["rotations"] = rotations
         return motion
 
     @classmethod

@@ -17,7 +17,14 @@ FLIP = np.array([-1.0, 1, 1])
 _PAIR_WEIGHTS = {"shoulder": 4, "upper_arm": 4, "forearm": 1, "hand": 1, "thigh": 6, "shin": 2, "foot": 2}
 LEFTS = np.array([_INDEX[f"{part}.L"] for part in _PAIR_WEIGHTS])
 RIGHTS = standard.MIRRORED[LEFTS]
-_LIMBS_AND_TORSO = [_INDEX[name] for name in ("spine", "chest", "neck", "forearm.L", "hand.L", "shin.L", "foot.L")]
+_LIMBS_AND_TORSO = ("spine", "chest", "neck", "forearm.L", "hand.L", "shin.L", "foot.L")
+_SIZE_SHARES = np.isin(standard.NAMES, _LIMBS_AND_TORSO) / 2.25
+# (JOINTS, JOINTS): how much each point counts toward the body's left, given that its partner is there too.
+_TOWARD_LEFT = np.zeros((JOINTS, JOINTS))
+_TOWARD_LEFT[RIGHTS, LEFTS] = list(_PAIR_WEIGHTS.values())
+_TOWARD_LEFT -= _TOWARD_LEFT.T
+_FIRSTS, _SECONDS = TURNABLE[np.array(np.triu_indices(len(TURNABLE), 1))]
+_AXES_FLIP, _EACH = np.array([-FLIP, FLIP]), np.ones((JOINTS, 1))
 
 
 @dataclass(frozen=True)
@@ -45,45 +52,39 @@ class Requests:
 
     def with_mirror_images(self) -> "Requests":
         """These requests, then the same seen in a mirror across X."""
-        images = Requests(
-            self.offsets[:, standard.MIRRORED] * FLIP,
-            self.points[:, standard.MIRRORED] * FLIP,
-            self.has_point[:, standard.MIRRORED],
-            self.axes[:, _MIRRORED_TURNABLE] * np.array([-FLIP, FLIP]),
-            self.has_axes[:, _MIRRORED_TURNABLE],
-            self.left * -FLIP,
+        images = (
+            self.offsets.take(standard.MIRRORED, 1) * FLIP,
+            self.points.take(standard.MIRRORED, 1) * FLIP,
+            self.has_point.take(standard.MIRRORED, 1),
+            self.axes.take(_MIRRORED_TURNABLE, 1) * _AXES_FLIP,
+            self.has_axes.take(_MIRRORED_TURNABLE, 1),
+            self.left * _AXES_FLIP[0],
         )
-        return Requests(*map(np.concatenate, zip(vars(self).values(), vars(images).values(), strict=True)))
+        return Requests(*map(np.concatenate, zip(vars(self).values(), images, strict=True)))
 
     def view(self) -> View:
-        given = self.has_point[..., None]
-        origin = (self.points * given).sum(axis=1) / given.sum(axis=1)
-        size = rot.length(self.offsets[:, _LIMBS_AND_TORSO]).sum(axis=(1, 2)) / 2.25
-        pairs = (self.points[:, LEFTS] - self.points[:, RIGHTS]) * (given[:, LEFTS] & given[:, RIGHTS])
-        left = np.array(list(_PAIR_WEIGHTS.values())) @ pairs + 0.04 * size[:, None] * self.left
+        given = self.has_point.astype(float)
+        origin = (given[:, None] @ self.points)[:, 0] / given.dot(_EACH)
+        size = rot.length(self.offsets)[..., 0].dot(_SIZE_SHARES)
+        left = ((given.dot(_TOWARD_LEFT) * given)[:, None] @ self.points)[:, 0] + 0.04 * size[:, None] * self.left
         return View(origin, rot.about_z(np.arctan2(left[:, 1], left[:, 0])), size)
 
     def inputs(self, view: View) -> Array:
-        size = view.size[:, None, None]
-        points = view.seen(self.points) * self.has_point[..., None]
-        heights = np.tanh(4 * self.points[..., 2:] / size) * self.has_point[..., None]
-        axes = self.axes @ view.turn[:, None] * self.has_axes[..., None, None]
+        count, size, given = len(self.points), view.size[:, None], self.has_point.astype(float)
+        points = view.seen(self.points) * given[..., None]
+        heights = np.tanh(self.points[..., 2] * (4 / size)) * given
+        axes = self.axes.reshape(count, -1, 3) @ view.turn * self.has_axes.repeat(2, 1)[..., None]
         # How far each hand and foot is from the hips and head says at once how bent the limb is.
-        ends = self.points[:, TURNABLE]
-        both = self.has_point[:, TURNABLE, None] & self.has_point[:, None, TURNABLE]
-        distances = (rot.length(ends[:, :, None] - ends[:, None])[..., 0] / size * both)[:, *_DISTINCT_PAIRS]
-        shape = self.offsets[:, 1:] / size
+        both = given.take(_FIRSTS, 1) * given.take(_SECONDS, 1)
+        distances = rot.length(points.take(_FIRSTS, 1) - points.take(_SECONDS, 1))[..., 0] * both
         parts = [
-            points,
+            points.reshape(count, -1),
             heights,
-            self.has_point,
-            axes,
+            given,
+            axes.reshape(count, -1),
             self.has_axes,
             distances,
-            shape,
-            view.origin[:, None, 2:] / size,
+            self.offsets[:, 1:].reshape(count, -1) / size,
+            view.origin[:, 2:] / size,
         ]
-        return np.concatenate([part.reshape(len(points), -1) for part in parts], axis=1, dtype=np.float32)
-
-
-_DISTINCT_PAIRS = np.triu_indices(len(TURNABLE), 1)
+        return np.concatenate(parts, axis=1, dtype=np.float32)

@@ -5,7 +5,7 @@ Only the torso needs thought, since rigs have any number of spine and neck bones
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -56,6 +56,12 @@ class Conversion:
             world[..., mixed, :, :] = rot.slerp(world[..., mixed, :, :], ends, self.share[mixed])
         return world
 
+    @cached_property
+    def mixes(self) -> Array:
+        """(body joints, standard joints): `from_standard` as weights, for axes."""
+        whole = np.eye(len(NAMES))
+        return whole[self.lower] + self.share[:, None] * (whole[self.upper] - whole[self.lower])
+
 
 @lru_cache(maxsize=32)
 def conversion(body: Humanoid) -> Conversion:
@@ -102,14 +108,24 @@ def to_axes(world: Array) -> Array:
     return rot.inverse(world)[..., ::2, :]
 
 
-def from_axes(axes: Array) -> Array:
-    """The nearest rotations that keep the axis along each bone: X on the arms, Z elsewhere."""
-    along = ALONG_X[:, None]
-    x, z = axes[..., 0, :], axes[..., 1, :]
-    frames = rot.from_axes(np.where(along, x, z), np.where(along, z, x))
-    first, second, third = frames[..., 0], frames[..., 1], frames[..., 2]
-    columns = np.where(along, first, second), np.where(along, -third, third), np.where(along, second, first)
-    return np.stack(columns, axis=-1)
+def from_axes(axes: Array, along_x: tuple[bool, ...] | None = None) -> Array:
+    """The nearest rotations that keep the axis along each bone: X on the arms, Z elsewhere.
+
+    `along_x` tells which are the arms' for joints other than the standard ones.
+    """
+    order, cells, signs = _bone_first(tuple(ALONG_X.tolist()) if along_x is None else along_x)
+    ordered = axes.reshape(*axes.shape[:-3], order.size, 3).take(order, -2)
+    frames = rot.from_axes(ordered[..., 0, :, :], ordered[..., 1, :, :])
+    return frames.reshape(*frames.shape[:-3], cells.size).take(cells, -1) * signs
+
+
+@lru_cache(maxsize=32)
+def _bone_first(along_x: tuple[bool, ...]) -> tuple[Array, Array, Array]:
+    """The order that puts the axis along each bone first, and the cells and signs that undo that in a rotation."""
+    along, joints = np.array(along_x)[:, None], np.arange(len(along_x))[:, None]
+    columns = np.where(along, (0, 2, 1), (1, 2, 0))
+    cells = (9 * joints + columns)[:, None] + 3 * np.arange(3)[:, None]
+    return (2 * joints + np.where(along, (0, 1), (1, 0))).T, cells, np.where(along, (1.0, -1, 1), 1.0)[:, None]
 
 
 ALONG_X = np.array([name.partition(".")[0] in roles.ARM for name in NAMES])
