@@ -79,15 +79,22 @@ class Layout:
         return cls(bones, _describe_object(armature), rest, _driven(armature), _switches(armature))
 
     def still_describes(self, armature: bpy.types.Object) -> bool:
-        posed, has_constraints = armature.pose.bones, any(self.switches[0])
         return (
             _switches(armature) == self.switches
-            and all(
-                (found := posed.get(bone.name)) and _has_same_ties(found, bone, has_constraints) for bone in self.bones
-            )
+            and self._has_same_ties(armature.pose.bones)
             and _describe_object(armature) == self.object_row
             and _driven(armature) == self.driven
         )
+
+    def _has_same_ties(self, posed: Any) -> bool:
+        """The part of `_describe` that points at other data."""
+        has_constraints, named = any(self.switches[0]), dict(posed.items())
+        for bone in self.bones:
+            if (found := named.get(bone.name)) is None or (found.custom_shape is not None) != bone.has_shape:
+                return False
+            if found.parent != named.get(bone.parent) or (has_constraints and _all_links(found) != bone.links):
+                return False
+        return True
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -218,16 +225,6 @@ def _switches(armature: bpy.types.Object) -> list[list[int]]:
             found.append([0] * (count * width))
             bones.foreach_get(name, found[-1])
     return found
-
-
-def _has_same_ties(posed: bpy.types.PoseBone, bone: Bone, has_constraints: bool) -> bool:
-    """The rest of `_describe`: what points at other data."""
-    parent = posed.parent
-    return (
-        (parent.name if parent else "") == bone.parent
-        and (posed.custom_shape is not None) == bone.has_shape
-        and (not has_constraints or _all_links(posed) == bone.links)
-    )
 
 
 def _describe(posed: bpy.types.PoseBone) -> Bone:

@@ -34,8 +34,12 @@ PROPERTY, SHELF = "poise_mapping", "poise_linked_mappings"
 class _Bones:
     """An armature's data that compares by content, as a cache key. Only a cache miss touches `data`."""
 
-    fingerprint: str
+    content: bytes
     data: bpy.types.Armature = field(compare=False)
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()[:16]
 
 
 def mapping_of(armature: bpy.types.Object) -> dict[str, str]:
@@ -114,11 +118,10 @@ def _bones(armature: bpy.types.Object) -> _Bones:
         name = getattr(armature, "name", armature)
         raise PoiseError(f"{name!r} is not an armature object. Select the character's armature.")
     data = armature.data
-    digest = hashlib.sha256("\0".join(data.bones.keys()).encode(errors="replace"))
+    bones = data.bones
     # `head` is relative to the parent, so it also shows a change of parent.
-    for values in (column(data.bones, "head", 3), column(data.bones, "tail", 3), _deform_flags(data)):
-        digest.update(values.tobytes())
-    return _Bones(digest.hexdigest()[:16], data)
+    places = column(bones, "head", 3).tobytes() + column(bones, "tail", 3).tobytes()
+    return _Bones("\0".join(bones.keys()).encode(errors="replace") + places + _deform_flags(data).tobytes(), data)
 
 
 def _deform_flags(data: bpy.types.Armature) -> Array:

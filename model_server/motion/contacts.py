@@ -17,8 +17,8 @@ SAME_FLOOR = 0.1
 
 def sole_points(body: Humanoid, motion: Motion) -> Array:
     """(frames, foot, heel or ball, 3) world positions."""
-    turned = rot.apply(motion.rotations[:, body.feet, None], body.soles)
-    return motion.positions[:, body.feet, None] + turned
+    turned = body.soles @ rot.inverse(motion.rotations.take(body.feet, 1))
+    return motion.positions.take(body.feet, 1)[:, :, None] + turned
 
 
 def lowest_points(body: Humanoid, motion: Motion) -> Array:

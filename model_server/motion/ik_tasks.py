@@ -83,6 +83,8 @@ class PostureTask:
     stiffness: Array  # (joints, 3) about each joint's own axes
 
     def linearise(self, state: State) -> tuple[Array, Array]:
+        if state.local is self.targets:
+            return np.zeros(self.stiffness.size), self._jacobian
         return (rot.log(rot.inverse(self.targets) @ state.local) * self.stiffness).ravel(), self._jacobian
 
     @cached_property
@@ -134,9 +136,9 @@ class BendTask:
     weight: Array | float
 
     def bends(self, state: State) -> Array:
-        turned = rot.apply(state.local.take(self.joints, 0), self.bones)
+        turned = state.local.take(self.joints, 0) @ self.bones[..., None]
         # Measured from a right angle, so that the seam at half a turn lies far outside the range.
-        return np.pi / 2 - np.arctan2(rot.dot(turned, self.bones), rot.dot(turned, self.inward))[:, 0]
+        return np.pi / 2 - np.arctan2(self.bones[:, None] @ turned, self.inward[:, None] @ turned).ravel()
 
     def linearise(self, state: State) -> tuple[Array, Array]:
         bends = self.bends(state)

@@ -74,7 +74,7 @@ class Skeleton:
 
     def positions(self, root: Array, world: Array, offsets: Array | None = None) -> Array:
         """(..., joints, 3) from the root's position and every joint's world rotation."""
-        bones = rot.apply(world.take(self.parent_index, axis=-3), self.offsets if offsets is None else offsets)
+        bones = rot.apply(world.take(self.parent_index, -3), self.offsets if offsets is None else offsets)
         bones[..., 0, :] = root
         return self.ancestry @ bones
 

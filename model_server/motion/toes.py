@@ -21,8 +21,13 @@ def toe_joints(body: Humanoid) -> tuple[list[int], list[int]]:
 
 def toe_bends(body: Humanoid, motion: Motion, floor: float) -> Array:
     """(frames, toes, 3, 3) local rotations that keep straight toes from going through the floor."""
+    return rot.exp(-toe_angles(body, motion, floor)[..., None] * LEFT)
+
+
+def toe_angles(body: Humanoid, motion: Motion, floor: float) -> Array:
+    """(frames, toes) how far up `toe_bends` turns them."""
     sides, _ = toe_joints(body)
     clearance = np.maximum(sole_points(body, motion)[:, sides, 1, 2] - floor, 0) / (TOE_LENGTH * body.leg_length)
-    downward = -(motion.rotations[:, body.feet] @ FORWARD)[:, sides, 2]
-    bend = np.arcsin(np.clip(downward, -1, 1)) - np.arcsin(np.minimum(clearance, 1))
-    return rot.exp(-np.clip(bend, 0, MOST_BEND)[..., None] * LEFT)
+    downward = -(motion.rotations[:, :, 2] @ FORWARD).take([body.feet[side] for side in sides], 1)
+    bend = np.arcsin(np.minimum(np.maximum(downward, 0), 1)) - np.arcsin(np.minimum(clearance, 1))
+    return np.minimum(np.maximum(bend, 0), MOST_BEND)

@@ -1,5 +1,6 @@
 """Keeps wrists and elbows out of the torso, as an IK task."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..motion.ik import State, Task
 from ..motion.ik_tasks import ClearanceTask
 from ..rigs import standard
 from ..rigs.humanoid import Humanoid
-from ..rigs.torso_bulk import TorsoBulk
+from ..rigs.torso_bulk import TORSO_FRAME, TorsoBulk
 from .targets import Targets
 
 WATCHED = 1.25  # radii from the axis
@@ -19,11 +20,15 @@ WEIGHT = 4.0
 
 def torso_clearance(body: Humanoid, bulk: TorsoBulk, prior: State, goals: Targets, allowed: State | None) -> list[Task]:
     """A free arm moves out; from a held one the torso moves away. `allowed` shows depths to accept."""
-    joints, torso = _arms_and_torso(body)
-    positions = np.concatenate([prior.pose.positions, (allowed or prior).pose.positions])
-    places = positions.copy()
+    joints, corners, torso = _joints(body)
+    places = prior.pose.positions.copy()
     places[0, goals.joints] = goals.points
     places = places.take(joints, 1)
+    bottom, axis, _ = TORSO_FRAME.dot(prior.pose.positions[0].take(corners, 0)).tolist()
+    if all(_from_line(place, bottom, axis) > WATCHED * bulk.widest for place in places[0].tolist()):
+        return []
+    other = (allowed or prior).pose.positions
+    positions, places = np.concatenate([prior.pose.positions, other]), np.concatenate([places, other.take(joints, 1)])
     outward, depths = bulk.depths(body, positions, places)
     if not len(near := (depths[0] < WATCHED).nonzero()[0]):
         return []
@@ -36,7 +41,15 @@ def torso_clearance(body: Humanoid, bulk: TorsoBulk, prior: State, goals: Target
     return [ClearanceTask(joints[near], others, directions, distances, WEIGHT)]
 
 
+def _from_line(point: list[float], start: list[float], along: list[float]) -> float:
+    x, y, z = (a - b for a, b in zip(point, start, strict=True))
+    i, j, k = along
+    return math.hypot(y * k - z * j, z * i - x * k, x * j - y * i) / max(math.hypot(i, j, k), rot.TINY)
+
+
 @lru_cache(maxsize=32)
-def _arms_and_torso(body: Humanoid) -> tuple[Array, Array]:
+def _joints(body: Humanoid) -> tuple[Array, Array, Array]:
+    """Elbows and wrists; thighs and shoulders; the spine."""
     arms = np.array([joint for arm in body.arms for joint in (arm.middle, arm.end)])
-    return arms, np.flatnonzero(body.skeleton.ancestry[standard.conversion(body).sources[2]])
+    spine = np.flatnonzero(body.skeleton.ancestry[standard.conversion(body).sources[2]])
+    return arms, np.array([limb.upper for limb in body.limbs]), spine

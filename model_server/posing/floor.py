@@ -1,5 +1,6 @@
-"""The floor under a pose: where it lies, and what it holds up. That is every joint, the soles and the hands."""
+"""The floor under a pose: where it lies, and what it holds up. That is every joint, the soles, hands and toes."""
 
+import math
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ from ..motion import rotations as rot
 from ..motion.ik import State
 from ..motion.ik_tasks import FloorTask
 from ..motion.motion import Motion
+from ..motion.toes import toe_angles, toe_joints
 from ..rigs.humanoid import LEFT, Humanoid
 from .anatomy import FLESH, LIMIT_WEIGHT
 from .targets import Targets
@@ -73,3 +75,21 @@ def with_palms_laid(body: Humanoid, prior: Motion, current: Motion, goals: Targe
             local[0, arm.end] = rot.inverse(prior.rotations[0, arm.middle]) @ rot.slerp(flat, turn, allowed / pitch)
             prior = replace(prior, local=local)
     return prior
+
+
+def with_toes_bent(body: Humanoid, pose: Motion, allowed: Motion | None, goals: Targets, floor: float) -> Motion:
+    """Toes bend up as far as the floor makes them. Any other bend that they have in `allowed` stays."""
+    if not (toes := toe_joints(body)[1]):
+        return pose
+    needs = toe_angles(body, pose, floor)[0].tolist()
+    needed_before = [0.0] * len(toes) if allowed is None else toe_angles(body, allowed, floor)[0].tolist()
+    changes = []
+    for toe, need, before in zip(toes, needs, needed_before, strict=True):
+        lift = math.atan2(-pose.local[0, toe, 2, 1], pose.local[0, toe, 1, 1])
+        own, sunk = lift - min(before, max(lift, 0)), max(before - lift, 0)
+        changes.append(0.0 if toe in goals.rotations else max(own, need - sunk) - lift)
+    if max(map(abs, changes)) < 1e-9:
+        return pose
+    world = pose.rotations.copy()
+    world[0, toes] = world[0].take(toes, 0) @ rot.exp(np.array(changes)[:, None] * -LEFT)
+    return Motion.from_rotations(pose.skeleton, pose.times, pose.root, world, pose.offsets)

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.motion import Motion
-from ..motion.toes import toe_bends, toe_joints
+from ..motion.toes import toe_joints
 from ..rigs import standard
 from ..rigs.humanoid import FORWARD, Humanoid
 from .model import predict
@@ -34,13 +34,12 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
         joint: np.array([turn, current.rotations[0, joint]])[: len(points)] for joint, turn in _turns(current, targets)
     }
     guesses = predict(body, targets.joints, points, floor=floor, left=current.local[0, 0, :, 0], turns=turns)
-    local, (_, toes) = guesses.local.copy(), toe_joints(body)
-    if toes:
-        local[:, toes] = toe_bends(body, guesses, floor)
-    root, pose = guesses.root[:1], local[:1]
+    root, pose = guesses.root[:1], guesses.local[:1]
     if kept:
-        pose = pose @ rot.exp(kept * rot.log(rot.inverse(local[1:]) @ current.local))
+        pose = pose @ rot.exp(kept * rot.log(rot.inverse(guesses.local[1:]) @ current.local))
         root = root + kept * (current.root - guesses.root[1:])
+    if keep_pose and (toes := toe_joints(body)[1]):
+        pose[:, toes] = current.local[:, toes]  # the network has none, and the floor bends them once the feet are placed
     prior = Motion(body.skeleton, current.times, root, pose, current.offsets)
     if keep_pose:
         prior = _with_free_arms_calmed(body, prior, current, targets, kept)
@@ -113,16 +112,8 @@ def _with_still_feet_kept(body: Humanoid, prior: Motion, current: Motion, target
                 shares[foot] = share
     if not shares:
         return prior
-    parents, local = body.skeleton.parents, prior.local.copy()
-    toes = [toe for toe in toe_joints(body)[1] if parents[toe] in shares]
-    joints = np.array([*shares, *toes])
-    # What each needs against its parent: a foot to lie as it does in the world, and a toe to bend as it does.
-    stay = rot.inverse(prior.rotations[0].take(body.skeleton.parent_index[joints], 0)) @ current.rotations[0].take(
-        joints, 0
-    )
-    for place, toe in enumerate(toes, len(shares)):
-        stay[place] = current.local[0, toe]
-    local[0, joints] = rot.slerp(
-        local[0].take(joints, 0), stay, [*shares.values(), *(shares[parents[toe]] for toe in toes)]
-    )
-    return Motion(body.skeleton, prior.times, prior.root, local, prior.offsets)
+    feet, world = np.array(list(shares)), prior.rotations.copy()
+    world[0, feet] = rot.slerp(world[0].take(feet, 0), current.rotations[0].take(feet, 0), list(shares.values()))
+    for toe in toe_joints(body)[1]:
+        world[0, toe] = world[0, body.skeleton.parents[toe]] @ prior.local[0, toe]
+    return Motion.from_rotations(body.skeleton, prior.times, prior.root, world, prior.offsets)

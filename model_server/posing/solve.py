@@ -17,7 +17,7 @@ from ..rigs.torso_bulk import TorsoBulk, estimated_bulk
 from . import anatomy
 from .balance import over_feet
 from .clearance import torso_clearance
-from .floor import floor_limit, floor_under, with_palms_laid
+from .floor import floor_limit, floor_under, with_palms_laid, with_toes_bent
 from .prior import prior_pose
 from .targets import Targets, reachable_targets
 
@@ -69,7 +69,9 @@ def solve_pose(
         pose = solved(hints)
     if balance:
         pose = solved(hints, *over_feet(body, pose, floor))
-    return pose if worst < EXACT and not balance else _with_exact_ends(body, pose, goals)
+    if worst > EXACT or balance:
+        pose = _with_exact_ends(body, pose, goals)
+    return with_toes_bent(body, pose, current if keep_pose else None, goals, floor)
 
 
 def _pulls(prior: ik.State, goals: Targets) -> ReachTask:

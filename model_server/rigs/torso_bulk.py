@@ -18,7 +18,7 @@ FADE = 0.4
 _FADED_LEVELS = np.array([-FADE, *LEVELS, 1 + FADE / 2])
 USUAL_RADII = (0.85, 0.7)  # sideways and forward, in half shoulder widths
 # From both thighs and both shoulders: the torso's bottom, its axis, and the way to its left.
-_TORSO_FRAME = np.array([[0.5, 0.5, 0, 0], [-0.5, -0.5, 0.5, 0.5], [1.5, -1.5, 1, -1]])
+TORSO_FRAME = np.array([[0.5, 0.5, 0, 0], [-0.5, -0.5, 0.5, 0.5], [1.5, -1.5, 1, -1]])
 FEWEST_POINTS = 8
 SURFACE_PERCENTILES = (3, 97)  # a buckle or a tail is not the surface
 ARM_SQUASH = 0.8  # the share of its radius that an arm keeps against the body
@@ -34,9 +34,9 @@ class TorsoBulk:
     radii: Array  # (levels, 2) with room for the arm's own thickness
 
     def depths(self, body: Humanoid, positions: Array, points: Array) -> tuple[Array, Array]:
-        """The offsets of `points` (frames, n, 3) straight out from the spine, and their lengths (frames, n, 1) in radii.
+        """The offsets of `points` (frames, n, 3) straight out from the spine, and their lengths in radii.
 
-        `positions` are the body's joints in those frames.
+        `positions` are the body's joints in those frames. The lengths are (frames, n, 1).
         """
         origin, axes, length = torso_frame(body, positions)
         local = (points - origin[:, None]) @ axes
@@ -45,6 +45,11 @@ class TorsoBulk:
         outward = local[..., :2] - centres
         scaled = outward / radii
         return outward @ rot.inverse(axes[..., :2]), np.hypot(scaled[..., :1], scaled[..., 1:])
+
+    @cached_property
+    def widest(self) -> float:
+        """How far the surface is from the torso's axis, at most."""
+        return float((self.radii + rot.length(self.centres)).max())
 
     @cached_property
     def _profile(self) -> tuple[Array, Array]:
@@ -83,7 +88,7 @@ def _arm_radius(body: Humanoid, rest: Motion, skin: Array) -> float:
 
 def torso_frame(body: Humanoid, positions: Array) -> tuple[Array, Array, Array]:
     """Per frame: the point between the thighs, axes with Z toward the shoulders and X to the left, and that length."""
-    parts = _TORSO_FRAME @ positions.take([limb.upper for limb in body.limbs], 1)
+    parts = TORSO_FRAME @ positions.take([limb.upper for limb in body.limbs], 1)
     return parts[:, 0], rot.from_axes(parts[:, 1], parts[:, 2]).take([1, 2, 0], -1), rot.length(parts[:, 1])
 
 
