@@ -15,7 +15,7 @@ def __getattr__(name: str) -> Any:
     if not name.startswith(("_", "bl_")) and name not in ("addon", "model_server"):
         api = import_module(".addon.api", __name__)
         if name in api.__all__:
-            return getattr(api, name)
+            return globals().setdefault(name, getattr(api, name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

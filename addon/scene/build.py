@@ -95,7 +95,7 @@ class Build:
             return None
         names = self.joints.body.skeleton.names
         controls = [Control(row, role, slides=Slides.IF_NEEDED) for row, role in zip(rows.tolist(), names, strict=True)]
-        return Team(layout, self.joints.body, controls, np.zeros(0))
+        return Team(layout, self.joints, controls, np.zeros(0))
 
 
 _builds: dict[tuple[int, bool], tuple[object, Build]] = {}

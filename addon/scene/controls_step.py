@@ -5,6 +5,7 @@ For parenting the prediction is exact; for constraints it is near enough that a 
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Step:
 
     def all_at_once(self, team: Team, least_slide: float = 0.0) -> None:
         """Every control in one go, trusting that each of the others gets where it should."""
-        rows, wanted = team.rows, self.goal.for_joints(team.joints, team.rows)
+        rows, wanted = team.rows, self.goal.moves if team.is_skeleton else self.goal.for_joints(team.joints, team.rows)
         if swivels := team.swivels:
             planes = self.goal.for_planes(team.joints[swivels].tolist(), rows[swivels])
             wanted.turn[:, swivels], wanted.shift[:, swivels] = planes
@@ -68,11 +69,10 @@ class Step:
         """The table of channels after the step. Only the rows in `turning` can have turned."""
         values = self.snapshot.values.copy()
         values[..., LOCATION] += self.shifts * self.layout.free[:, LOCATION]
-        for mode, group in self.layout.by_mode(turning).items():
-            rows = np.array(group)
+        for mode, rows, is_free in _by_mode(self.layout, tuple(turning)):
             present = values[..., ROTATION].take(rows, 1)
             turned = rotation_modes.turned(present, self.turns.take(rows, 1), mode)
-            values[:, rows, ROTATION] = np.where(self.layout.free[:, ROTATION].take(rows, 0), turned, present)
+            values[:, rows, ROTATION] = turned if is_free is None else np.where(is_free, turned, present)
         return values
 
     def rotation_axes(self, rows: Array) -> Array:
@@ -81,6 +81,13 @@ class Step:
     def location_axes(self, rows: Array) -> Array:
         parents = of_parents(self.snapshot.pose, self.layout.parents[rows])
         return parents[..., :3, :3] @ self.layout.location_axes.take(rows, 0)
+
+
+@lru_cache(maxsize=32)
+def _by_mode(layout: Layout, rows: tuple[int, ...]) -> list[tuple[str, Array, Array | None]]:
+    """For each rotation mode, its rows and which of their channels are free; None if all are."""
+    groups = [(mode, np.array(own), layout.free[own, ROTATION]) for mode, own in layout.by_mode(rows).items()]
+    return [(mode, own, None if free.all() else free) for mode, own, free in groups]
 
 
 def _turn(carried: Move, wanted: Move, axes: Array) -> Array:

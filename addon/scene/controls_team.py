@@ -6,9 +6,9 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.motion import rotations as rot
-from ...model_server.rigs.humanoid import Humanoid
 from .controls import COPIES_ROTATION, OBJECT, PARENTING, Control, Follows, Slides
 from .controls_goal import Move
+from .joints import Joints
 from .layout import Layout
 
 
@@ -24,12 +24,13 @@ def is_simple(layout: Layout, control: Control) -> bool:
 class Team:
     """Exact for parenting. For constraints, which have these `influences`, it holds for small moves."""
 
-    def __init__(self, layout: Layout, body: Humanoid, controls: Sequence[Control], influences: Array) -> None:
+    def __init__(self, layout: Layout, joints: Joints, controls: Sequence[Control], influences: Array) -> None:
         self.rows = np.array([control.row for control in controls])
-        self.joints = np.array([body.skeleton.index[control.role] for control in controls])
+        self.joints = np.array([joints.body.skeleton.index[control.role] for control in controls])
         self.turning = np.flatnonzero([control.turns for control in controls])
         self.slides = np.array([[control.slides is not Slides.NEVER] for control in controls], dtype=float)
         self.swivels = [place for place, control in enumerate(controls) if control.follows is Follows.PLANE]
+        self.is_skeleton = np.array_equal(self.rows, joints.bones) and not self.swivels  # the joints' own bones
         mixes = _Mixes(layout, self.rows.tolist(), influences)
         self._shares = np.array([mixes.of_parent(control.row) for control in controls])
         self._is_blended = not (np.isin(self._shares, (0, 1)).all() and self._shares.sum(axis=1).max() <= 1)

@@ -184,7 +184,7 @@ def trying_on_stage(armature: bpy.types.Object, layout: Layout) -> Iterator[Tria
 @contextmanager
 def _trying_in_place(armature: bpy.types.Object, build: Build, start: Snapshot) -> Iterator[Trial]:
     """For one pose, since setting up a stage costs as much as many updates."""
-    layout, table = build.layout, table_of(armature, build.layout)
+    layout, table = build.layout, table_of(build.layout)
 
     def trial(state: Snapshot, values: Array) -> Snapshot:
         table.show(armature, values[0])

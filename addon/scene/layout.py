@@ -56,6 +56,7 @@ class Layout:
     object_row: Bone
     rest: Array  # (bones, 4, 4) in the armature's space
     driven: frozenset[Channel]
+    pose_order: list[str]  # all of the armature's pose bones
     switches: list[list[int]]  # as `_switches` read them
 
     @classmethod
@@ -76,7 +77,7 @@ class Layout:
         ordered = sorted(found, key=lambda name: (len(posed[name].parent_recursive), name))
         rest = np.array([posed[name].bone.matrix_local for name in ordered], dtype=float)
         bones = tuple(found[name] for name in ordered)
-        return cls(bones, _describe_object(armature), rest, _driven(armature), _switches(armature))
+        return cls(bones, _describe_object(armature), rest, _driven(armature), posed.keys(), _switches(armature))
 
     def still_describes(self, armature: bpy.types.Object) -> bool:
         return (
@@ -89,10 +90,13 @@ class Layout:
     def _has_same_ties(self, posed: Any) -> bool:
         """The part of `_describe` that points at other data."""
         has_constraints, named = any(self.switches[0]), dict(posed.items())
+        if list(named) != self.pose_order:
+            return False
         for bone in self.bones:
-            if (found := named.get(bone.name)) is None or (found.custom_shape is not None) != bone.has_shape:
+            found = named[bone.name]
+            if found.parent != named.get(bone.parent) or (found.custom_shape is not None) != bone.has_shape:
                 return False
-            if found.parent != named.get(bone.parent) or (has_constraints and _all_links(found) != bone.links):
+            if has_constraints and _all_links(found) != bone.links:
                 return False
         return True
 

@@ -55,23 +55,29 @@ class Snapshot:
         """(frames, 3, 3) from the world's directions to the armature's."""
         return self._placing[1]
 
+    @property
+    def flat_frames(self) -> list[int]:
+        """Where the object is scaled to nothing along an axis."""
+        return self._placing[2]
+
     @cached_property
-    def _placing(self) -> tuple[Array, Array]:
-        return _known_placing(self.world.tobytes()) if len(self.world) == 1 else _turn_and_inverse(self.world)
+    def _placing(self) -> tuple[Array, Array, list[int]]:
+        return _known_placing(self.world.tobytes()) if len(self.world) == 1 else _placing(self.world)
 
     @property
     def heads(self) -> Array:
         return self.pose[..., :3, 3]
 
 
-def _turn_and_inverse(world: Array) -> tuple[Array, Array]:
+def _placing(world: Array) -> tuple[Array, Array, list[int]]:
     left, sizes, right = np.linalg.svd(world[:, :3, :3])
-    return left @ right, rot.inverse(left / np.where(sizes > 0, sizes, np.inf)[:, None] @ right)
+    inverse = rot.inverse(left / np.where(sizes > 0, sizes, np.inf)[:, None] @ right)
+    return left @ right, inverse, np.flatnonzero(~world[:, :3, :3].any(axis=1).all(axis=1)).tolist()
 
 
 @lru_cache(maxsize=32)
-def _known_placing(world: bytes) -> tuple[Array, Array]:
-    return _turn_and_inverse(np.frombuffer(world).reshape(1, 4, 4))
+def _known_placing(world: bytes) -> tuple[Array, Array, list[int]]:
+    return _placing(np.frombuffer(world).reshape(1, 4, 4))
 
 
 def is_live(armature: bpy.types.Object) -> bool:
@@ -110,14 +116,12 @@ def record(
     states: Iterable[bpy.types.Object], layout: Layout, frames: Array, settings: Sequence[Channel] = ()
 ) -> Snapshot:
     """`states` gives the evaluated armature for each of `frames`."""
-    count, rows = len(frames), len(layout.bones)
+    count, rows, table = len(frames), len(layout.bones), table_of(layout)
     world, pose = np.empty((count, 4, 4)), np.empty((count, rows, 4, 4))
     values = np.empty((count, rows + 1, channels.COLUMNS))
     influences, others = np.empty((count, len(layout.links))), np.empty((count, len(settings)))
     for frame, state in enumerate(states):
-        if frame == 0:
-            table = table_of(state, layout)
-        world[frame] = state.matrix_world
+        world[frame] = [row[:] for row in state.matrix_world]
         pose[frame], values[frame] = table.matrices(state), table.values(state)
         if layout.links or settings:
             posed = state.pose.bones

@@ -107,7 +107,7 @@ class Rig:
 
     def show(self, sample: Sample, pose: Motion) -> None:
         """`set_pose` of `solve`, without naming each channel on the way."""
-        table_of(self.armature, self.build.layout).show(self.armature, self._landed(sample, pose, False)[0])
+        table_of(self.build.layout).show(self.armature, self._landed(sample, pose, False)[0])
 
     def _landed(self, sample: Sample, motion: Motion, root_motion: bool) -> Array:
         unheard = None if sample.is_pose else why_unheard(self.armature)
@@ -115,7 +115,7 @@ class Rig:
             raise PoiseError(reason)
         if not all_finite(motion.positions):
             raise PoiseError(f'The motion for "{self.armature.name}" is not finite. Check its keys and targets.')
-        if len(flat := (np.add.reduce(abs(sample.snapshot.world[:, :3, :3]), 1) == 0).nonzero()[0]):
+        if flat := sample.snapshot.flat_frames:
             frame = sample.snapshot.frames[flat[0]]
             raise PoiseError(f'"{self.armature.name}" is scaled to nothing at frame {frame:g}. Leave that frame out.')
         return land(self.armature, self.build, sample.snapshot, motion, is_pose=sample.is_pose, root_motion=root_motion)

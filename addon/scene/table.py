@@ -11,14 +11,11 @@ from . import channels
 from .layout import Layout
 
 
-def table_of(armature: bpy.types.Object, layout: Layout) -> "Table":
-    return _table(layout, tuple(armature.pose.bones.keys()))
-
-
 class Table:
     """Blender gives each property as one array over all pose bones. Here those lie end to end in a buffer."""
 
-    def __init__(self, layout: Layout, names: tuple[str, ...]) -> None:
+    def __init__(self, layout: Layout) -> None:
+        names = layout.pose_order
         order = {name: place for place, name in enumerate(names)}
         self.places = np.array([order[name] for name in layout.index])  # of the rows, among the pose bones
         self._matrix_size = 16 * len(names)
@@ -72,4 +69,4 @@ class Table:
         return buffer
 
 
-_table = lru_cache(maxsize=32)(Table)
+table_of = lru_cache(maxsize=32)(Table)

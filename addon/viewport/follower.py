@@ -23,9 +23,9 @@ from ..scene.table import table_of
 class Follower:
     def __init__(self, rig: Rig, start: Sample) -> None:
         self.rig, self.start, self.layout = rig, start, rig.build.layout
-        self.table, controls = table_of(rig.armature, self.layout), _heard(rig, start.snapshot)
+        self.table, controls = table_of(self.layout), _heard(rig, start.snapshot)
         is_quick = is_live(rig.armature) and all(is_simple(self.layout, control) for control in controls)
-        self.team = Team(self.layout, rig.body, controls, start.snapshot.influences[0]) if is_quick else None
+        self.team = Team(self.layout, rig.build.joints, controls, start.snapshot.influences[0]) if is_quick else None
 
     def approach(self, pose: Motion) -> bool:
         """Bring the body onto `pose`, or near it. Returns whether that was exact."""

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Protocol
 
 import numpy as np
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dposv, dpotrs
 
 from ..arrays import Array
 from . import rotations as rot
@@ -18,6 +18,8 @@ from .skeleton import Skeleton
 LARGEST_STEP = 0.5  # radians, or sizes
 SETTLED, NEARLY_SETTLED = 0.0007, 0.015
 FIRST_DAMPING = 1e-3
+# The linear model holds so well over a small step that only exact goals show the difference.
+SMALL_STEP, SMALL_CLOSING = 0.08, 0.004
 # A twist is the velocity of the world's origin, then the spin. These are the root's, along each axis.
 _SLIDES = np.eye(6, 3)
 # Linear in a point p: [skew(p); I], which makes the twist of a spin about p, and [I, -skew(p)], which moves p by one.
@@ -71,21 +73,42 @@ class Task(Protocol):
         """The weighted error (rows,), which the solver drives to zero, and its Jacobian (rows, unknowns)."""
 
 
-def solve(start: State, tasks: Sequence[Task], most_steps: int = 50) -> Motion:
-    """The pose near `start` with the least sum of squared task errors."""
+class Limit(Task, Protocol):
+    def passed(self, state: State) -> int:
+        """How many bounds are passed. `linearise` has a row for each."""
+
+
+class Goal(Task, Protocol):
+    def closing_pull(self, start: State, end: State) -> Array:
+        """The gradient, with the weights and slopes at `start`, of what `end` still misses."""
+
+
+def solve(
+    start: State, tasks: Sequence[Task], most_steps: int = 50, *, goal: Goal | None = None, limits: Sequence[Limit] = ()
+) -> Motion:
+    """The pose near `start` with the least sum of squared errors of the tasks, the goal and the limits.
+
+    If the first step is small, and passes or clears no bound, its factorisation serves again to close the goal.
+    """
+    tasks = [*limits, *tasks, *([goal] if goal else [])]
     state, damping, previous = start, FIRST_DAMPING, 0.0
-    error, jacobian = _stacked(tasks, state)
-    for _ in range(most_steps):
+    error, jacobian, parts = _stacked(tasks, state)
+    for count in range(most_steps):
         normal: Array = jacobian.T.dot(jacobian)
         normal.ravel()[:: len(normal) + 1] += damping
-        back = dposv(normal.T, error.dot(jacobian), overwrite_a=True)[1]  # Cholesky, without the wrappers' checks
+        factor, back, _ = dposv(normal.T, error.dot(jacobian), lower=True, overwrite_a=True)  # bare Cholesky
         largest = max(map(abs, back.tolist()))
         trial = state.moved(back * -min(1.0, LARGEST_STEP / max(largest, rot.TINY)))
         # When steps shrink fast, the one after this would be too small to see.
         if largest < SETTLED or largest < min(NEARLY_SETTLED, previous / 6):
             return trial.pose
+        if goal and not count and largest < SMALL_STEP:
+            closing = dpotrs(factor, goal.closing_pull(state, trial), lower=True)[0]
+            is_near = max(map(abs, closing.tolist())) < SMALL_CLOSING
+            if is_near and all(one.passed(trial) == len(part) for one, part in zip(limits, parts, strict=False)):
+                return trial.moved(-closing).pose
         previous = largest
-        trial_error, trial_jacobian = _stacked(tasks, trial)
+        trial_error, trial_jacobian, _ = _stacked(tasks, trial)
         if trial_error.dot(trial_error) < error.dot(error):
             state, error, jacobian, damping = trial, trial_error, trial_jacobian, damping / 2
         else:
@@ -93,6 +116,6 @@ def solve(start: State, tasks: Sequence[Task], most_steps: int = 50) -> Motion:
     return state.pose
 
 
-def _stacked(tasks: Sequence[Task], state: State) -> tuple[Array, Array]:
+def _stacked(tasks: Sequence[Task], state: State) -> tuple[Array, Array, Sequence[Array]]:
     errors, jacobians = zip(*[task.linearise(state) for task in tasks], strict=True)
-    return np.concatenate(errors), np.concatenate(jacobians)
+    return np.concatenate(errors), np.concatenate(jacobians), errors

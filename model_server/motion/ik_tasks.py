@@ -47,14 +47,22 @@ class ReachTask:
     forces: Array  # (n,)
 
     def linearise(self, state: State) -> tuple[Array, Array]:
-        miss = state.points[self.joints] - self.targets
-        strain = np.hypot(1, rot.length(miss) * self._stiffness)
-        weights = self.weights[:, None] / np.sqrt(strain)
+        miss, strain, weights = self._strained(state)
         weighted = miss * weights
         error, jacobian = np.empty(miss.size + 1), np.zeros((miss.size + 1, state.unknowns))
         error[:-1], error[-1] = weighted.ravel(), np.vdot(weighted * ((strain - 1) / (strain + 1)), weighted) ** 0.5
         np.multiply(state.point_jacobian[self.joints], weights[..., None], jacobian[:-1].reshape(len(miss), 3, -1))
         return error, jacobian
+
+    def closing_pull(self, start: State, end: State) -> Array:
+        miss = (end.points[self.joints] - self.targets) * (self._stiffness > 0)
+        weights = self._strained(start)[2]
+        return (miss * weights * weights).ravel().dot(start.point_jacobian[self.joints].reshape(miss.size, -1))
+
+    def _strained(self, state: State) -> tuple[Array, Array, Array]:
+        miss = state.points[self.joints] - self.targets
+        strain = np.hypot(1, rot.length(miss) * self._stiffness)
+        return miss, strain, self.weights[:, None] / np.sqrt(strain)
 
     @cached_property
     def _stiffness(self) -> Array:
@@ -71,7 +79,9 @@ class RotationTask:
     weights: Array  # (n,)
 
     def linearise(self, state: State) -> tuple[Array, Array]:
-        error = rot.log(state.rotations.take(self.joints, 0) @ rot.inverse(self.targets))
+        turns = state.rotations.take(self.joints, 0)
+        is_there = turns.tobytes() == self.targets.tobytes()  # as at the start of most solves
+        error = np.zeros((len(turns), 3)) if is_there else rot.log(turns @ rot.inverse(self.targets))
         return _rows(error, state.turn_jacobian.take(self.joints, 0), self.weights)
 
 
@@ -105,6 +115,9 @@ class FloorTask:
 
     def heights(self, state: State) -> Array:
         return self._places(state)[1][:, 2]
+
+    def passed(self, state: State) -> int:
+        return np.count_nonzero(self.heights(state) < self.levels)
 
     def linearise(self, state: State) -> tuple[Array, Array]:
         levers, places = self._places(state)
@@ -140,9 +153,11 @@ class BendTask:
         # Measured from a right angle, so that the seam at half a turn lies far outside the range.
         return np.pi / 2 - np.arctan2(self.bones[:, None] @ turned, self.inward[:, None] @ turned).ravel()
 
+    def passed(self, state: State) -> int:
+        return np.count_nonzero(_excess(self.bends(state), self.least, self.most))
+
     def linearise(self, state: State) -> tuple[Array, Array]:
-        bends = self.bends(state)
-        excess = bends - np.minimum(np.maximum(bends, self.least), self.most)
+        excess = _excess(self.bends(state), self.least, self.most)
         if not len(outside := excess.nonzero()[0]):
             return _no_rows(state.unknowns)
         slopes = ((self.hinges.T * self.weight).T[:, None] @ state.local.take(self.joints, 0))[outside, 0]
@@ -161,14 +176,21 @@ class RangeTask:
     def turns(self, state: State) -> Array:
         return rot.log(state.local.take(self.joints, 0))
 
+    def passed(self, state: State) -> int:
+        return np.count_nonzero(_excess(self.turns(state), self.least, self.most))
+
     def linearise(self, state: State) -> tuple[Array, Array]:
         turns = self.turns(state)
-        excess = turns - np.minimum(np.maximum(turns, self.least), self.most)
+        excess = _excess(turns, self.least, self.most)
         rows, axes = excess.nonzero()
         if not len(rows):
             return _no_rows(state.unknowns)
         slopes = self.weight * _log_jacobian(turns)[rows, axes]
         return self.weight * excess[rows, axes], _on_own_joints(state, self.joints[rows], slopes)
+
+
+def _excess(values: Array, least: Array, most: Array) -> Array:
+    return values - np.minimum(np.maximum(values, least), most)
 
 
 def _on_own_joints(state: State, joints: Array, slopes: Array) -> Array:
@@ -212,9 +234,15 @@ class ClearanceTask:
     distances: Array  # (n,)
     weight: float
 
-    def linearise(self, state: State) -> tuple[Array, Array]:
+    def room(self, state: State) -> Array:
         between = state.points.take(self.joints, 0) - state.points.take(self.others, 0)
-        room = rot.dot(between, self.directions)[:, 0] - self.distances
+        return rot.dot(between, self.directions)[:, 0] - self.distances
+
+    def passed(self, state: State) -> int:
+        return np.count_nonzero(self.room(state) < 0)
+
+    def linearise(self, state: State) -> tuple[Array, Array]:
+        room = self.room(state)
         if not len(short := (room < 0).nonzero()[0]):
             return _no_rows(state.unknowns)
         moves = state.point_jacobian.take(self.joints[short], 0) - state.point_jacobian.take(self.others[short], 0)

@@ -20,16 +20,15 @@ _ABOUT_Z = np.array([[1.0, 0, 0, 0, 1, 0, 0, 0, 0], _CROSS_BASIS[2]])
 _FEW_VECTORS = 600
 
 
-def _cayley_table() -> Array:
-    """(16, 10): from the outer product of (v, 1), a rotation matrix times a scale, and that scale."""
+def _quaternion_table() -> Array:
+    """(16, 10): from the outer product of a quaternion (x, y, z, w), its matrix times its squared length, and that."""
     table = np.zeros((4, 4, 10))
-    table[:3, :3, :9] = np.eye(9).reshape(3, 3, 9) / 2 - IDENTITY[..., None] * IDENTITY.ravel() / 4
-    table[:3, 3, :9], table[3, 3, :9] = _CROSS_BASIS, IDENTITY.ravel()
-    table[..., 9] = np.diag([0.25, 0.25, 0.25, 1])
+    table[:3, :3, :9] = 2 * np.eye(9).reshape(3, 3, 9) - IDENTITY[..., None] * IDENTITY.ravel()
+    table[:3, 3, :9], table[3, 3, :9], table[..., 9] = 2 * _CROSS_BASIS, IDENTITY.ravel(), np.eye(4)
     return table.reshape(16, 10)
 
 
-_CAYLEY = _cayley_table()
+_FROM_QUATERNION = _quaternion_table()
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -79,9 +78,14 @@ def exp(rotation_vectors: Array) -> Array:
 
 def nudge(steps: Array) -> Array:
     """(n, 3, 3) exact rotations that agree with `exp` to second order, for half its cost: the Cayley map."""
-    lifted = np.empty((len(steps), 4))
-    lifted[:, :3], lifted[:, 3] = steps, 1
-    parts = (lifted[:, :, None] * lifted[:, None]).reshape(-1, 16).dot(_CAYLEY)
+    return _from_quaternions(steps, 2.0)
+
+
+def _from_quaternions(vectors: Array, scalars: Array | float) -> Array:
+    """From (n, 3) and (n, 1), at any length."""
+    whole = np.empty((len(vectors), 4))
+    whole[:, :3], whole[:, 3:] = vectors, scalars
+    parts = (whole[:, :, None] * whole[:, None]).reshape(-1, 16).dot(_FROM_QUATERNION)
     return (parts[:, :9] / parts[:, 9:]).reshape(-1, 3, 3)
 
 
@@ -100,9 +104,22 @@ def log(rotations: Array) -> Array:
     return (axis * np.arctan2(sine, cosine)).reshape(rotations.shape[:-1])
 
 
+def power(rotations: Array, shares: Array | list[float] | float) -> Array:
+    """The same turns, with their angles multiplied by `shares`, which broadcasts against the leading shape."""
+    shares = np.asarray(shares)[..., None]
+    if rotations.ndim == 3 and shares.ndim < 3 and len(shares) in (1, len(rotations)):  # one pose, in fewer calls
+        parts = rotations.reshape(-1, 9).dot(_SKEW_AND_TRACE)
+        sine_axis = parts[:, :3]
+        if not np.count_nonzero((cosine := parts[:, 3:] - 0.5) < -0.99):
+            sine = np.sqrt((sine_axis * sine_axis).dot(_SUM)) + TINY
+            half = np.arctan2(sine, cosine) * (shares / 2)
+            return _from_quaternions(sine_axis * (np.sin(half) / sine), np.cos(half))
+    return exp(log(rotations) * shares)
+
+
 def slerp(start: Array, end: Array, share: Array | list[float] | float) -> Array:
     """The shortest way from `start` (share 0) to `end` (share 1). `share` has the leading shape."""
-    return exp(log(end @ inverse(start)) * np.asarray(share)[..., None]) @ start
+    return power(end @ inverse(start), share) @ start
 
 
 def perpendicular(vectors: Array) -> Array:

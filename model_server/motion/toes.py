@@ -1,5 +1,7 @@
 """Toes, which the models leave out because most of their training data has none."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..arrays import Array
@@ -13,6 +15,7 @@ TOE_LENGTH = 0.08  # leg lengths
 MOST_BEND = np.radians(65)
 
 
+@lru_cache(maxsize=32)
 def toe_joints(body: Humanoid) -> tuple[list[int], list[int]]:
     """The sides that have a toe joint, and those joints."""
     found = {side: body.skeleton.index.get(f"toe.{name}") for side, name in enumerate(roles.SIDES)}

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..motion.ik import State, Task
+from ..motion.ik import Limit, State
 from ..motion.ik_tasks import BendTask, RangeTask
 from ..rigs.humanoid import Humanoid
 
@@ -47,7 +47,7 @@ def stiffness(body: Humanoid) -> Array:
     return np.array([STIFFNESS.get(name.partition(".")[0], (1.0, 1.0, 1.0)) for name in body.skeleton.names])
 
 
-def limits(body: Humanoid, allowed: State | None) -> list[Task]:
+def limits(body: Humanoid, allowed: State | None) -> list[Limit]:
     """Joints stay in range. What the pose `allowed` does is never held against it."""
     bend, ranges = _bend_limits(body, allowed is not None), _range_limits(body)
     if allowed is None:

@@ -1,13 +1,14 @@
 """Keeps wrists and elbows out of the torso, as an IK task."""
 
 import math
+import operator
 from functools import lru_cache
 
 import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..motion.ik import State, Task
+from ..motion.ik import Limit, State
 from ..motion.ik_tasks import ClearanceTask
 from ..rigs import standard
 from ..rigs.humanoid import Humanoid
@@ -18,7 +19,9 @@ WATCHED = 1.25  # radii from the axis
 WEIGHT = 4.0
 
 
-def torso_clearance(body: Humanoid, bulk: TorsoBulk, prior: State, goals: Targets, allowed: State | None) -> list[Task]:
+def torso_clearance(
+    body: Humanoid, bulk: TorsoBulk, prior: State, goals: Targets, allowed: State | None
+) -> list[Limit]:
     """A free arm moves out; from a held one the torso moves away. `allowed` shows depths to accept."""
     joints, corners, torso = _joints(body)
     places = prior.pose.positions.copy()
@@ -42,8 +45,7 @@ def torso_clearance(body: Humanoid, bulk: TorsoBulk, prior: State, goals: Target
 
 
 def _from_line(point: list[float], start: list[float], along: list[float]) -> float:
-    x, y, z = (a - b for a, b in zip(point, start, strict=True))
-    i, j, k = along
+    (x, y, z), (i, j, k) = map(operator.sub, point, start), along
     return math.hypot(y * k - z * j, z * i - x * k, x * j - y * i) / max(math.hypot(i, j, k), rot.TINY)
 
 

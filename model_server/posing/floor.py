@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.ik import State
 from ..motion.ik_tasks import FloorTask
@@ -19,9 +20,9 @@ HAND_LENGTH = 0.22  # leg lengths from the wrist to the fingertips
 UPSTAIRS = 1.5  # leg lengths
 
 
-def floor_under(body: Humanoid, goals: Targets, floor: float) -> float:
-    """Targets under the floor, or feet sent to another storey, show that it lies elsewhere."""
-    heights = goals.points[:, 2].tolist()
+def floor_under(body: Humanoid, goals: Targets, points: Array, floor: float) -> float:
+    """With the goals' joints at `points`: feet under the floor, or on another storey, show that it lies elsewhere."""
+    heights = points[:, 2].tolist()
     ankles = [heights[goals.places[foot]] for foot in body.feet if foot in goals.places]
     if not ankles:
         return floor

@@ -38,7 +38,8 @@ def predict(
     requests = requests.with_mirror_images()
     view = requests.view()
     outputs = shipped_network("posing")(requests.inputs(view)).reshape(2, count, _OUTPUTS, 3)
-    vectors = (coding.direct @ outputs[0] + coding.mirrored @ outputs[1] * FLIP) @ rot.inverse(view.turn[:count])
+    direct, mirrored = coding.mixes @ outputs
+    vectors = (direct + mirrored * FLIP) @ rot.inverse(view.turn[:count])
     world = standard.from_axes(coding.hinged(vectors[:, :-1]).reshape(count, -1, 2, 3), coding.along_x)
     root = vectors[:, -1] * view.size[:count, None] + view.origin[:count] + ankle_level
     return Motion.from_rotations(body.skeleton, np.arange(count, dtype=float), root, world)
@@ -52,10 +53,10 @@ class _Coding:
         self.offsets, self.turnable = conversion.offsets, conversion.sources[TURNABLE].tolist()
         self.along_x = tuple(standard.ALONG_X[conversion.lower].tolist())
         # From the output vectors of a request, and of its mirror image, to half of the body's axes and root.
-        self.direct, self.mirrored = np.zeros((2, 2 * len(body.skeleton) + 1, _OUTPUTS))
-        self.direct[:-1, :-1] = np.kron(conversion.mixes, np.diag([0.5, 0.5]))
-        self.mirrored[:-1, :-1] = np.kron(conversion.mixes[:, standard.MIRRORED], np.diag([-0.5, 0.5]))
-        self.direct[-1, -1] = self.mirrored[-1, -1] = 0.5
+        self.mixes = np.zeros((2, 1, 2 * len(body.skeleton) + 1, _OUTPUTS), dtype=np.float32)
+        self.mixes[0, :, :-1, :-1] = np.kron(conversion.mixes, np.diag([0.5, 0.5]))
+        self.mixes[1, :, :-1, :-1] = np.kron(conversion.mixes[:, standard.MIRRORED], np.diag([-0.5, 0.5]))
+        self.mixes[..., -1, -1] = 0.5
         # The places of each arm's vectors: along its two bones, in the order whose cross product is Z, and its Z.
         left, right = body.arms
         self._arms = 2 * np.array([[left.middle, right.upper], [left.upper, right.middle], [left.upper, right.upper]])

@@ -13,7 +13,8 @@ from ..motion.motion import Motion
 from ..motion.toes import toe_joints
 from ..rigs import standard
 from ..rigs.humanoid import FORWARD, Humanoid
-from .model import predict
+from .floor import floor_under
+from .guesses import Question, guess_poses
 from .targets import Targets
 
 # How far the targets move, in leg lengths, before the present pose has mostly faded. A rest pose,
@@ -29,17 +30,19 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
     Unmoved targets therefore give back the present pose, and a small move makes a small change.
     """
     kept = _kept_share(body, current, targets.points - targets.present) if keep_pose else 0.0
-    points = np.array([targets.points, targets.present] if kept else [targets.points])
-    turns = {
-        joint: np.array([turn, current.rotations[0, joint]])[: len(points)] for joint, turn in _turns(current, targets)
-    }
-    guesses = predict(body, targets.joints, points, floor=floor, left=current.local[0, 0, :, 0], turns=turns)
-    root, pose = guesses.root[:1], guesses.local[:1]
-    if kept:
-        pose = pose @ rot.exp(kept * rot.log(rot.inverse(guesses.local[1:]) @ current.local))
-        root = root + kept * (current.root - guesses.root[1:])
+    turns = dict(_turns(current, targets))
+    wanted = Question(targets.points, turns, floor_under(body, targets, targets.points, floor))
+    now = {joint: current.rotations[0, joint] for joint in turns}
+    present = Question(targets.present, now, floor_under(body, targets, targets.present, floor)) if kept else None
+    guess, *before = guess_poses(body, targets.joints, current.local[0, 0, :, 0].copy(), wanted, present)
+    root, pose = guess.root[None], guess.local[None].copy()
+    if before:
+        pose = pose @ rot.power(rot.inverse(before[0].local) @ current.local[0], kept)
+        root = root + kept * (current.root - before[0].root)
     if keep_pose and (toes := toe_joints(body)[1]):
-        pose[:, toes] = current.local[:, toes]  # the network has none, and the floor bends them once the feet are placed
+        pose[:, toes] = current.local[
+            :, toes
+        ]  # the network has none, and the floor bends them once the feet are placed
     prior = Motion(body.skeleton, current.times, root, pose, current.offsets)
     if keep_pose:
         prior = _with_free_arms_calmed(body, prior, current, targets, kept)

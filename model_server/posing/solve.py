@@ -1,5 +1,6 @@
 """AutoPose: the network proposes a pose, and IK puts it exactly on the targets."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,7 +9,6 @@ import numpy as np
 from ..arrays import Array
 from ..errors import PoiseError
 from ..motion import ik
-from ..motion import rotations as rot
 from ..motion.ik_tasks import AimTask, PostureTask, ReachTask, RotationTask
 from ..motion.limb_ik import reach
 from ..motion.motion import Motion
@@ -48,30 +48,29 @@ def solve_pose(
     if not (targets or rotations or look_at):
         raise PoiseError('There is no target. Give at least one, such as {"hand.L": (x, y, z)}.')
     goals = reachable_targets(body, current, targets, floor, rotations, look_at)
-    floor, bulk = floor_under(body, goals, floor), bulk or estimated_bulk(body)
+    level, bulk = floor_under(body, goals, goals.points, floor), bulk or estimated_bulk(body)
     allowed = ik.State(current, body.leg_length) if keep_pose else None
-    anatomical = [*anatomy.limits(body, allowed), floor_limit(body, floor, goals, allowed)]
+    anatomical = [*anatomy.limits(body, allowed), floor_limit(body, level, goals, allowed)]
 
     def solved(hints: Targets, *more: ik.Task) -> Motion:
-        guess = with_palms_laid(body, prior_pose(body, current, hints, floor, keep_pose), current, hints, floor)
+        guess = with_palms_laid(body, prior_pose(body, current, hints, floor, keep_pose), current, hints, level)
         prior = ik.State(guess, body.leg_length)
         limits = [*anatomical, *torso_clearance(body, bulk, prior, goals, allowed)]
-        return ik.solve(
-            prior, [_pulls(prior, goals), *_near(body, prior, goals), *_facings(body, goals), *limits, *more]
-        )
+        tasks = [*_near(body, prior, goals), *_facings(body, goals), *more]
+        return ik.solve(prior, tasks, goal=_pulls(prior, goals), limits=limits)
 
     pose, hints = solved(goals), goals
-    misses = pose.positions[0].take(goals.joints, 0) - goals.points
-    worst = max(rot.length(misses)[:, 0].tolist()) / body.leg_length
+    reached = pose.positions[0].take(goals.joints, 0)
+    worst = max(map(math.dist, reached.tolist(), goals.points.tolist())) / body.leg_length
     if worst > OUT_OF_REACH:
         # Asked for the impossible, the network strains the pose a little more with each call. Ask for what can be.
-        hints = replace(goals, points=goals.points + misses * min(1.0, worst / OUT_OF_REACH - 1))
+        hints = replace(goals, points=goals.points + (reached - goals.points) * min(1.0, worst / OUT_OF_REACH - 1))
         pose = solved(hints)
     if balance:
-        pose = solved(hints, *over_feet(body, pose, floor))
+        pose = solved(hints, *over_feet(body, pose, level))
     if worst > EXACT or balance:
         pose = _with_exact_ends(body, pose, goals)
-    return with_toes_bent(body, pose, current if keep_pose else None, goals, floor)
+    return with_toes_bent(body, pose, current if keep_pose else None, goals, level)
 
 
 def _pulls(prior: ik.State, goals: Targets) -> ReachTask:
@@ -79,11 +78,10 @@ def _pulls(prior: ik.State, goals: Targets) -> ReachTask:
 
     Where targets conflict, those that moved farthest give way, and held ones stay.
     """
-    distances = goals.distances.tolist()
-    farthest = max(distances) + EXACT * prior.size
+    farthest = max(goals.distances) + EXACT * prior.size
     points, weights, forces = prior.points.copy(), [PRIOR_WEIGHT] * len(prior.points), [np.inf] * len(prior.points)
     points[goals.joints] = goals.points / prior.size
-    for joint, distance in zip(goals.places, distances, strict=True):
+    for joint, distance in zip(goals.places, goals.distances, strict=True):
         yielding = (distance / farthest) ** 4
         weights[joint], forces[joint] = (
             HELD_WEIGHT + (MOVED_WEIGHT - HELD_WEIGHT) * yielding,

@@ -1,5 +1,6 @@
 """Turns what the animator asked for into targets that a body can meet."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -31,9 +32,9 @@ class Targets:
         return {joint: place for place, joint in enumerate(self.joints.tolist())}
 
     @cached_property
-    def distances(self) -> Array:
-        """(n,) how far each joint has to go."""
-        return rot.length(self.points - self.present)[:, 0]
+    def distances(self) -> list[float]:
+        """How far each joint has to go."""
+        return list(map(math.dist, self.points.tolist(), self.present.tolist()))
 
 
 def reachable_targets(
