@@ -144,6 +144,29 @@ def running_turn(body, radius=3.5, speed=3.6, steps=9):
     return reach(motion.with_rotations(world), body.legs, np.stack(ankles, axis=1))
 
 
+def cartwheel(body):
+    """A steady roll to the left with spread limbs, on whatever is lowest. The hands stand on their fingers."""
+    motion = Motion.at_rest(body.skeleton, np.arange(41) / FPS)
+    local, angles = motion.local.copy(), np.linspace(0, 2 * np.pi, len(motion))
+    local[:, 0] = Rotation.from_rotvec(np.outer(angles, (0, 1, 0))).as_matrix()
+    for limb, degrees in zip(body.limbs, (-40, 40, -55, 55), strict=True):
+        local[:, limb.upper] = Rotation.from_rotvec((0, degrees, 0), degrees=True).as_matrix()
+    motion = replace(motion, local=local)
+    lowest = (motion.positions[:, [limb.end for limb in body.limbs], 2] - (0.08, 0.08, 0.17, 0.17)).min(axis=1)
+    return replace(motion, root=motion.root + np.c_[0.9 * angles, 0 * angles, -lowest])
+
+
+def climb(body):
+    """Up a rope hand over hand from frame 8, with the feet hanging."""
+    motion = keyed(body, {0: pose(), 8: pose(), 72: pose(height=2.17, feet=(0, 1.2, 0))})
+    frames, wrists = np.arange(len(motion)), []
+    for delay, aside in ((0, 0.1), (8, -0.1)):
+        pull, phase = np.divmod(frames + delay, 16)
+        middles = np.clip(16 * (pull + np.clip((phase - 10) / 6, 0, 1)) + 5 - delay, 0, 72)
+        wrists.append(np.c_[0 * frames + aside, 0 * frames - 0.25, np.interp(middles, frames, motion.root[:, 2]) + 0.7])
+    return reach(motion, body.arms, np.stack(wrists, axis=1))
+
+
 def joint(motion, name):
     return motion.positions[:, motion.skeleton.index[name]]
 

@@ -16,7 +16,7 @@ from ..rigs.humanoid import Humanoid
 from ..steps import Steps, as_part, finish
 from .carry import carry
 from .checks import require_valid
-from .compensation import balancing_swing, windmilled
+from .compensation import balancing_swing
 from .flights import largest_change, name_frames, require_possible
 from .mass import MassModel
 from .path import feasible_shift, impact_dips
@@ -151,7 +151,7 @@ def _mended(shot: Shot, strength: float) -> Steps[tuple[Motion, Array]]:
     if strength < 1:
         posed = carry(shot, shift * strength, rot.slerp(rot.IDENTITY, turns, strength), swing.times(strength))
     else:
-        posed = steadied(shot, windmilled(shot, posed))
+        posed = steadied(shot, posed)
     return posed, change > UNSETTLED
 
 

@@ -19,30 +19,20 @@ TYPICAL_INERTIA = 0.045  # of a unit mass, in heights of the body squared
 
 def steady_turns(shot: Shot, posed: Motion, turns: Array) -> Array:
     """(frames, 3, 3) turns of the original that conserve momentum, improving on `turns`, which gave `posed`."""
-    weights = spin_weights(shot)
+    weights = shot.flight_weights * shot.mass.unchanged(shot.motion) * (shot.style.spin > 0)
     if not weights.any():
         return turns
     momentum, inertia = shot.mass.spin(posed)
-    extra, kept = np.broadcast_to(rot.IDENTITY, turns.shape), kept_momentum(shot)
+    extra = np.broadcast_to(rot.IDENTITY, turns.shape)
+    kept = 0.0 if shot.style.spin == 1 else (1 - shot.style.spin) * shot.mass.spin(shot.motion)[0]
     for _ in range(STEPS):
-        turned, turned_inertia = _turned(momentum, inertia, extra, posed.fps)
-        torque = torque_terms(shot, turned - kept, turned_inertia, rot.skew(turned))
+        torque = _torque(shot, *_turned(momentum, inertia, extra, posed.fps), kept)
         step = minimise([torque.times(weights), *shot.keep_close(rot.log(extra @ turns), GROUND_STIFFNESS)])
         size = rot.length(step)
         extra = rot.exp(step * LARGEST_STEP / max(size.max(), LARGEST_STEP)) @ extra
         if size.max() < SETTLED:
             break
     return extra @ turns
-
-
-def spin_weights(shot: Shot) -> Array:
-    """(frames,) how firmly the momentum holds."""
-    return shot.flight_weights * shot.mass.unchanged(shot.motion) * (shot.style.spin > 0)
-
-
-def kept_momentum(shot: Shot) -> Array | float:
-    """(frames - 1, 3) the share of the original's momentum whose changes stay, at less than full strength."""
-    return 0.0 if shot.style.spin == 1 else (1 - shot.style.spin) * shot.mass.spin(shot.motion)[0]
 
 
 def steadied(shot: Shot, posed: Motion) -> Motion:
@@ -67,13 +57,10 @@ def _turned(momentum: Array, inertia: Array, turns: Array, fps: float) -> tuple[
     return rot.apply(halfway, momentum) + rot.apply(inertia, between * fps), inertia
 
 
-def torque_terms(shot: Shot, momentum: Array, inertia: Array, carried: Array | float = 0.0) -> Terms:
-    """The change of momentum at each frame, linear in small turns a: dL = I da/dt - C a.
-
-    The arguments are between frames. C, `carried`, is the cross product with what turns along.
-    """
+def _torque(shot: Shot, momentum: Array, inertia: Array, kept: Array | float) -> Terms:
+    """The change of momentum at each frame beyond that of `kept`, linear in small turns a: dL = a x L + I da/dt."""
     fps = shot.motion.fps
-    earlier, later = (sign * inertia * fps - carried / 2 for sign in (-1, 1))
+    earlier, later = (sign * inertia * fps - rot.skew(momentum) / 2 for sign in (-1, 1))
     slopes = np.concatenate([-earlier[:-1], earlier[1:] - later[:-1], later[1:]], axis=-1)
-    torque = Terms(np.pad(slopes, ((1, 1), (0, 0), (0, 0))), np.pad(np.diff(momentum, axis=0), ((1, 1), (0, 0))))
+    torque = Terms(np.pad(slopes, ((1, 1), (0, 0), (0, 0))), np.pad(np.diff(momentum - kept, axis=0), ((1, 1), (0, 0))))
     return torque.times(fps * EASE**2 / (TYPICAL_INERTIA * shot.body.skeleton.rest[:, 2].max() ** 2))

@@ -136,7 +136,7 @@ def find_supports(
     rests = _lying(body, rest_points[..., 2] - under(rest_points))
     rests[:, 4:6] |= _seated(body, motion, centre)[:, None]
     unheld = ~(touching.any(axis=1) | rests.any(axis=1))
-    grips = (_gripping(body, motion) | _hanging(body, motion, centre, unheld)) & ~touching[:, 2:]
+    grips = _hanging(body, motion, centre, unheld, _gripping(body, motion)) & ~touching[:, 2:]
     found = Supports(points, heights, touching, bearing, grips, rest_points, rests, np.zeros(len(motion), dtype=bool))
     for override in overrides:
         _overrule(found, override, (motion.times >= override.start) & (motion.times <= override.end), leg)
@@ -269,9 +269,9 @@ def _gripping(body: Humanoid, motion: Motion) -> Array:
     return gripping
 
 
-def _hanging(body: Humanoid, motion: Motion, centre: Array, unheld: Array) -> Array:
-    """(frames, hand) whether it carries an `unheld` body that swings, vaults, climbs or hangs."""
-    hanging, leg = np.zeros((len(motion), 2), dtype=bool), body.leg_length
+def _hanging(body: Humanoid, motion: Motion, centre: Array, unheld: Array, gripping: Array) -> Array:
+    """(frames, hand) `gripping`, and where a hand carries an `unheld` body that swings, vaults, climbs or hangs."""
+    hanging, leg, pauses = gripping.copy(), body.leg_length, []
     grasps, window = _hand_points(body, motion).mean(axis=2) / leg, round(HANG_WINDOW * motion.fps) | 1
     play = rot.length(maximum_filter1d(grasps, window, axis=0) - minimum_filter1d(grasps, window, axis=0))[..., 0]
     stays = maximum_filter1d(play < HANG_PLAY, window, axis=0)
@@ -283,5 +283,11 @@ def _hanging(body: Humanoid, motion: Motion, centre: Array, unheld: Array) -> Ar
             hangs = overhead and stop - start > LONG_HANG * motion.fps and own < 2 * HANG_PLAY
             # A jumper's hand also stands still, as the body rises past it.
             passes = np.hypot(*np.ptp(whole[:, :2], axis=0)) > max(HANG_TRAVEL, 3 * own)
-            hanging[start:stop, hand] = hangs or passes or travel > max(HANG_TRAVEL, 8 * own)
+            hanging[start:stop, hand] |= hangs or passes or travel > max(HANG_TRAVEL, 8 * own)
+            pauses += [(slice(start, stop), hand)] if overhead else []
+    # Once a climb has begun, a raised hand that pauses is the next hold.
+    held = hanging.any(axis=1)
+    for frames, hand in pauses:
+        if (held & unheld)[frames].any():
+            hanging[frames, hand] |= (unheld & ~held)[frames]
     return hanging
