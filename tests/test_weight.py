@@ -11,7 +11,7 @@ import pytest
 import weighed_shots as weighed
 from keyed_shots import HIPS_HEIGHT, bag_of, character, curve_of, curves_of, key_at, millimetres, nudge, play
 from physics_shots import pose
-from poise.addon.scene import record, weight_records
+from poise.addon.scene import record, weight_records, world
 from poise.addon.scene.mass import mass_of
 from poise.addon.scene.rig import Rig
 from poise.addon.scene.weighing import analyse_frames
@@ -129,6 +129,15 @@ def test_overrides_decide_what_holds_the_body():
     bpy.ops.poise.clear_supports()
     poise.set_support(rig, "body", 30, 36, supported=False)
     assert np.flatnonzero(analysis(rig).state == State.FLIGHT).tolist() == list(range(30, 37))
+
+
+def test_a_sloping_floor_object_bears_a_slide():
+    keys = {0: pose(), 6: pose(), 22: pose(2, -0.03, feet=(2, -1, 0)), 30: pose(2, -0.03, feet=(2, -1, 0))}
+    rig = weighed.keyed_rig(lambda body: shots.keyed(body, keys), list(keys))
+    bpy.ops.mesh.primitive_plane_add(size=12, location=(0, -0.04, 0), rotation=(np.arctan(0.5), 0, 0))
+    on_slope = analyse_frames(Rig.of(rig), 0, 30, world.choose_floor(bpy.context.object))
+    assert (analysis(rig).bearing[10:18].any(axis=1) == 0).all() and on_slope.bearing.any(axis=1).all()
+    assert on_slope.ground[[0, -1]] == pytest.approx((0, -1), abs=0.07)
 
 
 def test_life_size_lets_a_toy_jump_like_a_person():

@@ -70,6 +70,14 @@ def read_meshes(objects: Sequence[bpy.types.Object], frame: float | None = None)
         return player.meshes(bpy.context.scene.frame_current_final if frame is None else frame)
 
 
+def shown_mesh(item: Any) -> Mesh | None:
+    """A visible mesh object as the viewport has it now. Unlike `read_meshes`, this adds nothing to the file."""
+    evaluated = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    if item.type != "MESH" or not (evaluated.is_evaluated and item.visible_get()):
+        return None
+    return _triangulated(item.name, evaluated.data, np.array(evaluated.matrix_world, dtype=float))
+
+
 def joined(meshes: Sequence[Mesh]) -> Array:
     """(triangles, 3 corners, 3) of all the meshes."""
     return np.concatenate([np.zeros((0, 3, 3)), *(mesh.vertices[mesh.triangles] for mesh in meshes)])

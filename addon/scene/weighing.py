@@ -7,19 +7,21 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...model_server.ground.terrain import Terrain
 from ...model_server.motion.contacts import find_floor
 from ...model_server.motion.motion import Motion
 from ...model_server.physics.analysis import Analysis, analyse
 from ...model_server.physics.style import Style
-from ...model_server.physics.supports import Override
-from ...model_server.steps import Steps, as_part, finish, in_parts
-from . import world
+from ...model_server.physics.supports import Override, Surface
+from ...model_server.steps import Steps, as_part, finish
+from . import meshes, world
 from .mass import mass_of, seconds_of
 from .rig import Rig, Sample
+from .stepwise import Reading
 from .weight_records import intervals_of, masses_of
 
 LIFE_SIZE_LEG = 0.84  # metres from hip to ankle, of a person 1.75 m tall
-READ_AT_ONCE = 250  # frames
+REACH, SUNK = 3.0, 0.1  # leg lengths: of limbs around the hips, and how deep one may be in what bears it
 Settings = Mapping[str, Any]  # of a physics pass
 
 
@@ -36,15 +38,26 @@ def style_of(settings: Settings) -> Style:
     return Style(**{field.name: settings[field.name] for field in fields(Style) if field.name in settings})
 
 
-def conditions(rig: Rig, settings: Settings) -> dict[str, Any]:
-    """The options that the pass and the analysis share, but for the floor's height."""
+def conditions(rig: Rig, motion: Motion, floor: world.Floor, settings: Settings) -> dict[str, Any]:
+    """The options that the pass and the analysis of `motion` share, but for the floor's height."""
     supports = intervals_of(rig.armature).supports
     return {
         "gravity": gravity_for(rig),
         "mass": mass_of(rig),
         "overrides": [Override(item.part, *seconds_of(rig.armature, item), item.supported) for item in supports],
+        "surface": _surface(rig, motion, floor),
         "style": style_of(settings),
     }
+
+
+def _surface(rig: Rig, motion: Motion, floor: world.Floor) -> Surface | None:
+    """The floor object's own shape, so that slopes and stairs bear sliding feet, hands and knees too."""
+    item = bpy.data.objects.get(floor.get("object", "")) if floor else None
+    if item is None or (mesh := meshes.shown_mesh(item)) is None:
+        return None
+    leg, plan = rig.body.leg_length, motion.root[:, :2]
+    terrain = Terrain(meshes.joined([mesh]), plan.min(axis=0) - REACH * leg, plan.max(axis=0) + REACH * leg)
+    return lambda points: terrain.heights(points, points[..., 2] + SUNK * leg, np.nan)
 
 
 def analyse_frames(
@@ -57,16 +70,9 @@ def analyse_frames(
 def analysis_in_steps(
     rig: Rig, start: float, end: float, floor: world.Floor = None, settings: Settings | None = None
 ) -> Steps[Analysis]:
-    frames = np.arange(np.ceil(start), np.floor(end) + 1)
-
-    def read(part: slice) -> tuple[Any, ...]:
-        sample = rig.read(frames[part])
-        return sample.motion.times, sample.motion.positions, sample.motion.rotations, [sample.floor]
-
-    parts = yield from as_part(in_parts(len(frames), READ_AT_ONCE, read), 0, 0.8)
-    *columns, floors = map(np.concatenate, zip(*parts, strict=True))
+    reading = yield from as_part(Reading.of(rig, np.arange(np.ceil(start), np.floor(end) + 1)), 0, 0.8)
     yield 0.8
-    return _analysed(rig, Motion.from_world(rig.body.skeleton, *columns), floors.min(), floor, settings)
+    return _analysed(rig, reading.motion, reading.floor, floor, settings)
 
 
 def analyse_sample(
@@ -78,4 +84,4 @@ def analyse_sample(
 
 def _analysed(rig: Rig, motion: Motion, rest_floor: float, floor: world.Floor, settings: Settings | None) -> Analysis:
     level = find_floor(rig.body, motion, rest_floor) if floor is None else world.floor_height(floor, motion.root[0])
-    return analyse(rig.body, motion, floor=level, **conditions(rig, settings or {}))
+    return analyse(rig.body, motion, floor=level, **conditions(rig, motion, floor, settings or {}))

@@ -10,6 +10,7 @@ from ...model_server.physics.solve import physics_in_steps
 from ...model_server.steps import Steps, as_part
 from ..scene.keys import SAME_FRAME, is_among
 from ..scene.shot import NothingToDo, Result, Shot, Tool, floor_of
+from ..scene.stepwise import Reading
 from ..scene.weighing import conditions
 
 MOST_NOTES = 4
@@ -27,26 +28,26 @@ def _physics(shot: Shot) -> Steps[Result]:
     # Where the motion starts or ends between frames, a second held frame keeps its speed there.
     pinned[1] |= grid[0] > start + SAME_FRAME
     pinned[-2] |= grid[-1] < end - SAME_FRAME
+    rig, settings = shot.rig, shot.settings
+    reading = yield from as_part(Reading.of(rig, grid), 0, 0.15)
     # A whole cycle has no ends: its seam may move, and both sides of it move alike.
-    cycles = (
-        bool(len(shot.repeats)) and np.array_equal(grid[[0, -1]], shot.poses[[0, -1]]) and not pinned[[1, -2]].any()
+    is_whole = len(shot.repeats) > 0 and np.array_equal(shot.frames[[0, -1]], shot.poses[[0, -1]])
+    has_ends = not (
+        is_whole and start == grid[0] and end == grid[-1] and Loop.find(reading.motion, rig.body.leg_length, 0)
     )
-    sample = shot.rig.read(grid)
-    cycles = cycles and Loop.find(sample.motion, shot.rig.body.leg_length, 0) is not None
-    if cycles:
+    if not has_ends:
         pinned[[0, -1]] = is_among(grid[[0, -1]], shot.pinned).any()
-    yield 0.15
-    options = conditions(shot.rig, shot.settings) | {"floor": floor_of(shot, sample), "pinned": pinned}
-    mending = physics_in_steps(shot.rig.body, sample.motion, strength=shot.settings["strength"], **options)
-    mended = yield from as_part(mending, 0.15, 0.8)
-    yield 0.8
-    wanted = shot.rig.solve(sample, mended.motion)
-    result = Result(wanted, sample.channels, _fewer(mended.notes), holds_ends=(not cycles, not cycles))
+    options = conditions(rig, reading.motion, settings["floor"], settings)
+    options |= {"floor": floor_of(shot, reading), "pinned": pinned, "strength": settings["strength"]}
+    mended = yield from as_part(physics_in_steps(rig.body, reading.motion, **options), 0.15, 0.7)
+    yield 0.7
+    wanted, before = yield from as_part(reading.solved(mended.motion), 0.7, 1)
+    result = Result(wanted, before, _fewer(mended.notes), holds_ends=(has_ends, has_ends))
     if np.array_equal(grid, shot.frames):
         return result
     # Keys between whole frames get the change, not the result, which would flatten their detail.
-    present = shot.rig.read(shot.frames).channels
-    changes = {channel: np.interp(shot.frames, grid, row - sample.channels[channel]) for channel, row in wanted.items()}
+    present = rig.read(shot.frames).channels
+    changes = {channel: np.interp(shot.frames, grid, row - before[channel]) for channel, row in wanted.items()}
     return replace(result, wanted={name: present[name] + change for name, change in changes.items()}, present=present)
 
 

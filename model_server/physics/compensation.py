@@ -49,17 +49,21 @@ def balancing_swing(shot: Shot) -> Swing:
     weights = (
         BALANCE_WEIGHT * shot.style.balance * slow * shot.away_from(shot.flying, SETTLING) * shot.unaided * unpinned
     )
-    excess = demands.leaning() - STEADY
+    # Arms that answered every jolt would twitch.
+    excess = _evened(shot, demands.leaning()) - STEADY
     if not (weights * toppling(demands) * (excess.max(axis=1) > 0)).any():
         return still
     (carried, swept), directions = _effects(shot, still.freedom), demands.outline[0]
     tipping = directions @ rot.skew(rot.UP) @ swept * shot.pace**2 / leg**2 / forces.weight_of(shot)
     limits = Terms.of(VALUE, directions @ carried / leg, excess) + Terms.of(BEND, tipping, np.zeros_like(excess))
     wishes = small_and_smooth(shot, still.turns, np.where(shot.pinned, PINNED, 1.0), SMOOTHNESS)
-    # Arms that answered every jolt would twitch.
-    turns = gaussian_filter1d(minimise(wishes, [limits.times(weights)]), EASE * shot.motion.fps, axis=0, mode="nearest")
+    turns = _evened(shot, minimise(wishes, [limits.times(weights)]))
     size = np.maximum(rot.length(turns), rot.TINY) / WIDEST
     return replace(still, turns=turns * np.tanh(size) / size * shot.style.compensation * unpinned[:, None])
+
+
+def _evened(shot: Shot, values: Array) -> Array:
+    return gaussian_filter1d(values, EASE * shot.motion.fps, axis=0, mode="nearest")
 
 
 def _effects(shot: Shot, freedom: Array) -> tuple[Array, Array]:

@@ -33,7 +33,6 @@ SETTLED, UNSETTLED, LARGEST_SLIP = 0.003, 0.05, 0.15  # leg lengths
 
 class Mended(NamedTuple):
     motion: Motion
-    flying: Array  # (frames,)
     notes: tuple[str, ...] = ()  # what could not be mended, and why
 
 
@@ -65,7 +64,7 @@ def physics_in_steps(
     if not 0 <= strength <= 1:
         raise PoiseError(f"The strength of physics is {strength}. Choose one from 0 to 1.")
     if len(motion) < 3 or strength == 0 or pinned.all():
-        return Mended(motion, np.zeros_like(pinned))
+        return Mended(motion)
     yield 0.0
     mass, loop = mass or MassModel.of(body), Loop.find(motion, body.leg_length, MARGIN)
     whole, pins, own = motion, pinned, slice(0, len(motion))
@@ -83,7 +82,7 @@ def physics_in_steps(
     posed = loop.closed(posed) if loop else posed
     root, local = posed.root.copy(), posed.local.copy()
     root[pinned], local[pinned] = motion.root[pinned], motion.local[pinned]
-    return Mended(replace(motion, root=root, local=local), shot.flying[own], notes)
+    return Mended(replace(motion, root=root, local=local), notes)
 
 
 def _repeated(loop: Loop, mass: MassModel, overrides: Sequence[Override]) -> tuple[MassModel, list[Override]]:
