@@ -24,7 +24,7 @@ from poise.addon.scene.rig import Rig  # noqa: E402
 
 AT_REST, MOST_DEPTH, MOST_EXCESS = 0.02, 0.02, 2.0  # m/s, m, degrees
 # Each shot's first and last frame to draw.
-SHOWN = {"limp": (0, 44), "run": (10, 54), "hit": (4, 26), "knockdown": (4, 48), "stairs": (0, 66), "blend": (84, 120)}
+SHOWN = {"limp": (0, 44), "run": (10, 54), "hit": (4, 26), "knockdown": (4, 48), "stairs": (0, 55), "blend": (84, 120)}
 
 
 def stage(name: str, clip: str | None) -> tuple[bpy.types.Object, dict]:

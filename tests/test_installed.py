@@ -39,7 +39,7 @@ def test_the_zip_installs_without_warnings(session):
 
 
 def test_enabling_loads_no_scipy_and_no_model(session):
-    heavy = ("scipy", "torch", "model_server.network", "model_server.posing", "model_server.inbetween")
+    heavy = ("scipy", "mujoco", "torch", "model_server.network", "model_server.posing", "model_server.inbetween")
     assert [name for name in session["loaded_on_enable"] if any(part in name for part in heavy)] == []
 
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
@@ -17,13 +16,14 @@ from ...model_server.ragdoll.shapes import fit_capsules
 from ...model_server.ragdoll.simulate import Setup, Unstable, simulate
 from ...model_server.ragdoll.units import GRAVITY, LEG
 from ...model_server.steps import Steps, as_part, in_parts
-from ..scene import world
 from ..scene.flesh import skin_by_joint
 from ..scene.keys import SAME_FRAME, is_among
 from ..scene.mass import mass_of
 from ..scene.meshes import chosen_objects
 from ..scene.obstacles import read_obstacles
 from ..scene.shot import Result, Shot, Tool, floor_of
+from ..scene.weighing import gravity_for
+from ..scene.world import frame_rate
 
 # The animation is read at these times, in seconds, whatever the frame rate.
 SAMPLE_RATE = 60
@@ -37,9 +37,9 @@ SLOW_FALL = 3.0  # times an adult's
 
 def _ragdoll(shot: Shot) -> Steps[Result]:
     engine.load()
-    rig, settings, fps = shot.rig, shot.settings, _fps()
+    rig, settings, fps = shot.rig, shot.settings, frame_rate()
     body, (start, end) = rig.body, shot.frames[[0, -1]]
-    gravity = world.gravity(bpy.context.scene)
+    gravity = gravity_for(rig)
     sample = rig.read(shot.frames)
     keys = sample.motion
     yield 0.05
@@ -94,10 +94,6 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
     return Result(rig.solve(sample, motion), sample.channels, notes, holds_ends=(True, bool(duration)))
 
 
-def _fps() -> float:
-    return bpy.context.scene.render.fps / bpy.context.scene.render.fps_base
-
-
 def _read_motion(shot: Shot, frames: Array) -> Steps[Motion]:
     def read(part: slice) -> tuple[Array, ...]:
         motion = shot.rig.read(frames[part]).motion
@@ -114,7 +110,7 @@ def _own_poses(shot: Shot) -> Array:
 
 def _approach(shot: Shot) -> Motion:
     """The way into the hand-over. At the first key pose there is none, so the way out is played in reverse."""
-    start, poses, span = shot.frames[0], _own_poses(shot), APPROACH * _fps()
+    start, poses, span = shot.frames[0], _own_poses(shot), APPROACH * frame_rate()
     earliest = np.r_[poses, shot.repeats].min(initial=start)
     if earliest < start - SAME_FRAME:
         return shot.rig.read(np.linspace(max(start - span, earliest), start, APPROACH_SAMPLES)).motion
@@ -141,7 +137,7 @@ def _find_floor(shot: Shot, keys: Motion, obstacles: list[Obstacle]) -> float:
 
 
 def _hit(shot: Shot, keys: Motion, after: float, part: str, direction: Any, strength: float) -> Hit:
-    time = keys.times[0] + after / _fps()
+    time = keys.times[0] + after / frame_rate()
     if isinstance(direction, str):
         direction = rot.about_z(rot.heading(keys.resampled(np.array([time])).local[0, 0])) @ parts.DIRECTIONS[direction]
     return Hit(time, shot.rig.body.skeleton.index[shot.rig.role_of(part)], rot.unit(np.array(direction)), strength)
@@ -153,7 +149,7 @@ def _blend_out(shot: Shot) -> float:
     if shot.settings["blend_out"] is not None:
         return min(shot.settings["blend_out"], end - start)
     goes_on = np.r_[_own_poses(shot), shot.repeats].max(initial=end) > end + SAME_FRAME
-    return min(USUAL_BLEND * _fps(), (end - start) / 2) if goes_on else 0.0
+    return min(USUAL_BLEND * frame_rate(), (end - start) / 2) if goes_on else 0.0
 
 
 def _slide(fall: Motion, keys: Motion, duration: float) -> float:
@@ -171,7 +167,7 @@ def _notes(setup: Setup, starts_inside: list[str]) -> list[str]:
     if (slowness := np.sqrt(setup.body.leg_length / setup.gravity * GRAVITY / LEG)) > SLOW_FALL:
         notes.append(
             f"At its size the character falls {slowness:.0f} times as slowly as a person. If it is no giant, "
-            "correct Unit Scale in Scene Properties."
+            "correct Unit Scale in Scene Properties, or switch on Life Size in the Physics panel."
         )
     return notes
 

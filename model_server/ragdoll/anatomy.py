@@ -27,22 +27,22 @@ BACKWARD_SHARES = {"spine": (0, 0.55), "chest": (0, 0.55), "neck": (0, 0.7), "he
 class Tissue(NamedTuple):
     """In units of the torque that gravity can put on the joint."""
 
-    tone: float  # per radian away from the relaxed pose
+    tone: float | tuple[float, float, float]  # per radian away from the relaxed pose, about each axis
     damping: float  # as a share of what would just stop it swinging
     relaxed: tuple[float, float, float] = (0, 0, 0)  # degrees, on the left side
 
 
 TISSUES = {
-    "spine": Tissue(0.7, 0.7, (4, 0, 0)),
-    "chest": Tissue(0.9, 0.7, (4, 0, 0)),
-    "neck": Tissue(1.0, 1.2),
-    "head": Tissue(1.2, 1.2),
+    "spine": Tissue(0.25, 0.5, (8, 0, 0)),
+    "chest": Tissue(0.35, 0.5, (8, 0, 0)),
+    "neck": Tissue(0.6, 1.0, (6, 0, 0)),
+    "head": Tissue(0.8, 1.0, (6, 0, 0)),
     "shoulder": Tissue(3.0, 1.0),
     "upper_arm": Tissue(0.08, 0.22, (10, 55, -20)),
     "forearm": Tissue(0.15, 0.3, (0, 0, -35)),
     "hand": Tissue(0.8, 0.6),
-    "thigh": Tissue(0.12, 0.25, (-20, -8, 0)),
-    "shin": Tissue(0.15, 0.3, (35, 0, 0)),
+    "thigh": Tissue((0.12, 0.3, 0.3), 0.17, (-15, -14, 14)),
+    "shin": Tissue(0.15, 0.22, (35, 0, 0)),
     "foot": Tissue(1.5, 0.8, (12, 0, 0)),
     "toe": Tissue(3.0, 1.0),
 }
@@ -53,8 +53,8 @@ KNEE_SHARE, THIGH_SLACK, THIGH_TONE = 0.6, (-55, 15), 1.3
 LEANINGS = {
     "chest": (0, 4, 5),
     "head": (0, 6, 12),
-    "thigh.L": (-8, 0, 18),
-    "thigh.R": (4, 0, 12),
+    "thigh.L": (-8, -6, 14),
+    "thigh.R": (4, 0, 0),
     "shin.L": (15, 0, 0),
     "forearm.R": (0, 0, 15),
 }

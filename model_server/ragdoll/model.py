@@ -1,5 +1,6 @@
 """A humanoid as a MuJoCo model: a free pelvis, ball joints and capsules, over a floor at z = 0."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -9,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.skeleton import Skeleton
-from ..physics.mass import MassModel
+from ..physics.mass import MassModel, Segment
 from . import engine
 from .parts import kind_of
 from .shapes import Capsules
@@ -20,7 +21,7 @@ LEAST_MASS, LEAST_INERTIA = 0.2, 3e-4  # the mass model gives necks, shoulders a
 IMPEDANCE = (0.99, 0.99, 0.001, 0.5, 2.0)
 LIMIT_IMPEDANCE = (0.999, 0.999, 0.001, 0.5, 2.0)  # a light joint may have to stop the whole body
 SKIN_FRICTION = 0.3
-LIMIT_MARGIN = 0.2  # radians from a limit at which it starts to be watched
+LIMIT_MARGIN = 0.35  # radians from a limit at which it starts to be watched
 _FLOOR, _FLESH = 1, 2  # collision bits
 
 
@@ -37,6 +38,7 @@ def build_model(
     spec.memory = 32 << 20
     option, flags = spec.option, mujoco.mjtDisableBit
     option.timestep, option.gravity, option.cone = units.step, (0, 0, -GRAVITY), mujoco.mjtCone.mjCONE_ELLIPTIC
+    option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICIT  # with the others, a fast spin speeds itself up
     option.tolerance, option.iterations = 1e-7, 50
     option.disableflags = int(flags.mjDSBL_ISLAND) | int(flags.mjDSBL_AUTORESET) | int(flags.mjDSBL_SENSOR)
     spec.default.geom.solimp = spec.default.joint.solimp_friction = IMPEDANCE
@@ -44,11 +46,12 @@ def build_model(
     spec.default.geom.friction[0] = SKIN_FRICTION
     floor = spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), contype=_FLOOR, conaffinity=0)
     floor.priority, floor.friction[0] = 1, friction
+    segments = {part.joint: part for part in replace(mass.merged(), kilograms=KILOGRAMS).segments}
     bodies: list[Any] = []
     for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
         body = (bodies[parent] if joint else spec.worldbody).add_body(name=name, pos=offsets[joint] * units.scale)
         bodies.append(body)
-        _weigh(body, mass, joint, units.scale)
+        _weigh(body, segments.get(joint), units.scale)
         body.add_site(name=name, pos=(0.01, 0.02, 0.03))
         if not joint:
             body.add_freejoint(align=False)
@@ -73,12 +76,10 @@ def build_model(
     return model
 
 
-def _weigh(body: Any, mass: MassModel, joint: int, scale: float) -> None:
-    own = mass.joints == joint
-    masses, centres = KILOGRAMS * mass.masses[own], scale * mass.centres[own]
-    body.explicitinertial, body.mass = True, max(masses.sum(), LEAST_MASS)
-    body.ipos = masses @ centres / body.mass
-    arms = rot.skew(centres - body.ipos)
-    inertia = (KILOGRAMS * scale**2 * mass.inertias[own] - masses[:, None, None] * arms @ arms).sum(axis=0)
-    moments, axes = np.linalg.eigh(inertia + LEAST_INERTIA * rot.IDENTITY)
+def _weigh(body: Any, part: Segment | None, scale: float) -> None:
+    body.explicitinertial, body.mass, body.ipos, inertia = True, LEAST_MASS, (0, 0, 0), LEAST_INERTIA * rot.IDENTITY
+    if part:
+        body.mass, body.ipos = max(part.kilograms, LEAST_MASS), part.centre * scale
+        inertia = inertia + part.kilograms * scale**2 * part.gyration
+    moments, axes = np.linalg.eigh(inertia)
     body.inertia, body.iquat = moments, Rotation.from_matrix(axes * np.linalg.det(axes)).as_quat(scalar_first=True)

@@ -23,9 +23,12 @@ ARMATURE = 0.002
 LEAST_INERTIA, LEAST_TORQUE = 0.01, 1.0
 END_RANGE = 0.6  # the torque of stretched tissue at a limit, as a share of the most that gravity exerts
 DRY_FRICTION = 0.025  # likewise
+# A limp body that has been slow for a while sets, or a balanced knee would topple seconds after the fall.
+SLOW, STIRRED, SETTING_TIMES, SET_FRICTION = 0.4, 1.2, (0.9, 1.6), 0.5
 MUSCLE_RATE, MUSCLE_DAMPING = 28.0, 0.8  # radians a second at full strength, and the damping ratio
 FEEL = 1.7  # the rate goes with this power of the strength, so that a half is visibly loose
-STANDING = {"thigh": 2.0, "shin": 2.0, "foot": 1.5, "toe": 0.08}  # least stiffness, in body weights times leg lengths
+# The least stiffness of joints that hold a weight up, in body weights times leg lengths.
+STANDING = {"thigh": 2.0, "shin": 2.0, "foot": 1.5, "toe": 0.08, "neck": 0.25, "head": 0.2}
 MOST_STRETCH = 0.7  # a muscle pulls no harder for a greater error
 BALANCE_RATE = 20.0
 FOOT_STIFFNESS, FOOT_DAMPING = 8000.0, 120.0
@@ -55,7 +58,7 @@ class Muscles:
         chains = np.array([chain_length(kind, kinds) for kind in kinds])
         inertias, torques = _loads(doll)
         self._relaxed, self._torques = relaxed_turns(doll.body), torques[1:, None]
-        self._tone = (np.array([tissue.tone for tissue in tissues]) * chains[1:])[:, None] * self._torques
+        self._tone = np.array([np.broadcast_to(one.tone, 3) for one in tissues]) * chains[1:, None] * self._torques
         viscous = 2 * np.array([0, *(tissue.damping for tissue in tissues)]) * np.sqrt(inertias * torques) * chains
         self._viscous = np.r_[0, viscous]
         rate, standing = MUSCLE_RATE * doll.units.haste, np.array([STANDING.get(kind, 0) for kind in kinds])
@@ -63,7 +66,8 @@ class Muscles:
         self._loads = np.r_[KILOGRAMS, loads]  # for the hips' travel, their turn, and each other joint
         self._rates = np.r_[[BALANCE_RATE * doll.units.haste] * 2, [rate] * (len(kinds) - 1)]
         self._error = np.zeros(doll.model.nv)
-        self._lost_at = np.inf
+        self._lost_at, self._slow_for = np.inf, 0.0
+        self._ends_limp = not (balance or strengths.any())
         self._aims: dict[int, _Aim] = {}
         self.is_limp, self.still_after, self.fastest = track is None, blend_in, 0.0
         if track is not None:
@@ -71,7 +75,8 @@ class Muscles:
             self._moves = states.velocities(track, doll.units)
             self.fastest = float(rot.length(self._moves[:, :3]).max())
             moving = np.flatnonzero(np.abs(np.diff(self._places, axis=0)).max(axis=1) > 1e-6)
-            self.still_after = max(blend_in, self._times[moving[-1] + 1] if len(moving) else 0)
+            if len(moving) and not self._ends_limp:
+                self.still_after = max(blend_in, self._times[moving[-1] + 1])
 
     def pull(self) -> tuple[Array, Array, Array | float]:
         """Apply this step's forces. Returns the joint ranges and the overlaps that the animation needs."""
@@ -87,7 +92,7 @@ class Muscles:
         added = step * (active + passive) + step**2 * stiffness
         added[6:] += ARMATURE
         doll.weigh(added)
-        doll.model.dof_frictionloss[6:] = (DRY_FRICTION * self._torques[:, 0] * (limp[2:] + 0.01)).repeat(3)
+        doll.model.dof_frictionloss[6:] = (self._friction() * self._torques[:, 0] * (limp[2:] + 0.01)).repeat(3)
         forces = -passive * data.qvel
         forces[6:] -= (limp[2:, None] * self._tissue()).ravel()
         data.qfrc_applied, data.xfrc_applied[:] = forces, 0
@@ -117,6 +122,12 @@ class Muscles:
         most = doll.most + heeded[2:, None] * np.maximum(turns + RANGE_SLACK - doll.most, 0)
         heeded = heeded[doll.model.geom_bodyid]
         return least, most, aim.overlaps * np.minimum(heeded, heeded[:, None])
+
+    def _friction(self) -> float:
+        doll = self.doll
+        if self._ends_limp and doll.time >= self._blend_in:
+            self._slow_for = 0.0 if doll.speed > STIRRED else self._slow_for + doll.units.step * (doll.speed < SLOW)
+        return float(np.interp(self._slow_for, SETTING_TIMES, (DRY_FRICTION, SET_FRICTION)))
 
     def _signs(self, place: Array) -> Array:
         """What makes each of a place's quaternions take the same way round as the doll's."""
