@@ -9,12 +9,6 @@ from scipy.interpolate import PchipInterpolator
 from ..arrays import Array
 
 
-def smooth_step(values: Array, low: float, high: float) -> Array:
-    """0 up to `low` and 1 from `high`, with an ease between."""
-    share = np.clip((values - low) / (high - low), 0, 1)
-    return share * share * (3 - 2 * share)
-
-
 def through(knots: Array, values: Array, times: Array) -> Array:
     """A smooth curve through the values that overshoots none, and is level at both ends."""
     return PchipInterpolator(np.r_[knots[0] - 1, knots, knots[-1] + 1], np.r_[values[:1], values, values[-1:]])(times)

@@ -6,13 +6,13 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from ..motion.easing import ease
 from ..motion.limb_ik import reach
 from ..motion.motion import Motion
 from ..motion.toes import toe_bends, toe_joints
 from ..rigs import standard
 from ..rigs.humanoid import Humanoid
 from . import features
-from .blending import smooth_step
 from .knees import on_feet
 from .swings import swing_wide_arms
 
@@ -45,7 +45,7 @@ class Decoder:
         near = slice(before[0], before[-1] + 2)
         keys, before = self.keys[near], before - before[0]
         share = np.clip((self.paced[frames] - keys.times[before]) / np.diff(keys.times)[before], 0, 1)
-        eased = smooth_step(share, 0, 1)
+        eased = ease(share)
 
         def between_keys(values: Array) -> Array:
             return values[before] + eased.reshape(-1, *[1] * (values.ndim - 1)) * (values[before + 1] - values[before])

@@ -14,7 +14,7 @@ from .stances import Stances
 # In leg lengths and seconds.
 STEP_HEIGHT, FULL_STEP, STEP_TIME = 0.055, 0.35, 0.35
 HEEL_OR_BALL = 0.03  # the difference in height over which the weight goes from one to the other
-LIFT_BLUR = 0.03
+LIFT_BLUR, KEY_BLUR = 0.03, 0.07
 MOST_SWIVEL_HELD = np.radians(20)  # a pivot still turns the foot
 FOOT_AXES = np.array([[2 * foot, 2 * foot + 1] for foot in standard.BODY.feet])
 
@@ -28,7 +28,9 @@ def lock_feet(body: Humanoid, poses: Array, times: Array, is_key: Array, stances
     on_ball = np.clip(0.5 + (middle[..., 0, 2:] - middle[..., 1, 2:]) / HEEL_OR_BALL, 0, 1)
     rolls = np.diff(soles, axis=0)
     slip = np.diff(ankles, axis=0) + rolls[..., 0, :] * (1 - on_ball) + rolls[..., 1, :] * on_ball
-    path = ankles + without_slip(slip, stance, times, is_key)
+    # A foot that passes a key in the air keeps its speed there.
+    near_key = np.exp(-((from_marked(times, is_key)[:, None] / KEY_BLUR) ** 2)) * (1 - stances.firmness(times))
+    path = ankles + without_slip(slip, stance, times, is_key) * (1 - near_key[..., None])
     path[..., 2] = _clear_of_floor(body, path, soles, times, is_key, _arcs(path, times, is_key, stances))
     poses[:, FOOT_AXES], poses[:, features.ANKLES] = axes, path
 

@@ -10,7 +10,7 @@ from ..motion import rotations as rot
 from ..motion.limb_ik import reach, straight_lengths
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
-from .blending import blurred, bridged, from_marked, smooth_step, spread
+from .blending import blurred, bridged, from_marked, spread
 from .knees import on_feet
 
 # In leg lengths and seconds.
@@ -75,7 +75,7 @@ def _change(grip: Grip, times: Array, places: Array, turns: Array, is_key: Array
     points, axes = rot.apply(into, places - grip.points)[marks], (into @ turns)[marks]
     place = np.interp(times, times[marks], np.arange(len(marks)))
     before = place.astype(int)
-    after, share = np.minimum(before + 1, len(marks) - 1), smooth_step(place - before, 0, 1)
+    after, share = np.minimum(before + 1, len(marks) - 1)(place - before, 0, 1)
     point = grip.points + rot.apply(grip.turns, points[before] + share[:, None] * (points[after] - points[before]))
     turn = grip.turns @ rot.slerp(axes[before], axes[after], share)
     return np.c_[point - places, rot.log(turn @ rot.inverse(turns))]

@@ -10,10 +10,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from ..motion.easing import ease
 from ..motion.limb_ik import reach, straight_lengths
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
-from .blending import blurred, smooth_step, spread
+from .blending import blurred, spread
 
 STRAIGHT = (0.95, 1.0)  # shares of the leg's length between which the network's knee takes over
 STRAIGHTEST = 0.995
@@ -34,7 +35,7 @@ def on_feet(body: Humanoid, motion: Motion, points: Array, stance: Array, from_k
     legs = thighs + shift[:, None] - ankles
     lengths = rot.length(legs)[..., 0]
 
-    say = SAY * smooth_step(lengths / full, *STRAIGHT)
+    say = SAY * ease(np.interp(lengths / full, STRAIGHT, (0, 1)))
     bend = _bend(lengths / full) * (1 - say) + _bend(meant) * say
     wanted = np.sqrt(1 - bend**2) * full
     give = MOST_GIVE * body.leg_length

@@ -17,10 +17,12 @@ from .features import CONTACT_BINS, Gaps
 from .footwork import plan_footwork, with_edits
 from .model import predict_both_ways
 from .pace import Pace
+from .stances import EDGE_BLUR
 
 DENSE = 0.055  # seconds; keys closer than this are motion already
 SAME_POSE = 0.004  # leg lengths, or radians
 BATCH = 128  # gaps at a time, which bounds memory
+SWINGING, FOOT_ACCELERATION = 1.0, 50.0  # leg lengths and seconds
 SURPRISES = (0.3, 0.45)
 
 
@@ -45,6 +47,7 @@ def propose(
         batch = wanted[start : start + BATCH]
         edits = _edited_bins(direction.contacts, pace, times[batch], durations[batch])
         terms[batch], plan[batch] = _predicted(network, gaps_between(poses, times, batch, direction.rests), edits)
+    _carry_swings_over(plan, poses, durations)
     return Proposal(GapCurves(poses, durations, terms), plan, firm)
 
 
@@ -60,6 +63,15 @@ def _predicted(network: Network, gaps: Gaps, edits: Array) -> tuple[Array, Array
         following = predict_both_ways(network, Gaps(gaps.keys[led], gaps.spans[led]), plan[led]).terms
         terms[led] += commitment[led, None, None, None] * (following - terms[led])
     return terms, plan
+
+
+def _carry_swings_over(plan: Array, poses: Array, durations: Array) -> None:
+    """A foot that swings where dense motion meets a gap needs time in that gap to start or stop."""
+    speeds = rot.length(np.diff(poses[:, features.ANKLES], axis=0))[..., 0] / durations[:, None]
+    speeds *= (speeds > SWINGING) & (durations < DENSE)[:, None]
+    needed = np.pad(speeds / FOOT_ACCELERATION + 2 * EDGE_BLUR * (speeds > 0), ((1, 1), (0, 0)))[..., None]
+    elapsed = durations[:, None, None] * np.linspace(0, 1, CONTACT_BINS)
+    plan &= (speeds == 0)[..., None] & (elapsed >= needed[:-2]) & (elapsed[..., ::-1] >= needed[2:])
 
 
 def _edited_bins(edits: Sequence[Contact], pace: Pace, starts: Array, durations: Array) -> Array:

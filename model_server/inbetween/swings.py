@@ -8,8 +8,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from ..motion.easing import ease
 from ..rigs.humanoid import FORWARD, LEFT, Humanoid
-from .blending import smooth_step
 
 WIDE = np.radians((115, 150))  # between the upper arm's two directions; over this span the arc takes over
 HANDOVER = 0.25  # the share of the gap at each end in which the network's motion leads in and out
@@ -20,15 +20,15 @@ def swing_wide_arms(body: Humanoid, local: Array, keys: Array, gaps: Array, shar
     """Correct `local` (frames, joints, 3, 3). Each frame is `shares` of the way from one of the `keys` to the next."""
     for arm, outward in zip(body.arms, (LEFT, -LEFT), strict=True):
         aims = keys[:, arm.upper] @ outward
-        width = smooth_step(np.arccos(np.clip(rot.dot(aims[:-1], aims[1:])[:, 0], -1, 1)), *WIDE)
+        width = ease(np.interp(np.arccos(np.clip(rot.dot(aims[:-1], aims[1:])[:, 0], -1, 1)), WIDE, (0, 1)))
         if not len(rows := np.flatnonzero(width[gaps])):
             continue
         joints, share = [arm.upper, arm.middle, arm.end], shares[rows]
         starts, ends = keys[gaps[rows]][:, joints], keys[gaps[rows] + 1][:, joints]
         turns = rot.log(ends @ rot.inverse(starts))
         turns[:, 0] = _comfortable_way(turns[:, 0], aims[gaps[rows]], outward)
-        arcs = rot.exp(turns * smooth_step(share, 0, 1)[:, None, None]) @ starts
-        say = width[gaps[rows]] * smooth_step(np.minimum(share, 1 - share), 0, HANDOVER)
+        arcs = rot.exp(turns * ease(share)[:, None, None]) @ starts
+        say = width[gaps[rows]] * ease(np.minimum(share, 1 - share) / HANDOVER)
         local[rows[:, None], joints] = rot.slerp(local[rows[:, None], joints], arcs, say[:, None])
 
 

@@ -166,6 +166,9 @@ class POISE_OT_clear_marks(MarkOperator):
     bl_idname = "poise.clear_marks"
     bl_label = "Clear Marks"
 
+    def arguments(self, context: Any) -> dict[str, Any]:
+        return {}
+
     @classmethod
     def why_disabled(cls, armature: Any) -> str | None:
         if reason := super().why_disabled(armature):
