@@ -44,7 +44,7 @@ SHOTS: dict[str, tuple[str, dict[int, Pose]]] = {
         },
     ),
     "kick": ("side", {1: stand(), 15: stand(back=0.02) | {"foot.R": (-0.1, -0.78, 1.0)}, 31: stand()}),
-    "sit": ("side", {1: stand(), 37: stand(0, 0.56, back=0.42) | hands(-0.08, 0.62) | {"head": (0, 0.42, 1.15)}}),
+    "sit": ("side", {1: stand(), 37: stand(0, 0.56, back=0.42) | hands(-0.12, 0.62) | {"head": (0, 0.4, 1.19)}}),
 }
 
 

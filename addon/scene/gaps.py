@@ -129,4 +129,5 @@ def _is_at_rest(shot: Shot, poses: KeyPoses, frame: float, ends: str) -> bool:
     if not is_among(np.array(frame), poses.whole[[0, -1]]):
         return False
     slowest = shot.rig.tolerances(SLOWEST_MOTION * shot.rig.body.leg_length / frame_rate())
-    return not is_moving(sources_of(shot), shot.slot.from_scene(frame), slowest)
+    at_start = (frame < poses.whole[-1] - SAME_FRAME) != shot.slot.is_reversed
+    return not is_moving(sources_of(shot), shot.slot.from_scene(frame), slowest, at_start=at_start)

@@ -8,7 +8,7 @@ import numpy as np
 from ...model_server.arrays import Array
 from .channels import Channel, Channels
 from .curves import Tolerances
-from .keys import AUTO_CLAMPED, BEZIER, CONSTANT, HANDLE_TYPES, SAME_FRAME, write_keys
+from .keys import AUTO_CLAMPED, BEZIER, CONSTANT, HANDLE_TYPES, KEY, LINEAR, SAME_FRAME, write_keys
 
 NAME = ".Poise plain curves"
 
@@ -41,15 +41,12 @@ def splined(sources: Mapping[Channel, Array], channels: Iterable[Channel], frame
         bpy.data.actions.remove(action)
 
 
-def is_moving(sources: Mapping[Channel, Array], frame: float, slowest: Tolerances) -> bool:
-    """Whether a curve that starts or ends at this frame of the action does so faster than `slowest`, a frame."""
-    for channel, keys in sources.items():
-        if len(keys) < 2:
-            continue
-        points = keys["co"]
-        for end, inner, segment, handle in ((0, 1, 0, "handle_right"), (-1, -2, -2, "handle_left")):
-            if abs(points[end, 0] - frame) <= SAME_FRAME and (kind := keys["interpolation"][segment]) != CONSTANT:
-                run, rise = ((keys[handle][end] if kind == BEZIER else points[inner]) - points[end]).tolist()
-                if kind <= BEZIER and abs(rise) > slowest[channel] * abs(run):
-                    return True
-    return False
+def is_moving(sources: Mapping[Channel, Array], frame: float, slowest: Tolerances, *, at_start: bool) -> bool:
+    """Whether a curve that starts, or else ends, at this frame of the action does so faster than `slowest` a frame."""
+    curves = {channel: keys[:2] if at_start else keys[-2:] for channel, keys in sources.items() if len(keys) > 1}
+    pairs = np.frombuffer(b"".join(pair.tobytes() for pair in curves.values()), KEY).reshape(-1, 2)
+    end, inner = pairs.T if at_start else pairs.T[::-1]
+    kinds, handles = pairs["interpolation"][:, 0], end["handle_right" if at_start else "handle_left"]
+    run, rise = np.abs(np.where((kinds == BEZIER)[:, None], handles, inner["co"]) - end["co"]).T
+    is_here = (np.abs(end["co"][:, 0] - frame) <= SAME_FRAME) & ((kinds == BEZIER) | (kinds == LINEAR))
+    return bool((is_here & (rise > run * [slowest[channel] for channel in curves])).any())

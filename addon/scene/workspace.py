@@ -99,6 +99,8 @@ class Workspace:
 
     def repeated_poses(self) -> Array:
         """Where the key poses come again, one turn earlier and later, if all curves that change loop."""
+        if not any(len(curve.modifiers) for curve in self.slot.curves.values()):
+            return np.zeros(0)
         sources = ((channel, self.record.tracks[channel].source) for channel in self.body)
         changing = [channel for channel, keys in sources if len(np.unique(keys["co"][:, 1])) > 1]
         if not (changing and all(map(self.slot.loops, changing))):

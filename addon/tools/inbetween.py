@@ -122,9 +122,10 @@ def _accents(shot: Shot, wanted: Channels, planted: Array) -> Channels:
     rig, padded = shot.rig, np.pad(planted, ((1, 1), (0, 0)), mode="edge")
     edges = dict(zip(map(part_of, FEET), (planted & ~(padded[:-2] & padded[2:])).T, strict=True))
     heights = rig.tolerances(EXTREME * rig.body.leg_length)
+    values = np.reshape(list(wanted.values()), (len(wanted), len(planted)))
+    peaks = extremes(values, np.array([heights[channel] for channel in wanted]))
     return {
-        channel: extremes(row, heights[channel]) | edges.get(part_of(rig.channel_roles[channel]), False)
-        for channel, row in wanted.items()
+        name: row | edges.get(part_of(rig.channel_roles[name]), False) for name, row in zip(wanted, peaks, strict=True)
     }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from ..motion.easing import ease
 from ..motion.limb_ik import reach, straight_lengths
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
@@ -75,7 +76,7 @@ def _change(grip: Grip, times: Array, places: Array, turns: Array, is_key: Array
     points, axes = rot.apply(into, places - grip.points)[marks], (into @ turns)[marks]
     place = np.interp(times, times[marks], np.arange(len(marks)))
     before = place.astype(int)
-    after, share = np.minimum(before + 1, len(marks) - 1)(place - before, 0, 1)
+    after, share = np.minimum(before + 1, len(marks) - 1), ease(place - before)
     point = grip.points + rot.apply(grip.turns, points[before] + share[:, None] * (points[after] - points[before]))
     turn = grip.turns @ rot.slerp(axes[before], axes[after], share)
     return np.c_[point - places, rot.log(turn @ rot.inverse(turns))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -15,6 +16,7 @@ GROUPS = {"arms": ("arm.L", "arm.R"), "legs": ("leg.L", "leg.R"), "torso": ("hip
 _PART_OF_STEM = {"spine": "spine", "chest": "spine", "neck": "head", "head": "head"}
 
 
+@cache
 def part_of(role: str) -> str:
     stem, side = role.partition(".")[0], role.rpartition(".")[2]
     if stem in (*roles.ARM, *roles.FINGERS, *roles.LEG):

@@ -6,6 +6,7 @@ least-squares problem. All channels are solved as one such system.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import solveh_banded
@@ -59,17 +60,24 @@ def fit_curves(
     return Fit(keyed, slopes * scale)
 
 
-def extremes(values: Array, height: float) -> Array:
-    """(frames,) the peaks and troughs of one channel that it leaves by more than `height` on both sides."""
-    found, steps = np.zeros(len(values), dtype=bool), values[1:] - values[:-1]
-    turns = [0, *(np.flatnonzero(steps[1:] * steps[:-1] < 0) + 1).tolist(), len(values) - 1]
-    levels, low, high, rising = values[turns].tolist(), 0, 0, None
-    for place, level in enumerate(levels):
-        low, high = (place if level < levels[low] else low), (place if level > levels[high] else high)
-        if rising is not False and level < levels[high] - height:
-            found[turns[high]], rising, low = rising is not None, False, place
-        elif rising is not True and level > levels[low] + height:
-            found[turns[low]], rising, high = rising is not None, True, place
+def extremes(values: Array, heights: Array) -> Array:
+    """(channels, frames) the peaks and troughs that a channel leaves by more than its height on both sides."""
+    steps = np.diff(values, axis=1)
+    rows, frames = np.nonzero(np.pad(steps[:, 1:] * steps[:, :-1] < 0, ((0, 0), (1, 1)), constant_values=True))
+    levels, chosen = (values[rows, frames] / heights[rows]).tolist(), []
+    for first, stop in pairwise([*np.flatnonzero(frames == 0).tolist(), len(frames)]):
+        low, high, way = first, first, 0
+        for place in range(first, stop):
+            level = levels[place]
+            low, high = (place if level < levels[low] else low), (place if level > levels[high] else high)
+            if way >= 0 and level < levels[high] - 1:
+                chosen += [high] * abs(way)
+                low, way = place, -1
+            elif way <= 0 and level > levels[low] + 1:
+                chosen += [low] * abs(way)
+                high, way = place, 1
+    found = np.zeros(values.shape, dtype=bool)
+    found[rows[chosen], frames[chosen]] = True
     return found
 
 
