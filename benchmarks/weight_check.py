@@ -16,7 +16,7 @@ import numpy as np
 from contact_sheet import Row, draw_sheet
 from retarget_slide import ROOT, load_poise
 
-FLIGHT, HELD, BEND = slice(18, 34), slice(6, 66), slice(24, 48)
+FLIGHT, WHOLE, BEND = slice(18, 34), slice(1, -1), slice(24, 48)
 RADIUS = 3.5  # of the running turn's track
 
 
@@ -36,7 +36,7 @@ CASES: dict[str, tuple[str, Any, Any, Any]] = {
     ),
     "toppling_lean": (
         "pressure outside the feet, cm",
-        lambda x: 100 * x.outside_feet(HELD),
+        lambda x: 100 * x.outside_feet(WHOLE),
         lambda x, _: x < 0,
         "side",
     ),

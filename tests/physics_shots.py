@@ -96,10 +96,10 @@ def backflip(body):
     return replace(motion, local=local)
 
 
-def toppling_lean(body):
-    """Tipped forward from the ankles, from 24 to 48."""
-    lean = pose(0.3, 0.91, 20)
-    return keyed(body, {0: pose(), 24: lean, 48: lean, 72: pose(height=0.96)})
+def toppling_lean(body, way=1):
+    """Tipped forward from the ankles, or backward, from 42 to 66."""
+    lean, upright = pose(0.3 * way, 0.91, 20 * way), pose(height=0.96)
+    return keyed(body, {0: pose(), 18: pose(), 42: lean, 66: lean, 90: upright, 108: upright})
 
 
 def stiff_landing(body):

@@ -44,7 +44,7 @@ def with_prop(kilograms, joint="hand.R", **options):
         ("flight", lambda body: keyed(body, jump()), lambda x: shots.off_free_fall(x, slice(21, 34))),
         ("spin", shots.backflip, lambda x: np.ptp(shots.angular_momentum(x, MASS)[17:35, 0])),
         ("force", shots.stiff_landing, lambda x: shots.ground_force(x)[:, 2].max() - 3),
-        ("balance", shots.toppling_lean, lambda x: -shots.pressure_centre(x, MASS)[36, 1] - 0.16),
+        ("balance", shots.toppling_lean, lambda x: -shots.pressure_centre(x, MASS)[54, 1] - 0.16),
     ],
 )
 def test_each_part_has_a_strength(part, make, measure):
@@ -73,8 +73,8 @@ def test_running_turn_leans_as_far_as_its_speed_needs():
 def test_arms_counter_a_lean_unless_they_carry_something():
     motion, hands = shots.toppling_lean(BODY), [arm.end for arm in BODY.arms]
     rigid, helped = (mended(motion, style=Style(compensation=share)) for share in (0, 1))
-    assert (helped.positions[36, hands, 1] > rigid.positions[36, hands, 1] + 0.1).all()
-    assert moved(helped, motion)[36, 0] < moved(rigid, motion)[36, 0] - 0.01
+    assert (helped.positions[54, hands, 1] > rigid.positions[54, hands, 1] + 0.1).all()
+    assert moved(helped, motion)[54, 0] < moved(rigid, motion)[54, 0] - 0.01
     carrying, (left, right) = mended(motion, mass=with_prop(1)), (arm.upper for arm in BODY.arms)
     assert np.allclose(carrying.local[:, right], motion.local[:, right], atol=1e-4)
     assert not np.allclose(carrying.local[:, left], motion.local[:, left], atol=0.1)

@@ -110,7 +110,7 @@ def test_held_crouch_is_not_a_seat():
 def test_sliding_is_not_flight():
     motion = keyed(BODY, {0: pose(), 72: pose(2, 0.96, feet=(2, 0, 0))})
     assert judged(motion).standing.all()
-    assert largest_change(motion) < 0.03
+    assert largest_change(motion) < 0.08  # its start at 1.3 m/s^2 needs the weight 13 cm ahead of the heels
 
 
 def test_walk_in_place_is_not_flight():

@@ -9,6 +9,7 @@ import physics_shots as shots
 import poise
 import pytest
 import weighed_shots as weighed
+from built_rigs import rigify
 from keyed_shots import HIPS_HEIGHT, bag_of, character, curve_of, curves_of, key_at, millimetres, nudge, play
 from physics_shots import pose
 from poise.addon.scene import record, weight_records, world
@@ -56,8 +57,9 @@ def test_backflip_holds_its_angular_momentum_and_a_tuck_speeds_it():
     assert speeds[25] > 1.5 * speeds[18]
 
 
-def test_toppling_lean_ends_with_its_pressure_inside_the_feet():
-    rig, frames = weighed.toppling_lean(), slice(6, 66)
+@pytest.mark.parametrize("way", [1, -1])
+def test_toppling_lean_ends_with_its_pressure_inside_the_feet(way):
+    rig, frames = weighed.toppling_lean(way), slice(1, -1)
     assert dynamics(rig).outside_feet(frames) > 0.2
     poise.physics(rig)
     assert dynamics(rig).outside_feet(frames) < 0
@@ -120,15 +122,15 @@ def test_heavy_prop_leans_the_body_back_only_while_it_is_held():
 
 def test_overrides_decide_what_holds_the_body():
     rig = weighed.toppling_lean()
-    keyed = play(rig, [36])
-    assert bpy.ops.poise.set_support(part="hand.L", start=0, end=72) == {"FINISHED"}
+    keyed = play(rig, [54])
+    assert bpy.ops.poise.set_support(part="hand.L", start=0, end=108) == {"FINISHED"}
     poise.physics(rig)
-    assert millimetres(play(rig, [36]), keyed) < 1
+    assert millimetres(play(rig, [54]), keyed) < 1
     poise.clear_supports(rig, 10, 60)
-    assert [item[1:3] for item in weight_records.intervals_of(rig).supports] == [(0, 9), (61, 72)]
+    assert [item[1:3] for item in weight_records.intervals_of(rig).supports] == [(0, 9), (61, 108)]
     bpy.ops.poise.clear_supports()
-    poise.set_support(rig, "body", 30, 36, supported=False)
-    assert np.flatnonzero(analysis(rig).state == State.FLIGHT).tolist() == list(range(30, 37))
+    poise.set_support(rig, "body", 50, 56, supported=False)
+    assert np.flatnonzero(analysis(rig).state == State.FLIGHT).tolist() == list(range(50, 57))
 
 
 def test_a_sloping_floor_object_bears_a_slide():
@@ -195,6 +197,20 @@ def test_a_jumps_height_sets_its_timing(height):
     poise.physics(rig)
     heights = dynamics(rig).centre[:, 2]
     assert heights.max() - heights[round(jump.take_off)] == pytest.approx(height, abs=0.07)
+
+
+def test_jump_height_lifts_the_ik_feet_of_a_control_rig():
+    rig = weighed.jump(rigify(), air=14)
+    before = motion_of(rig)
+    jump = poise.set_jump_height(rig, 0.9, 24)
+    after = motion_of(rig)
+    rises = [
+        shots.joint(after, name)[:, 2].max() - shots.joint(before, name)[:, 2].max() for name in ("hips", "foot.L")
+    ]
+    assert (
+        rises[0] > 0.3 and rises[1] == pytest.approx(rises[0], abs=0.01) and jump.height == pytest.approx(0.9, abs=0.1)
+    )
+    assert after.positions[:18] == pytest.approx(before.positions[:18], abs=0.03)
 
 
 def test_retiming_takes_pins_along_and_a_failure_changes_nothing():

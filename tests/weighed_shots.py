@@ -17,7 +17,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 RADII = {"hips": 0.13, "spine": 0.13, "chest": 0.14, "head": 0.09, "thigh": 0.08, "shin": 0.05, "upper_arm": 0.045}
-HEEL, TOE_TIP, HALF_WIDTH = 0.06, 0.205, 0.04  # the mannequin's sole, from under its ankle
+HEEL, TOE_TIP, HALF_WIDTH = 0.06, 0.215, 0.049  # the mannequin's sole, from under its ankle
 
 
 def keyed_rig(make, frames=None, rig=None):
@@ -41,8 +41,8 @@ def backflip():
     return keyed_rig(shots.backflip, (0, 5, 10, 13, 16, 21, 24, 26, 28, 31, 36, 39, 42, 48, 54))
 
 
-def toppling_lean():
-    return keyed_rig(shots.toppling_lean, (0, 24, 48, 72))
+def toppling_lean(way=1):
+    return keyed_rig(lambda body: shots.toppling_lean(body, way), (0, 18, 42, 66, 90, 108))
 
 
 def stiff_landing():

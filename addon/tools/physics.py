@@ -14,6 +14,8 @@ from ..scene.stepwise import Reading
 from ..scene.weighing import conditions
 
 MOST_NOTES = 4
+# Forces are second derivatives, so the curves that move most of the mass are fitted closely. In leg lengths.
+TRUNK, TRUNK_TOLERANCE = ("hips", "spine", "chest"), 0.0004
 CONTEXT_FRAMES = 2  # held on each side of the range, so that physics meets the motion's speed there
 
 
@@ -42,7 +44,9 @@ def _physics(shot: Shot) -> Steps[Result]:
     mended = yield from as_part(physics_in_steps(rig.body, reading.motion, **options), 0.15, 0.7)
     yield 0.7
     wanted, before = yield from as_part(reading.solved(mended.motion), 0.7, 1)
-    result = Result(wanted, before, _fewer(mended.notes), holds_ends=(has_ends, has_ends))
+    tight = rig.tolerances(TRUNK_TOLERANCE * rig.body.leg_length)
+    tight = {channel: tight[channel] for channel, role in rig.channel_roles.items() if role.startswith(TRUNK)}
+    result = Result(wanted, before, _fewer(mended.notes), tolerances=tight, holds_ends=(has_ends, has_ends))
     if np.array_equal(grid, shot.frames):
         return result
     # Keys between whole frames get the change, not the result, which would flatten their detail.

@@ -45,7 +45,7 @@ def balancing_swing(shot: Shot) -> Swing:
         return still
     demands, leg, unpinned = Demands(shot), shot.body.leg_length, shot.away_from(shot.pinned, SETTLING)
     # A runner's arms have their own work, and around a flight the keyed forces say little.
-    slow = np.interp(forces.speed_of(shot)[:, 0], (forces.RUNNING / 3, forces.RUNNING), (1, 0))
+    slow = np.interp(forces.speed_of(shot)[:, 0], (forces.STROLLING, forces.RUNNING), (1, 0))
     weights = (
         BALANCE_WEIGHT * shot.style.balance * slow * shot.away_from(shot.flying, SETTLING) * shot.unaided * unpinned
     )

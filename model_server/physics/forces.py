@@ -18,7 +18,9 @@ STRONGEST_PUSH = 2.9  # body weights
 SLACK = 0.1  # of the body's weight, for sideways forces
 # How far the support reaches around a heel or a ball: at rest, and at a run, when the toes bear weight too.
 FOOT_RADIUS, RUNNING_RADIUS = 0.04, 0.1
-RUNNING = 1.5  # leg lengths/s
+RUNNING_WIDTH = 0.2  # the share of that gain which is sideways too
+HEEL_INSET = 0.04  # toes reach well past the ball, but little is behind the heel's point
+STROLLING, RUNNING = 0.6, 1.5  # leg lengths/s
 TORQUE_BLUR = 0.04  # seconds; limbs jitter, and torque is their second derivative
 
 
@@ -64,18 +66,21 @@ def speed_of(shot: Shot) -> Array:
     return np.maximum(rot.length(np.gradient(shot.centre, axis=0)), passing) * shot.motion.fps / shot.body.leg_length
 
 
-def support_radii(shot: Shot) -> Array:
-    """(frames, limbs) how far the support reaches around each limb's points."""
+def support_radii(shot: Shot, directions: Array) -> Array:
+    """(frames, limbs, 2, directions) how far the support reaches around each limb's points."""
     supports, leg = shot.supports, shot.body.leg_length
-    radius = np.interp(speed_of(shot), (0, RUNNING), (FOOT_RADIUS, RUNNING_RADIUS))
+    lengthwise = np.abs(rot.unit(np.diff(supports.points, axis=2)[:, :, 0] * (1, 1, 0)) @ rot.inverse(directions))
+    running = np.interp(speed_of(shot), (STROLLING, RUNNING), (0, 1))[..., None] * np.maximum(lengthwise, RUNNING_WIDTH)
+    radius = (FOOT_RADIUS + running * (RUNNING_RADIUS - FOOT_RADIUS))[:, :, None].repeat(2, axis=2)
+    radius[:, :2, 0] -= HEEL_INSET * lengthwise[:, :2]
     # A foot on a higher step can do more than its place on the plan shows.
-    return radius + np.maximum(supports.levels - supports.ground[:, None], 0) / leg / 2
+    return radius + np.maximum(supports.levels - supports.ground[:, None], 0)[..., None, None] / leg / 2
 
 
 def outside_support(shot: Shot, directions: Array) -> Array:
     """(frames, directions) how far the original centre of mass lies beyond the support; negative inside."""
     supports = shot.supports
     beyond = np.einsum("tdi,tlpi->tlpd", directions, shot.centre[:, None, None] - supports.points)
-    beyond = beyond / shot.body.leg_length - support_radii(shot)[..., None, None]
+    beyond = beyond / shot.body.leg_length - support_radii(shot, directions)
     outside = np.where(supports.bearing[..., None], beyond, np.inf).min(axis=(1, 2))
     return np.where(shot.standing[:, None], outside, 0)
