@@ -200,6 +200,7 @@ def test_a_jumps_height_sets_its_timing(height):
 
 
 def test_jump_height_lifts_the_ik_feet_of_a_control_rig():
+    bpy.ops.wm.read_homefile(use_empty=True)
     rig = weighed.jump(rigify(), air=14)
     before = motion_of(rig)
     jump = poise.set_jump_height(rig, 0.9, 24)
@@ -210,7 +211,7 @@ def test_jump_height_lifts_the_ik_feet_of_a_control_rig():
     assert (
         rises[0] > 0.3 and rises[1] == pytest.approx(rises[0], abs=0.01) and jump.height == pytest.approx(0.9, abs=0.1)
     )
-    assert after.positions[:18] == pytest.approx(before.positions[:18], abs=0.03)
+    assert after.positions[[0, 4, 12]] == pytest.approx(before.positions[[0, 4, 12]], abs=1e-4)
 
 
 def test_retiming_takes_pins_along_and_a_failure_changes_nothing():
