@@ -103,4 +103,5 @@ def serve(probe: str) -> None:
         return POLL
 
     bpy.context.preferences.view.show_splash = False
+    bpy.context.preferences.system.viewport_aa = "FXAA"  # one sample, for a display without a GPU
     bpy.app.timers.register(answer, first_interval=1, persistent=True)

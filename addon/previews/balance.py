@@ -22,19 +22,26 @@ STATE_WORDS = {
     State.IMBALANCE: "Off balance",
     State.ADRIFT: "In the air, not falling",
 }
+IMPOSSIBLE, FORCE = (1.0, 0.2, 0.22), (1.0, 0.92, 0.35)
 CENTRE_RADIUS = 7.5  # pixels
-BODY_WEIGHT = 0.5  # the length of its arrow, in leg lengths
+BODY_WEIGHT = 0.3  # the length of its arrow, in leg lengths
 STRONGEST = 5.0  # body weights; an arrow grows no longer
 
 
 def paint_arc(sheet: Sheet, view: View, analysis: Analysis, shown: Array, colour: Colour | None = None) -> None:
-    """The centre's path over the `shown` frames: in the colour of each frame's state, unless one is given."""
+    """The centre's path over the `shown` frames: in the colour of each frame's state, unless one is given.
+
+    Impossible frames get red dots.
+    """
     pixels, states = view.pixels(analysis.centre[shown]), analysis.state[shown]
     parts = [(states == state, tint) for state, tint in STATE_COLOURS.items()]
     for among, tint in parts if colour is None else [(np.ones(len(states), dtype=bool), colour)]:
         for start, stop in runs(among):
             sheet.path(pixels[start : stop + 1], 2.4, (*tint, 0.95))
         sheet.marks(pixels[among], 2.2, (*tint, 1.0))
+    frames = analysis.frames[shown]
+    for problem in analysis.problems:
+        sheet.marks(pixels[(frames >= problem.start) & (frames <= problem.end)], 2.8, (*IMPOSSIBLE, 1.0))
 
 
 def paint_support(sheet: Sheet, view: View, analysis: Analysis, index: int) -> None:
@@ -56,8 +63,8 @@ def paint_pressure(sheet: Sheet, view: View, analysis: Analysis, index: int, arr
     size = float(np.linalg.norm(force))
     foot, tip = view.pixels(np.array([point, point + rot.unit(force) * arrow * min(size, STRONGEST)]))
     if arrow and np.isfinite([foot, tip]).all():
-        sheet.arrow(foot, tip, 2.2, (*tint, 0.95))
-        sheet.labels.append(Label(f"{size:.1f} g", (tip[0] + 8 * sheet.scale, tip[1]), (*tint, 1.0)))
+        sheet.arrow(foot, tip, 2.6, (*FORCE, 0.95))
+        sheet.labels.append(Label(f"{size:.1f} g", (tip[0] + 8 * sheet.scale, tip[1]), (*FORCE, 1.0)))
     sheet.marks(foot[None], 4.0, (*tint, 1.0), 16)
 
 

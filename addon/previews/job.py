@@ -16,6 +16,7 @@ class Job(Generic[T]):
         self.value: T | None = None
         self.refusal = ""  # why there is no value
         self.progress = 0.0
+        self.endings = 0  # how often the value was replaced
         self._inputs: object = None
         self._steps: Steps[T] | None = None
 
@@ -59,3 +60,4 @@ class Job(Generic[T]):
 
     def _end(self, value: T | None, refusal: str) -> None:
         self._steps, self.value, self.refusal = None, value, refusal
+        self.endings += 1

@@ -10,11 +10,10 @@ from ...model_server.arrays import Array
 from ...model_server.motion.contacts import runs
 from ...model_server.physics.analysis import POINTS, Analysis
 from ..viewport.shapes import Colour
-from .balance import STATE_COLOURS
+from .balance import IMPOSSIBLE, STATE_COLOURS
 from .paint import SHADE, WHITE, Label, Sheet
 from .span import Span
 
-IMPOSSIBLE = (1.0, 0.2, 0.22)
 PLANTED = (0.68, 0.72, 0.76)
 FEET = {"L": "Left Foot", "R": "Right Foot"}
 # In pixels.
@@ -76,8 +75,9 @@ def paint_strip(sheet: Sheet, ruler: Ruler, lanes: Sequence[Lane]) -> None:
             low, high = bottom + np.round(np.multiply(levels, pitch - 1))
             sheet.boxes(sides.clip(0, ruler.width), low, high, colour)
         if thickness >= TITLED:
-            place_of_title = ruler.width - TITLE_WIDTH * sheet.scale, bottom + 1.5 * sheet.scale
-            sheet.labels.append(Label(lane.title, place_of_title, (*WHITE, 0.95), 0.82))
+            left = ruler.width - TITLE_WIDTH * sheet.scale
+            sheet.boxes(np.array([(left, ruler.width)]), bottom, bottom + pitch, (*SHADE, 0.72))
+            sheet.labels.append(Label(lane.title, (left + 3 * sheet.scale, bottom + 2 * sheet.scale), (*WHITE, 1), 0.82))
 
 
 def _spans(analysis: Analysis, flags: Array) -> Array:

@@ -73,6 +73,12 @@ class Studio:
         return any(job.is_running for job in (self._signature, self.subject, *self._results))
 
     @property
+    def looks(self) -> object:
+        """Differs when there is something new to draw."""
+        drawn = self.subject, self.figure, self.reel, self.scales, self.weight, self.ghost
+        return [job.endings for job in drawn], self.ghost.is_running
+
+    @property
     def _results(self) -> tuple[Job[Any], ...]:
         return self.figure, self.reel, self.scales, self.weight, self.ghost, self._ahead
 

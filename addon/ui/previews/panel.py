@@ -102,7 +102,7 @@ def _change(scene: Any, ghost: Any, subject: Any) -> str:
     units, most = scene.unit_settings, ghost.changes.argmax()
     metres = ghost.changes[most] * (1 if units.system == "NONE" else units.scale_length)
     distance = bpy.utils.units.to_string(units.system, "LENGTH", metres, precision=2)
-    return f"Up to {distance}, at frame {ghost.frames[most]:g}"
+    return f"Up to {distance} away, at frame {ghost.frames[most]:g}."
 
 
 def _trail_options(layout: Any, options: Any) -> None:

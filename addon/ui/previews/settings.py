@@ -14,6 +14,7 @@ from bpy.props import (
 )
 
 VERSION = 1
+EDITORS = ("VIEW_3D", "DOPESHEET_EDITOR", "GRAPH_EDITOR", "NLA_EDITOR")
 PREVIEWS = {
     "trails": ("Trails", "Draw the paths of joints, with a dot on each frame and a diamond on each key pose"),
     "onion_skins": ("Onion Skins", "Show the character on earlier and later frames"),
@@ -36,11 +37,11 @@ ONION_MODES = (
 )
 
 
-def redraw(_settings: Any = None, _context: Any = None) -> None:
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR", "GRAPH_EDITOR", "NLA_EDITOR"):
-                area.tag_redraw()
+def redraw(*, only_sidebars: bool = False) -> None:
+    for area in (area for window in bpy.context.window_manager.windows for area in window.screen.areas):
+        for region in area.regions if area.type in EDITORS else ():
+            if region.type == "UI" or (region.type == "WINDOW" and not only_sidebars):
+                region.tag_redraw()
 
 
 def is_any_shown(scene: Any) -> bool:

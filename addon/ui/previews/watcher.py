@@ -88,17 +88,16 @@ def step(context: Any, seconds: float = STEP) -> float | None:
     if (quiet := time.monotonic() - watch.changed_at) < SETTLE:
         return SETTLE - quiet
     is_early = quiet < HEAVY_SETTLES * SETTLE
-    waiting, deadline, has_news = why_busy(context), time.monotonic() + seconds, False
+    waiting, deadline, looks = why_busy(context), time.monotonic() + seconds, studio.looks
     with _ignoring_updates():
         while job := studio.next_job(armature, context.scene, light_only=is_early or bool(waiting)):
             job.advance()
-            has_news |= not job.is_running
             if time.monotonic() > deadline:
                 break
     is_due = job is not None and time.monotonic() > watch.redrawn_at + BETWEEN_REDRAWS
-    if has_news or is_due or waiting != watch.waiting:
+    if studio.looks != looks or is_due or waiting != watch.waiting:
         watch.redrawn_at, watch.waiting = time.monotonic(), waiting
-        redraw()
+        redraw(only_sidebars=studio.looks == looks)
     if job is None:
         watch.served = _state(context, armature)
     return PAUSE if job else WAIT if studio.is_working else None
