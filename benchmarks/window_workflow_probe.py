@@ -55,7 +55,9 @@ def show_only_workflow() -> None:
     panels = [one for one in addon_module("ui.panels").SidebarPanel.__subclasses__() if one.is_registered]
     for panel in sorted(panels, key=lambda one: not hasattr(one, "bl_parent_id")):
         bpy.utils.unregister_class(panel)
-    for name in ("unbake", "layers", "passes", "live_update"):
+    for name in ("unbake", "passes", "live_update", "layers"):
         panel = next(one for one in panels if one.__name__ == f"POISE_PT_{name}")
+        if name == "unbake":
+            del panel.bl_parent_id
         panel.bl_options = getattr(panel, "bl_options", set()) - {"DEFAULT_CLOSED"}
         bpy.utils.register_class(panel)

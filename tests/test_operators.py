@@ -56,7 +56,8 @@ def test_operators_have_tooltips_and_say_why_they_are_disabled(name):
 
 def test_every_operator_of_a_tool_is_in_a_menu_for_f3():
     layout = Mock()
-    menu.POISE_MT_tools.draw(Mock(layout=layout), bpy.context)
+    for one in menu.CLASSES:
+        one.draw(Mock(layout=layout), bpy.context)
     listed = {call.args[0].removeprefix("poise.") for call in layout.operator.call_args_list}
     assert {*OPERATORS, *api.__all__} - {"add_character"} <= listed <= set(dir(bpy.ops.poise))
 

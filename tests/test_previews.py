@@ -257,8 +257,9 @@ def test_playback_and_poises_drags_are_waited_for_but_not_other_add_ons():
 
 
 def test_the_strip_and_the_sidebar_show_flight_contacts_and_impossible_frames():
-    rig, scene = blocked(), bpy.context.scene
-    poise.inbetween(rig)
+    blocked()
+    scene = bpy.context.scene
+    scene.render.fps = 16  # too slow for the hop
     poise.show_previews(strip=True)
     studio = settle()
     lanes = {lane.title: lane for lane in picture.lanes(studio, scene)}
@@ -269,6 +270,7 @@ def test_the_strip_and_the_sidebar_show_flight_contacts_and_impossible_frames():
     flight, red = picture.balance.STATE_COLOURS[State.FLIGHT], (1.0, 0.2, 0.22)
     assert colours_at("Weight", 11) == [flight, red] and flight not in colours_at("Weight", 28)
     assert colours_at("Left Foot", 28) and not colours_at("Left Foot", 11)
+    assert lanes["Poses"].bars[0].spans[:, 0].tolist() == list(POSES) and "Left Hand" not in lanes
     for height in (30, 200):
         paint_strip(sheet := Sheet(), Ruler((5, 25), 400, height), list(lanes.values()))
         corners = sheet.triangles()[0]
@@ -276,6 +278,20 @@ def test_the_strip_and_the_sidebar_show_flight_contacts_and_impossible_frames():
     go_to(31)
     bpy.ops.poise.go_to_problem()
     assert scene.frame_current == min(problem.start for problem in studio.weight.value.problems)
+
+
+def test_the_strip_and_trails_show_partial_keys_and_marked_contacts():
+    rig, scene = blocked(), bpy.context.scene
+    go_to(11)
+    poise.show_previews(strip=True, trails=True)
+    settle()
+    poise.set_contact(rig, "hand.L", 21, 31)
+    rig.pose.bones["head"].keyframe_insert("rotation_quaternion", frame=6)
+    studio = settle()
+    lanes = {lane.title: lane for lane in picture.lanes(studio, scene)}
+    assert lanes["Poses"].bars[1].spans.tolist() == [[6, 6]] and lanes["Left Hand"].bars[0].spans.tolist() == [[21, 31]]
+    shown = picture.trails(studio, rig, scene)
+    assert shown.frames[shown.marks == Mark.PARTIAL_KEY].tolist() == [6]
 
 
 def test_balance_follows_a_pose_that_is_not_keyed():

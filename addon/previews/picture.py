@@ -16,7 +16,7 @@ from .paint import Sheet
 from .reel import Reel
 from .skins import Body, onion_skins, shaded
 from .span import playing_span
-from .strip import Lane, foot_lanes, weight_lane
+from .strip import Lane, contact_lanes, pose_lane, weight_lane
 from .studio import Studio
 from .trails import Trails, paint_trails, trail_bones, trail_frames, trails_of
 from .weight import index_of
@@ -80,12 +80,14 @@ def weight_now(studio: Studio, armature: Any, now: float) -> tuple[Analysis, int
 
 
 def lanes(studio: Studio, scene: Any) -> Iterator[Lane]:
+    if (subject := studio.subject.value) is None:
+        return
+    yield pose_lane(subject)
     if shot := studio.weight.value:
         yield weight_lane("Weight", shot)
     if scene.poise_previews.show_ghost and (ghost := studio.ghost.value) and ghost.analysis:
         yield weight_lane("Ghost", ghost.analysis)
-    if shot:
-        yield from foot_lanes(shot)
+    yield from contact_lanes(subject, shot)
 
 
 def forget() -> None:

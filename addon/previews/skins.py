@@ -39,7 +39,8 @@ def onion_skins(subject: Subject, now: float, limits: Span, options: Any) -> lis
         (1, options.onion_after, options.after_colour),
     ):
         if options.onion_mode == "KEY_POSES":
-            frames = subject.key_poses[way * (subject.key_poses - now) > SAME_FRAME][::way][:count]
+            poses = subject.whole_poses
+            frames = poses[way * (poses - now) > SAME_FRAME][::way][:count]
         else:
             frames = round(now) + way * options.onion_step * np.arange(1.0, count + 1)
             frames = frames[(frames >= limits[0]) & (frames <= limits[1])]

@@ -1,16 +1,19 @@
 """What previews need to know of a character and its keys, as plain data that outlives an undo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.inbetween.direction import Contact
 from ...model_server.steps import Steps
 from ..scene import record
-from ..scene.keys import GENERATED, SAME_FRAME, distinct
+from ..scene.key_poses import key_poses_of
+from ..scene.keys import SAME_FRAME
 from ..scene.mapping import mapping_of
-from ..scene.reader import column, curves_of
+from ..scene.reader import column
 from ..scene.rig import Rig
 from .span import Span
 
@@ -22,12 +25,18 @@ class Subject:
     rest: bytes  # differs when the bones' rest pose does
     leg_length: float
     is_plain: bool
-    key_poses: Array  # scene frames
+    key_poses: Array  # scene frames, whole or partial
+    partial: Array  # those of them that constrain only the parts that have keys there
+    contacts: Sequence[Contact]  # as the animator has marked them
     generated: Array  # (passes, 2) the first and last scene frame of each
 
     def is_generated(self, frames: Array) -> Array:
         first, last = self.generated.T[..., None]
         return ((frames >= first - SAME_FRAME) & (frames <= last + SAME_FRAME)).any(axis=0)
+
+    @property
+    def whole_poses(self) -> Array:
+        return np.setdiff1d(self.key_poses, self.partial)
 
     def keyed_part(self, span: Span) -> Span:
         """Outside the key poses nothing happens. With none, as under NLA strips, anything may."""
@@ -43,13 +52,9 @@ def subject_in_steps(armature: bpy.types.Object) -> Steps[Subject]:
     yield 0.0
     rig, data = Rig.of(armature, read_only=True), armature.animation_data
     passes = record.load_outline(data.action, data.action_slot_handle).passes if data and data.action else []
-    found = np.zeros(0)
-    for curve in curves_of(data):
-        if (curve.data_path, curve.array_index) in rig.channel_roles and not curve.mute:
-            frames, types = column(curve.keyframe_points, "co", 2)[:, 0], np.empty(len(curve.keyframe_points), np.int32)
-            curve.keyframe_points.foreach_get("type", types)
-            found = np.union1d(found, frames[types != GENERATED] if passes else frames)
-    poses = _in_scene(data, distinct(found))
+    yield 0.0
+    found = key_poses_of(armature)
+    poses = _on_whole_frames(np.union1d(found.whole, found.partial))
     spans = np.array([_in_scene(data, np.array([item.start, item.end])) for item in passes]).reshape(-1, 2)
     return Subject(
         tuple(armature.pose.bones.keys()),
@@ -57,9 +62,15 @@ def subject_in_steps(armature: bpy.types.Object) -> Steps[Subject]:
         column(armature.data.bones, "matrix_local", 16).tobytes(),
         rig.body.leg_length,
         rig.build.layout.is_plain,
-        np.where(np.abs(poses - poses.round()) < SAME_FRAME, poses.round(), poses),
+        poses,
+        _on_whole_frames(found.partial),
+        found.marks.mapped(data.nla_tweak_strip_time_to_scene).contacts if found.marks else (),
         spans.clip(*poses[[0, -1]]) if len(poses) else spans,
     )
+
+
+def _on_whole_frames(frames: Array) -> Array:
+    return np.where(np.abs(frames - frames.round()) < SAME_FRAME, frames.round(), frames)
 
 
 def _in_scene(data: bpy.types.AnimData | None, frames: Array) -> Array:

@@ -26,6 +26,7 @@ class Mark(IntEnum):
     INTERPOLATED = 0  # by Blender
     GENERATED = 1  # by a pass
     KEY_POSE = 2
+    PARTIAL_KEY = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,7 @@ def trail_frames(subject: Subject, now: float, before: int, after: int, limits: 
 
 def trails_of(subject: Subject, reel: Reel, bones: Sequence[str], frames: Array) -> Trails:
     marks = np.where(is_among(frames, subject.key_poses), Mark.KEY_POSE, subject.is_generated(frames))
+    marks[is_among(frames, subject.partial)] = Mark.PARTIAL_KEY
     return Trails(bones, frames, marks, reel.heads(frames.tolist(), bones))
 
 
@@ -69,6 +71,7 @@ def paint_trails(sheet: Sheet, view: View, trails: Trails, now: float, options: 
         sheet.marks(pixels[side & (marks == Mark.GENERATED)].reshape(-1, 2), 2.3, (*lit, 1.0))
     keyed = marks == Mark.KEY_POSE
     is_dense = keyed.sum() > max(len(frames) / 2, 4)  # in motion capture, every frame is a key
+    sheet.marks(pixels[marks == Mark.PARTIAL_KEY].reshape(-1, 2), 3.5, (*KEY_COLOUR, 1.0), DIAMOND)
     sheet.marks(pixels[keyed].reshape(-1, 2), 3.0 if is_dense else 5.5, (*KEY_COLOUR, 1.0), DIAMOND)
     sheet.marks(pixels[frames == now].reshape(-1, 2), 3.2, (*WHITE, 1.0), 16)
     if options.trail_numbers and trails.bones and not is_dense:

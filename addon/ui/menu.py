@@ -9,13 +9,33 @@ from . import follow_through, inbetweening, previews, ragdolls, terrain, weight,
 # Each lists its MODULES to register, and the operators of its MENU.
 TOPICS = (inbetweening, workflow, weight, follow_through, terrain, ragdolls, previews)
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
-SECTIONS = (
-    ("start_tool", "repredict", "mirror_pose", "shape_hand", "hold_bones", "release_all", "forget_held"),
-    ("pin", "snap_to_pins", "follow_pins"),
-    *(topic.MENU for topic in TOPICS),
-    ("update", "revert", "keep_result"),
-    ("map_rig", "retarget"),
-)
+# As in the sidebar.
+SUBMENUS = {
+    "Rig": [("map_rig", "retarget")],
+    "Pose": [
+        ("start_tool", "repredict", "mirror_pose", "shape_hand"),
+        ("hold_bones", "release_all", "forget_held"),
+        ("pin", "snap_to_pins", "follow_pins"),
+    ],
+    "Animate": [inbetweening.MENU],
+    "Physics": [topic.MENU for topic in (weight, follow_through, terrain, ragdolls)],
+    "Previews": [previews.MENU],
+    "Keys and Passes": [("update", "revert", "keep_result"), workflow.MENU],
+}
+
+
+def _submenu(title: str) -> type:
+    def draw(menu: Any, _context: Any) -> None:
+        menu.layout.operator_context = "INVOKE_REGION_WIN"  # so that long work shows its progress
+        for section in SUBMENUS[title]:
+            menu.layout.separator()
+            for name in section:
+                menu.layout.operator(f"poise.{name}")
+
+    return type(f"POISE_MT_{title.split()[-1].lower()}", (bpy.types.Menu,), {"bl_label": title, "draw": draw})
+
+
+SUBMENU_CLASSES = tuple(map(_submenu, SUBMENUS))
 
 
 class POISE_MT_tools(bpy.types.Menu):
@@ -25,10 +45,9 @@ class POISE_MT_tools(bpy.types.Menu):
         layout = self.layout
         layout.operator("poise.auto_pose")
         layout.operator("poise.auto_pose", text="Send Joint to Cursor").to_cursor = True
-        for section in SECTIONS:
-            layout.separator()
-            for name in section:
-                layout.operator(f"poise.{name}")
+        layout.separator()
+        for submenu in SUBMENU_CLASSES:
+            layout.menu(submenu.__name__)
 
 
 def _draw_entry(menu: Any, _context: Any) -> None:
@@ -36,7 +55,7 @@ def _draw_entry(menu: Any, _context: Any) -> None:
     menu.layout.menu(POISE_MT_tools.__name__)
 
 
-CLASSES = (POISE_MT_tools,)
+CLASSES = (*SUBMENU_CLASSES, POISE_MT_tools)
 
 
 def register() -> None:

@@ -1,4 +1,4 @@
-"""The Poise tab of the sidebar, in the order of the work: rig, pose, animate, physics, passes."""
+"""The Poise tab of the sidebar, in the order of the work: rig, pose, animate, physics, previews, passes."""
 
 import textwrap
 from typing import Any
@@ -70,7 +70,7 @@ class POISE_PT_passes(SidebarPanel):
             box.alert = True
             paragraph(box, context, str(refusal))
         else:
-            _list_passes(box, outline)
+            _list_passes(box, context, outline)
         column = layout.column(align=True)
         row = column.row(align=True)
         row.operator("poise.update", text="Update", icon="FILE_REFRESH")
@@ -79,16 +79,16 @@ class POISE_PT_passes(SidebarPanel):
         column.operator("poise.keep_result", icon="CHECKMARK")
 
 
-def _list_passes(layout: Any, outline: record.Record) -> None:
+def _list_passes(layout: Any, context: Any, outline: record.Record) -> None:
     for number, item in enumerate(outline.passes, 1):
         layout.label(
             text=f"{number}. {item.tool.title()}, frames {item.start:g} to {item.end:g}",
             icon="NLA" if item.layer else "NONE",
         )
-        if settings := _settings_text(item.settings):
+        if settings := _settings_text(item):
             row = layout.row()
             row.active = False
-            row.label(text=f"    {settings}", translate=False)
+            paragraph(row, context, settings, most_lines=2)
     if outline.pinned:
         layout.label(text=", ".join(f"{frame:g}" for frame in outline.pinned), icon="PINNED")
     if not outline.passes:
@@ -96,17 +96,25 @@ def _list_passes(layout: Any, outline: record.Record) -> None:
         layout.label(text="None on this action yet")
 
 
-def _settings_text(settings: dict[str, Any]) -> str:
-    if "label" in settings:
-        return str(settings["label"])
-    words = []
-    for name, value in settings.items():
+def _settings_text(item: record.Pass) -> str:
+    """Only what differs from the defaults of the tool's operator."""
+    if "label" in item.settings:
+        return str(item.settings["label"])
+    has_operator = item.tool in dir(bpy.ops.poise)
+    options, words = getattr(bpy.ops.poise, item.tool).get_rna_type().properties if has_operator else {}, []
+    for name, value in item.settings.items():
         shown = value.get("object", value.get("height")) if isinstance(value, dict) else value
-        shown = len(shown) or None if isinstance(shown, list) else shown
-        if shown is not None and shown is not False:
-            detail = "" if shown is True else f" {shown:.3g}" if isinstance(shown, float) else f" {shown}"
-            words.append(name.replace("_", " ") + detail)
+        usual = getattr(options.get(name), "default", False)
+        if isinstance(shown, str | int | float) and _word(name, shown).lower() != _word(name, usual).lower():
+            words.append(_word(name, shown))
     return ", ".join(words)
+
+
+def _word(name: str, value: Any) -> str:
+    name = name.replace("_", " ")
+    if isinstance(value, bool):
+        return name if value else f"no {name}"
+    return f"{name} {value:.3g}" if isinstance(value, float) else f"{name} {value}"
 
 
 def main_button(layout: Any, operator: str, text: str, icon: str) -> None:
@@ -130,11 +138,11 @@ def check_boxes(layout: Any, settings: Any, *names: str) -> None:
         column.prop(settings, name)
 
 
-def paragraph(layout: Any, context: Any, text: str) -> None:
+def paragraph(layout: Any, context: Any, text: str, most_lines: int | None = None) -> None:
     """Labels do not wrap by themselves."""
     letters = context.region.width / (LETTER_WIDTH * context.preferences.system.ui_scale) - 7
     column = layout.column(align=True)
-    for line in textwrap.wrap(text, max(int(letters), 12)):
+    for line in textwrap.wrap(text, max(int(letters), 12), max_lines=most_lines, placeholder="..."):
         column.label(text=line, translate=False)
 
 

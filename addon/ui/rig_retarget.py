@@ -101,7 +101,7 @@ class POISE_OT_retarget(ToolOperator):
 
 class POISE_PT_retarget(SidebarPanel):
     bl_label = "Retarget"
-    bl_order = 40
+    bl_parent_id = "POISE_PT_rig"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def fill(self, layout: Any, context: Any) -> None:

@@ -14,7 +14,7 @@ NO_CHANGE = 0.005  # leg lengths
 
 class POISE_PT_previews(SidebarPanel):
     bl_label = "Previews"
-    bl_order = 40
+    bl_order = 80
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -9,6 +9,7 @@ from .settings import PARTS
 
 class POISE_PT_ragdoll(SidebarPanel):
     bl_label = "Ragdoll"
+    bl_parent_id = "POISE_PT_physics"
     bl_order = 60
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 

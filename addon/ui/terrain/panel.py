@@ -7,6 +7,7 @@ from ..panels import SidebarPanel, check_boxes, frame_range, main_button
 
 class POISE_PT_ground(SidebarPanel):
     bl_label = "Ground and Props"
+    bl_parent_id = "POISE_PT_physics"
     bl_order = 40
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 

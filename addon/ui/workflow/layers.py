@@ -53,6 +53,7 @@ class POISE_OT_remove_layer(LayerOperator):
 
 class POISE_PT_layers(SidebarPanel):
     bl_label = "Layers"
+    bl_parent_id = "POISE_PT_passes"
     bl_order = 85
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 

@@ -31,7 +31,7 @@ class POISE_OT_unbake(StepsOperator):
 
 class POISE_PT_unbake(SidebarPanel):
     bl_label = "Unbake"
-    bl_order = 25
+    bl_parent_id = "POISE_PT_animate"
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any) -> None:
