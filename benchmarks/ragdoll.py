@@ -1,6 +1,6 @@
-"""The ragdoll's figures, measured on the mannequin as Blender plays it, and pictures of five shots.
+"""The ragdoll's figures, measured on the mannequin as Blender plays it, and pictures of its shots.
 
-    python benchmarks/ragdoll.py [SHOT ...] [--pictures FOLDER] [--run CLIP.bvh]
+    python benchmarks/ragdoll.py [SHOT ...] [--pictures FOLDER] [--run CLIP.bvh] [--rigs FILE ...]
 
 It needs bpy, scipy, mujoco and pytest, and Pillow for the pictures. Times are the processor's, for the whole call:
 reading, simulating 5 s, and fitting and writing the keys. The exit status is 1 if a limp fall misses a target.
@@ -68,6 +68,16 @@ def measure(name: str, armature: bpy.types.Object, options: dict) -> bool:
     )
 
 
+def compare_rates() -> None:
+    falls = []
+    for fps in (24, 30, 60, 120):
+        shots.key_run(armature := shots.mannequin(fps))
+        poise.ragdoll(armature, fps / 2)
+        falls.append(shots.played(armature, np.arange(31) * fps / 6).positions)
+    apart = 1000 * np.linalg.norm(np.subtract(falls, falls[0]), axis=-1).max()
+    print(f"A fall from a run at 24, 30, 60 and 120 fps: joints at most {apart:.1f} mm apart")
+
+
 def draw(name: str, armature: bpy.types.Object, options: dict, folder: Path) -> None:
     from contact_sheet import Row, draw_sheet
 
@@ -91,16 +101,22 @@ def main() -> bool:
     parser.add_argument("shots", nargs="*", metavar="SHOT", help=f"any of {', '.join(SHOWN)}; all by default")
     parser.add_argument("--pictures", type=Path, metavar="FOLDER", help="write contact sheets there")
     parser.add_argument("--run", metavar="CLIP.bvh", help="a run in centimetres, in place of the keyed one")
+    parser.add_argument("--rigs", nargs="+", default=[], metavar="FILE", help="drop these skinned characters instead")
     arguments = parser.parse_args()
     if unknown := set(arguments.shots) - set(SHOWN):
         parser.error(f"there is no shot {unknown.pop()!r}")
     print("shot      time, s  rest at, s  depth, cm  past limits  keys")
     passed = True
-    for name in arguments.shots or SHOWN:
+    for file in map(Path, arguments.rigs):
+        shots.key(armature := shots.open_rig(file), 0)
+        measure(file.stem[:10], armature, {})
+    for name in arguments.shots or (() if arguments.rigs else SHOWN):
         armature, options = stage(name, arguments.run)
         passed &= bool(measure(name, armature, options))
         if arguments.pictures:
             draw(name, armature, options, arguments.pictures)
+    if not (arguments.shots or arguments.rigs):
+        compare_rates()
     return passed
 
 

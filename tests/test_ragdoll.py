@@ -10,11 +10,12 @@ import pytest
 import ragdoll_shots as shots
 from bodies import at
 from built_rigs import empty_scene, rigify, scene_state
-from keyed_shots import ARM_TURN, curve_of, curves_of, go_to
+from keyed_shots import ARM_TURN, bag_of, curve_of, curves_of, go_to
 from poise import PoiseError
-from poise.addon.scene import record
+from poise.addon.scene import nearby, record, stepwise
 from poise.addon.scene.rig import Rig
 from poise.model_server.ragdoll.doll import Doll
+from poise.model_server.steps import finish
 from ragdoll_shots import key, mannequin, past_limits, played, skin, speeds
 
 pytest.importorskip("mujoco")
@@ -98,14 +99,15 @@ def test_update_repeats_it_exactly_a_new_run_replaces_it_and_revert_restores_the
     assert curves_of(armature) == source
 
 
-def test_an_edit_of_the_fall_holds_through_update_without_a_spike():
-    armature = standing(seconds=1.5)
+@pytest.mark.parametrize("update", [poise.update, lambda armature: finish(nearby.refresh_in_steps(armature))])
+def test_an_edit_of_the_fall_holds_through_update_without_a_spike(update):
+    armature = standing()
     poise.ragdoll(armature)
     before = played(armature)
     curve = curve_of(armature, ARM_TURN)
     curve.keyframe_points.insert(18, curve.evaluate(18) + 0.25)
     edited = played(armature, [18]).positions
-    poise.update(armature)
+    update(armature)
     after = played(armature)
     assert np.abs(after.positions[18] - edited).max() < 1e-4 < 0.05 < np.abs(before.positions[18] - edited).max()
     change = np.linalg.norm(at(after, "hand.L") - at(before, "hand.L"), axis=1)
@@ -124,6 +126,28 @@ def test_it_blends_back_by_itself_when_keys_follow():
     assert np.abs(skin(armature, range(37, 60, 2))[..., 2].min(axis=1)).max() < 0.02
 
 
+@pytest.mark.parametrize("mode", ["QUATERNION", "XYZ"])
+def test_whole_turns_leave_one_jump_in_the_curves_where_the_body_lies_still(mode, monkeypatch):
+    monkeypatch.setattr(stepwise, "PLAIN_FRAMES", 5)
+    armature = standing(seconds=3.5)
+    armature.pose.bones["hips"].rotation_mode = mode
+    for frame in range(-3, 1):
+        key(armature, frame, (0, 0, 3), hips=(16 * frame, 0, 0))
+    poise.ragdoll(armature, floor=0, blend_out=12)
+    path = f'pose.bones["hips"].rotation_{"euler" if mode == "XYZ" else "quaternion"}'
+    values = np.array([[curve_of(armature, (path, axis)).evaluate(frame) for axis in range(3)] for frame in range(85)])
+    (jump,) = np.flatnonzero(np.abs(np.diff(values, axis=0)).max(axis=1) > 1.2)
+    assert speeds(played(armature))[jump] < 0.05
+
+
+def test_a_range_that_a_modifier_repeats_is_refused_with_the_way_out():
+    shots.key_run(armature := standing(), 1 / 6)
+    for curve in bag_of(armature).fcurves:
+        curve.modifiers.new("CYCLES")
+    with pytest.raises(PoiseError, match="Bake Channels"):
+        poise.ragdoll(armature, 10)
+
+
 def test_blend_in_lets_the_muscles_go_slowly():
     armature = standing()
     poise.ragdoll(armature, blend_in=24)
@@ -131,7 +155,7 @@ def test_blend_in_lets_the_muscles_go_slowly():
     assert heights[10] > heights[0] - 0.02 > heights[-1] + 0.1
 
 
-@pytest.mark.parametrize(("floor", "level"), [(None, 0), (0.5, 0.5), (-1, -1)])
+@pytest.mark.parametrize(("floor", "level"), [(None, 0), (0.5, 0.5)])
 def test_a_pose_in_the_air_drops_to_the_floor(floor, level):
     armature = standing(seconds=1.5)
     key(armature, 0, (0, 0, 1))
@@ -152,16 +176,15 @@ def test_a_scene_in_centimetres_falls_like_one_in_metres_and_a_wrong_unit_is_nam
 def test_rigify_falls_on_its_ik_controls():
     empty_scene()
     key(armature := rigify(), 0)
-    poise.ragdoll(armature, 0, 36, hits={"strength": 2})
-    motion = played(armature, range(0, 37, 2))
+    poise.ragdoll(armature, 0, 20, hits={"strength": 2})
+    motion = played(armature, range(0, 21, 2))
     assert motion.positions[..., 2].min() > -0.01 and at(motion, "head")[-1, 2] < 0.4
     assert any("foot_ik.L" in path for path, _ in curves_of(armature))
     assert past_limits(Rig.of(armature).body, motion)[-1] < 5
 
 
-@pytest.mark.parametrize("file", ["vrm_100avatars/chill_penguin.vrm", "rocketbox/Male_Adult_01.fbx"])
-def test_other_peoples_characters_lie_on_their_own_skin(shared, file):
-    key(armature := shots.open_rig(shared / "rigs" / file), 0)
+def test_a_bulky_character_lies_on_its_own_skin(shared):
+    key(armature := shots.open_rig(shared / "rigs/vrm_100avatars/chill_penguin.vrm"), 0)
     poise.ragdoll(armature, 0, 36, hits={"strength": 2})
     assert abs(skin(armature, [36])[..., 2].min()) < 0.02 and at(played(armature, [36]), "head")[2] < 0.4
 

@@ -52,7 +52,7 @@ def refresh(work: Workspace, rig: Rig) -> Steps[Outcome]:
     yield 0.05
     take_edits(work)
     # These are worked out over the whole shot, or carry an edit around to its other end.
-    if len(work.repeated_poses()) or any(item.layer or TOOLS[item.tool].on_top for item in record.passes):
+    if len(work.repeated_poses()) or any(_is_indivisible(item) for item in record.passes):
         return (yield from as_part(replay(work, rig), 0.1, 1))
     yield 0.1
     windows, notes = _windows(work, _touched(work, before), _borders(work, poses, shown)), []
@@ -66,6 +66,10 @@ def refresh(work: Workspace, rig: Rig) -> Steps[Outcome]:
         if len(work.found[channel]) and not is_same(source, written):
             work.show({channel: _grafted(work, channel, windows)})
     return Outcome(work.count_added(), tuple(dict.fromkeys(notes)))
+
+
+def _is_indivisible(item: Pass) -> bool:
+    return bool(item.layer) or TOOLS[item.tool].on_top or TOOLS[item.tool].is_whole
 
 
 def _reaches(work: Workspace, item: Pass) -> bool:

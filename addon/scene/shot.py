@@ -58,7 +58,7 @@ class Tool:
     run: Callable[[Shot], Steps[Result]]
     moves_keys: bool  # whether it may change the animator's key poses
     needs_poses: bool = True  # whether it works only between the first and last key pose
-    is_whole: bool = False  # whether a new run replaces all of an earlier one that it overlaps
+    is_whole: bool = False  # whether it cannot run in parts, so that a new run replaces all of one that it overlaps
     # What it may write beside the body's channels, given the pass's settings.
     more_channels: Callable[[Rig, dict[str, Any]], Iterable[Channel]] = lambda rig, settings: ()
     needs_body: bool = True  # if not, it may be given a `Bodiless` rig

@@ -15,21 +15,22 @@ from ...model_server.ragdoll.scenery import Obstacle
 from ...model_server.ragdoll.shapes import fit_capsules
 from ...model_server.ragdoll.simulate import Setup, Unstable, simulate
 from ...model_server.ragdoll.units import GRAVITY, LEG
-from ...model_server.steps import Steps, as_part, in_parts
+from ...model_server.steps import Steps, as_part
 from ..scene.flesh import skin_by_joint
 from ..scene.keys import SAME_FRAME, is_among
 from ..scene.mass import mass_of
 from ..scene.meshes import chosen_objects
 from ..scene.obstacles import read_obstacles
 from ..scene.shot import Result, Shot, Tool, floor_of
+from ..scene.stepwise import Reading
 from ..scene.weighing import gravity_for
+from ..scene.winding import wound
 from ..scene.world import frame_rate
 
 # The animation is read at these times, in seconds, whatever the frame rate.
 SAMPLE_RATE = 60
 APPROACH, APPROACH_SAMPLES = 1 / 15, 9
 USUAL_BLEND = 1.0
-FRAMES_A_STEP = 200
 MOST_POSES = 100  # that are looked at to find the floor
 FAR_SLIDE = 1.5  # leg lengths
 SLOW_FALL = 3.0  # times an adult's
@@ -37,11 +38,12 @@ SLOW_FALL = 3.0  # times an adult's
 
 def _ragdoll(shot: Shot) -> Steps[Result]:
     engine.load()
+    _require_no_repeats(shot)
     rig, settings, fps = shot.rig, shot.settings, frame_rate()
     body, (start, end) = rig.body, shot.frames[[0, -1]]
     gravity = gravity_for(rig)
-    sample = rig.read(shot.frames)
-    keys = sample.motion
+    reading = yield from as_part(Reading.of(rig, shot.frames), 0, 0.05)
+    keys = reading.motion
     yield 0.05
     grid = start + np.arange(np.ceil((end - start) / fps * SAMPLE_RATE) + 2) * fps / SAMPLE_RATE
     obstacles: list[Obstacle] = []
@@ -53,13 +55,18 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
     balance = float(strengths[legs].mean()) if settings["balance"] is None else settings["balance"]
     track = None
     if strengths.any() or balance or settings["blend_in"]:
-        track = yield from as_part(_read_motion(shot, grid), 0.15, 0.25)
+        track = (yield from as_part(Reading.of(rig, grid), 0.15, 0.25)).motion
+    level = (
+        floor_of(shot, reading)
+        if _has_floor(shot)
+        else (yield from as_part(_find_floor(shot, keys, obstacles), 0.25, 0.3))
+    )
     setup = Setup(
         body,
         fit_capsules(body, skin_by_joint(rig)),
         mass_of(rig, start),
         _approach(shot),
-        floor_of(shot, sample) if _has_floor(shot) else _find_floor(shot, keys, obstacles),
+        level,
         gravity,
         obstacles,
         settings["friction"],
@@ -71,7 +78,7 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
     )
     yield 0.3
     try:
-        motion, starts_inside = yield from as_part(simulate(setup, keys.times), 0.3, 0.9)
+        motion, starts_inside = yield from as_part(simulate(setup, keys.times), 0.3, 0.75)
     except Unstable as failure:
         raise PoiseError(
             f"The ragdoll became unstable at frame {failure.time * fps:.0f}, so nothing was changed. Look there for a "
@@ -80,27 +87,32 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
 
     notes = _notes(setup, starts_inside)
     motion = blending.with_stretch(motion, keys, np.minimum(strengths, balance)[None])
-    pinned = is_among(shot.frames, shot.pinned)
-    if duration := _blend_out(shot) / fps:
+    duration, held = _blend_out(shot) / fps, is_among(shot.frames, shot.pinned)
+    is_edited = held.any()
+    held[[0, -1]] |= True, bool(duration)
+    if duration:
         if (slide := _slide(motion, keys, duration) / body.leg_length) > FAR_SLIDE:
             notes.append(
                 f"The ragdoll lies {slide:.1f} leg lengths from the keys that it blends back to, so it slides. "
                 "Move those keys to it, and Update."
             )
         motion = blending.blend_back(body, setup.capsules, motion, keys, duration)
-    if pinned.any():
-        pinned[0], pinned[-1] = True, pinned[-1] or bool(duration)
-        motion = blending.through_pins(body, motion, keys, pinned)
-    return Result(rig.solve(sample, motion), sample.channels, notes, holds_ends=(True, bool(duration)))
+    if is_edited:
+        motion = blending.through_pins(body, motion, keys, held)
+    wanted, present = yield from as_part(reading.solved(motion), 0.75, 1)
+    speeds = rot.length(np.diff(motion.positions, axis=0)).max(axis=(1, 2))
+    wanted = wound(rig.build.layout, wanted, present, held, speeds)
+    return Result(wanted, present, notes, holds_ends=(True, bool(duration)))
 
 
-def _read_motion(shot: Shot, frames: Array) -> Steps[Motion]:
-    def read(part: slice) -> tuple[Array, ...]:
-        motion = shot.rig.read(frames[part]).motion
-        return motion.times, motion.root, motion.local
-
-    pieces = yield from in_parts(len(frames), FRAMES_A_STEP, read)
-    return Motion(shot.rig.body.skeleton, *map(np.concatenate, zip(*pieces, strict=True)))
+def _require_no_repeats(shot: Shot) -> None:
+    first, last = shot.frames[0] + SAME_FRAME, shot.frames[-1] - SAME_FRAME
+    is_outside = len(shot.poses) and (first < shot.poses[0] or last > shot.poses[-1])
+    if is_outside and any(shot.slot.is_cyclic(channel) for channel, track in shot.tracks.items() if len(track.source)):
+        raise PoiseError(
+            "The ragdoll's frames lie where a Cycles modifier repeats the keys, and no key can go there. In the Graph "
+            "Editor, choose Channel > Bake Channels over the shot's range, with Bake Modifiers on."
+        )
 
 
 def _own_poses(shot: Shot) -> Array:
@@ -127,11 +139,10 @@ def _has_floor(shot: Shot) -> bool:
     return chosen is not None and chosen.get("object") not in [item.name for item in objects]
 
 
-def _find_floor(shot: Shot, keys: Motion, obstacles: list[Obstacle]) -> float:
+def _find_floor(shot: Shot, keys: Motion, obstacles: list[Obstacle]) -> Steps[float]:
     body, start, poses = shot.rig.body, shot.frames[0], _own_poses(shot)
-    sample = shot.rig.read(
-        np.sort(poses[np.argsort(np.abs(poses - start))[:MOST_POSES]]) if len(poses) else start[None]
-    )
+    nearest = np.sort(poses[np.argsort(np.abs(poses - start))[:MOST_POSES]])
+    sample = yield from Reading.of(shot.rig, nearest if len(poses) else shot.frames[:1])
     level = floor.standing_level(body, sample.motion, sample.floor)
     return floor.under_obstacles(level, obstacles, keys.positions[0, [0, *(leg.middle for leg in body.legs)]])
 
