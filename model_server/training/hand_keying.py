@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..inbetween.features import ANKLES, END, PART_OF_VECTOR, PELVIS, START
+from ..inbetween.features import ANKLES, END, PART_OF_VECTOR, PELVIS, POINTS, START
 from ..motion import rotations as rot
 
 RESTYLED, REBUILT, LOOSELY_TIMED, HELD = 0.3, 0.3, 0.12, 0.03  # shares of the examples; HELD is for each end
+SUBTLE, IN_PLACE, AFLOAT = 0.05, 0.04, 0.03
+STILL = 0.15  # leg lengths a second; a treadmill slower than this leaves feet planted
 EASE_SECONDS = 0.4  # over which motion gets up to speed after a hold
 _ABOVE_HIPS = np.flatnonzero(np.isin(PART_OF_VECTOR, (1, 2, 3)))[2:]
 
@@ -24,6 +26,29 @@ def restyle(random: np.random.Generator, poses: Array) -> None:
     posture = random.normal(0, 0.12, (len(chosen), 1, len(_ABOVE_HIPS), 3)) * random.random(gain.shape)
     axes += gain.astype(poses.dtype) * (axes - axes.mean(axis=1, keepdims=True)) + posture.astype(poses.dtype)
     poses[place] = axes / np.maximum(rot.length(axes), 1e-3) @ facing.swapaxes(-1, -2)
+
+
+def restage(random: np.random.Generator, poses: Array, seconds: Array) -> Array:
+    """Makes some of `poses` subtle, some run on the spot, and some swim or fly. Returns which can still plant a foot.
+
+    The first frames of each gap are its context keys, and `seconds` (gaps, frames) is the time of each frame.
+    """
+    kind = random.choice(4, len(poses), p=(SUBTLE, IN_PLACE, AFLOAT, 1 - SUBTLE - IN_PLACE - AFLOAT))
+    subtle, in_place, afloat = (np.flatnonzero(kind == index) for index in range(3))
+    mean = poses[subtle, START : END + 1].mean(axis=1, keepdims=True)
+    poses[subtle] = mean + random.uniform(0.1, 0.6, (len(subtle), 1, 1, 1)) * (poses[subtle] - mean)
+    poses[subtle, :, :PELVIS] /= np.maximum(rot.length(poses[subtle, :, :PELVIS]), 1e-3)
+
+    travel = (poses[in_place, END, PELVIS] - poses[in_place, START, PELVIS]) * (1, 1, 0)
+    velocity = travel / (seconds[in_place, END] - seconds[in_place, START])[:, None]
+    poses[in_place, :, POINTS] -= velocity[:, None, None] * seconds[in_place, :, None, None]
+
+    pelvis = poses[afloat, :, PELVIS : PELVIS + 1]
+    height = random.uniform(0.08, 0.6, (len(afloat), 1, 1, 1)) * rot.UP
+    poses[afloat, :, POINTS] += height - 0.85 * (pelvis - pelvis[:, START, None])
+    grounded = kind != 2
+    grounded[in_place] = rot.length(velocity)[:, 0] < STILL
+    return grounded
 
 
 def rebuild(random: np.random.Generator, keys: Array) -> None:

@@ -117,10 +117,13 @@ def _examples(data: Dataset, random: np.random.Generator, centres: Array, spacin
     frame_time = np.exp(augment * random.normal(0, 0.15, (count, 1)) * (random.random((count, 1)) < 0.5))
     frame_time = (frame_time / data.fps[data.take_of_frame[centres], None]).astype(np.float32)
     spans = np.diff(frames).astype(np.float32) * frame_time
-    drawn = data.poses[np.concatenate([frames, start + inside], axis=1)]
+    drawn_frames = np.concatenate([frames, start + inside, start + inside - 1], axis=1)
+    drawn, grounded = data.poses[drawn_frames], np.ones((count, 1, 1), dtype=bool)
     if augment:
-        hand_keying.restyle(random, drawn)
-    keys, poses = drawn[:, : features.CONTEXT].copy(), drawn[:, features.CONTEXT :]
+        hand_keying.restyle(random, drawn[:, :-FRAMES_PER_GAP])
+        grounded[:, 0, 0] = hand_keying.restage(random, drawn, (drawn_frames - start) * frame_time)
+    keys, poses, poses_before = np.split(drawn, [features.CONTEXT, -FRAMES_PER_GAP], axis=1)
+    keys = keys.copy()
     gap_start, gap_step = drawn[:, START, None], drawn[:, END, None] - drawn[:, START, None]
     if augment:
         hand_keying.rebuild(random, keys)
@@ -129,14 +132,14 @@ def _examples(data: Dataset, random: np.random.Generator, centres: Array, spacin
     gaps = features.Gaps(keys, spans)
 
     bins = np.round(holds.captured(np.linspace(0, 1, CONTACT_BINS)) * gap).astype(int)
-    contacts = data.planted[start + bins].transpose(0, 2, 1)
+    contacts = data.planted[start + bins].transpose(0, 2, 1) & grounded
     given = augment & (random.random((count, 1, 1)) < CONTACTS_GIVEN)
     inputs, steps = gaps.inputs((2 * contacts - 1) * given)
     shares, earlier = holds.shown(inside / gap), holds.shown((inside - 1) / gap)
     headings, basis = gaps.headings(), features.sine_basis(shares)
     residuals = poses - gap_start - shares[..., None, None] * gap_step
     straight_moves = (shares - earlier)[..., None, None] * gap_step[:, :, ANKLES]
-    foot_moves = poses[:, :, ANKLES] - data.poses[start + inside - 1, ANKLES] - straight_moves
+    foot_moves = poses[:, :, ANKLES] - poses_before[:, :, ANKLES] - straight_moves
     return as_batch(
         inputs=inputs,
         steps=steps,
@@ -146,6 +149,6 @@ def _examples(data: Dataset, random: np.random.Generator, centres: Array, spacin
         basis_rates=(basis - features.sine_basis(earlier)) / frame_time[..., None],
         residuals=(residuals.reshape(count, -1, 3) @ headings).reshape(residuals.shape),
         foot_rates=foot_moves @ headings[:, None] / frame_time[..., None, None],
-        planted=data.planted[start + inside],
+        planted=data.planted[start + inside] & grounded,
         contacts=contacts,
     )
