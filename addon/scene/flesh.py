@@ -32,7 +32,7 @@ def skin_by_joint(rig: Rig) -> dict[int, Array]:
         if mesh.type != "MESH" or mesh.hide_render or not belongs_to(mesh, armature):
             continue
         is_halved = any(modifier.type == "MIRROR" for modifier in mesh.modifiers)
-        for joint, points, is_skinned in _parts(mesh, armature, owners):
+        for joint, points, is_skinned in skin_parts(mesh, armature, owners):
             local = (points * build.scale - heads[joint]) @ axes[joint]
             (skinned if is_skinned else carried)[joint].append(local)
             if is_halved and is_skinned and roles.mirrored(names[joint]) in names:
@@ -65,7 +65,7 @@ def _stem(name: str) -> str:
     return name.removeprefix("DEF-").removeprefix("ORG-")
 
 
-def _parts(mesh: Any, armature: Any, owners: dict[str, int]) -> Iterator[tuple[int, Array, bool]]:
+def skin_parts(mesh: Any, armature: Any, owners: dict[str, int]) -> Iterator[tuple[int, Array, bool]]:
     """Each joint's vertices at rest in the armature's space, and whether weights move them."""
     vertices = mesh.data.vertices
     sampled = [vertices[index] for index in range(0, len(vertices), len(vertices) // MOST_SAMPLES + 1)]

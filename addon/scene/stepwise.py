@@ -1,5 +1,6 @@
 """Reading and solving a shot a few frames at a time, so that a heavy rig still shows progress."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, in_parts
 from .channels import Channels
 from .layout import Layout
+from .reader import Snapshot
 from .rig import Rig, Sample
 
 PLAIN_FRAMES, RIGGED_FRAMES = 1000, 40
@@ -16,6 +18,13 @@ PLAIN_FRAMES, RIGGED_FRAMES = 1000, 40
 
 def frames_a_step(layout: Layout) -> int:
     return PLAIN_FRAMES if layout.is_plain else RIGGED_FRAMES
+
+
+def joined(parts: Sequence[Snapshot]) -> Snapshot:
+    names = ("frames", "world", "pose", "values", "influences")
+    tables = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    settings = {channel: np.concatenate([part.settings[channel] for part in parts]) for channel in parts[0].settings}
+    return Snapshot(**tables, settings=settings)
 
 
 @dataclass(frozen=True, eq=False)

@@ -108,7 +108,7 @@ def _fitted(kind: str, points: Array, is_skin: bool) -> list[Capsule]:
     if kind in ("foot", "toe"):
         low[2] = points[:, 2].min()
     if not (kind in TAPERED and is_skin):
-        return _in_box(low, high, axis, 0.3 if kind in TAPERED else 1.0)
+        return capsules_in_box(low, high, axis, 0.3 if kind in TAPERED else 1.0)
     middle = (low[axis] + high[axis]) / 2
     halves = []
     for side, half in enumerate((points[points[:, axis] <= middle], points[points[:, axis] >= middle])):
@@ -121,7 +121,7 @@ def _fitted(kind: str, points: Array, is_skin: bool) -> list[Capsule]:
     return halves
 
 
-def _in_box(low: Array, high: Array, axis: int, inset: float) -> list[Capsule]:
+def capsules_in_box(low: Array, high: Array, axis: int, inset: float) -> list[Capsule]:
     """Capsules side by side, as thick as the box is across the bone's `axis`."""
     centre, half = (low + high) / 2, (high - low) / 2
     thin, wide = sorted((other for other in range(3) if other != axis), key=lambda other: half[other])

@@ -17,6 +17,8 @@ class Chain:
     carrier: Array  # (frames, 3, 3) how what it hangs from has turned since the rest pose
     rest: Array  # (links + 1, 3) in the rest pose
     radii: Array  # (links,)
+    widths: Array  # (frames, links, 3) from the middle of a flat strip to its edge; zero for a round chain
+    rest_widths: Array  # (links, 3)
     meets: Array  # (capsules,) which of them it collides with
     spring: Spring
     trusts_keys: bool = False  # whether it may be as deep in anything as the animation has it, like a hand on a hip
@@ -37,7 +39,7 @@ class Surroundings:
     capsules: Array  # (frames, capsules, 2 ends, 3)
     rest: Array  # (capsules, 2, 3) in the rest pose. A chain may stay as deep in one as it is there
     radii: Array  # (capsules,)
-    ground: Callable[[Array, int], Array]  # the heights under points (..., 3) on a frame
+    ground: Callable[[Array, int | slice], Array]  # the heights under points (..., 3), as in `Site.under`
     gravity: Array  # (3,)
     wind: Array  # (3,) the air's velocity
 
@@ -51,7 +53,7 @@ def turns_onto(animated: Array, swung: Array) -> Array:
 
 
 def from_capsules(points: Array, capsules: Array) -> Array:
-    """(..., capsules, 3) to each of the points (..., 3) from the nearest one on each axis (capsules, 2, 3)."""
-    spans, ways = capsules[:, 1] - capsules[:, 0], points[..., None, :] - capsules[:, 0]
-    along = np.einsum("...cx,cx->...c", ways, spans / np.maximum(rot.dot(spans, spans), rot.TINY**2))
+    """(..., capsules, 3) to each of the points (..., 3) from the nearest one on each axis (..., capsules, 2, 3)."""
+    spans, ways = capsules[..., 1, :] - capsules[..., 0, :], points[..., None, :] - capsules[..., 0, :]
+    along = np.einsum("...x,...x", ways, spans / np.maximum(rot.dot(spans, spans), rot.TINY**2))
     return ways - along.clip(0, 1)[..., None] * spans

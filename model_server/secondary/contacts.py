@@ -11,8 +11,22 @@ from .chain import Chain, Surroundings, from_capsules
 from .rods import ALONG_LINK, Rods
 
 EACH_LINK = 2  # contacts, so that a link can lie between two legs, or on a leg and the floor
+NEAREST, STEPS_A_LOOK = 10, 4  # the capsules that a rod minds, and how often it chooses them
+CLIMB = 0.6  # how steeply a rod must leave a capsule that its root is in
+THICKENING = 0.12  # how fast it gets its thickness against the body, where a tail's base is one flesh with the hips
 NOT_MET = -1e9
 FASTEST_RISE = 12.0  # rod lengths a second: a stair's edge lifts a rod, and does not fling it
+
+
+class Instant(NamedTuple):
+    """What the animation does at one step of the clock."""
+
+    roots: Array  # (rods, 3)
+    directions: Array  # (rods, links, 3), as are the next two
+    forces: Array
+    widths: Array
+    capsules: Array  # (capsules, 2, 3)
+    frame: int  # the next
 
 
 class Touches(NamedTuple):
@@ -32,31 +46,39 @@ class Collider:
         for clearances, chain in zip(self._clearances, chains, strict=True):
             at = (chain.rest[:-1, None] + np.diff(chain.rest, axis=0)[:, None] * ALONG_LINK[:, None]).reshape(-1, 3)
             radii = chain.radii.repeat(len(ALONG_LINK))
-            allowed = np.minimum(rot.length(from_capsules(at, around.rest))[..., 0], radii[:, None] + around.radii)
+            apart = rot.length(_from_strips(at, chain.rest_widths, around.rest))[..., 0]
+            along = np.cumsum(rot.length(np.diff(at, axis=0, prepend=chain.rest[:1])), axis=0)
+            allowed = np.minimum(apart, np.minimum(radii[:, None], THICKENING * along) + around.radii)
             clearances[: len(at), :-1] = np.where(chain.meets & chain.spring.body, allowed, NOT_MET)
             clearances[: len(at), -1] = radii if chain.spring.floor else NOT_MET
         self._trusting = np.flatnonzero([chain.trusts_keys for chain in chains])
-        self._near = np.arange(len(around.radii))
-        self._rows = np.arange(count)[:, None]
+        self._rows, self._looks = np.arange(count)[:, None], 0
+        self._climbs = CLIMB * rods.levers.sum(axis=2, keepdims=True) * rods.sizes[:, None, None]
+        self._near, self._wanted = np.zeros((count, 0), dtype=int), self._clearances
 
-    def look_at(self, roots: Array, capsules: Array) -> Array:
-        """Mind only the capsules (steps, capsules, 2, 3) within reach of roots (steps, rods, 3), and return those."""
-        halves = rot.length(capsules[:, :, 1] - capsules[:, :, 0])[..., 0].max(axis=0) / 2
-        apart = rot.length(roots[::4, :, None] - capsules[::4].mean(axis=2)[:, None])[..., 0].min(axis=0)
-        reach = 1.2 * self._rods.sizes[:, None] + halves + self._clearances[..., :-1].max(axis=1)
-        self._near = np.flatnonzero((apart < reach).any(axis=0))
-        self._wanted = self._clearances[..., [*self._near, -1]]
-        return capsules[:, self._near]
+    def _look_around(self, points: Array, now: Instant) -> None:
+        """Choose the capsules that each rod is nearest to touching."""
+        apart = rot.length(from_capsules(points, now.capsules))[..., 0] - rot.length(now.widths).max(axis=1)[:, None]
+        self._near = np.argsort((apart - self._clearances[..., :-1]).min(axis=1), axis=1, kind="stable")[:, :NEAREST]
+        self._wanted = np.take_along_axis(self._clearances, np.c_[self._near, np.full(len(points), -1)][:, None], 2)
 
-    def touches(self, points: Array, keyed: Array, before: Array, capsules: Array, frame: int, step: float) -> Touches:
+    def touches(self, points: Array, keyed: Array, before: Array, now: Instant, step: float) -> Touches:
         """For colliding points (rods, points, 3): as predicted, as animated, and one step earlier."""
-        sizes, ground = self._rods.sizes, self._around.ground(points, frame)
+        if self._looks % STEPS_A_LOOK == 0:
+            self._look_around(points, now)
+        self._looks += 1
+        sizes, ground, capsules = (
+            self._rods.sizes,
+            self._around.ground(points, now.frame),
+            now.capsules[self._near[:, None]],
+        )
         ground = np.minimum(ground, before[..., 2] + FASTEST_RISE * step * sizes[:, None])
-        ways, wanted = _ways_out(points, capsules, ground), self._wanted
-        apart = _distances(ways)
+        ways = _ways_out(points, now.widths, capsules, ground)
+        # The root cannot give way. Asking more of the points next to it would crumple the rod.
+        at_root = _distances(_ways_out(now.roots[:, None], 0 * now.widths, capsules, ground[:, :1]))
+        apart, wanted = _distances(ways), np.minimum(self._wanted, at_root + self._climbs)
         if len(trusting := self._trusting):
-            wanted = wanted.copy()
-            own = _distances(_ways_out(keyed[trusting], capsules, ground[trusting]))
+            own = _distances(_ways_out(keyed[trusting], now.widths[trusting], capsules[trusting], ground[trusting]))
             wanted[trusting] = np.minimum(wanted[trusting], own)
         rods, links = self._rods.is_real.shape
         depths = (wanted - apart).reshape(rods, links, -1)
@@ -68,9 +90,18 @@ class Collider:
         return Touches(point, normals, depths.reshape(rods, -1)[self._rows, places] / sizes[:, None], on_ground)
 
 
-def _ways_out(points: Array, capsules: Array, ground: Array) -> Array:
+def _from_strips(points: Array, widths: Array, capsules: Array) -> Array:
+    """Like `from_capsules`, but to the nearest place across the width (..., links, 3) of each point's link."""
+    ways = from_capsules(points, capsules)
+    if not widths.any():
+        return ways
+    across = widths.repeat(len(ALONG_LINK), axis=-2)[..., None, :]
+    return ways - (rot.dot(ways, across) / (rot.dot(across, across) + rot.TINY**2)).clip(-1, 1) * across
+
+
+def _ways_out(points: Array, widths: Array, capsules: Array, ground: Array) -> Array:
     above = (points[..., 2] - ground)[..., None, None] * rot.UP
-    return np.concatenate([from_capsules(points, capsules), above], axis=2)
+    return np.concatenate([_from_strips(points, widths, capsules), above], axis=2)
 
 
 def _distances(ways: Array) -> Array:

@@ -11,13 +11,15 @@ from ..motion import rotations as rot
 from ..motion.easing import ease
 from ..steps import Steps, as_part
 from .chain import Chain, Surroundings
+from .contacts import Instant
 from .stepper import Stepper
 
 RATE = 120  # steps a second, which 24, 30 and 60 all divide
 STEPS_AT_ONCE = 60
+SPLINE_MARGIN = 5  # frames
 SHORT_CHAIN = 8  # links; longer chains are solved apart, since all in a batch are padded to the longest
 LONGEST_SETTLING, SETTLING_FADE = 3.0, 0.9  # seconds; the share of its speed that a settling chain keeps in a step
-AT_REST, SAME_LAP = 2e-5, 2e-3  # radians a step; radians
+AT_REST, SAME_LAP = 5e-5, 2e-3  # radians a step; radians
 FEWEST_LAPS, LONGEST_RUN_UP = 3, 10.0  # the last in seconds
 CROSS_FADE = 0.4  # of a lap
 HARDEST_JOLT = 4000.0  # chain lengths a second squared; more is a cut, not a move
@@ -66,12 +68,12 @@ class _Run:
 
     def _settle(self) -> Steps[None]:
         """Hold the first frame until the chains hang still, as they would have at its speed."""
-        roots, animated, forces, capsules = (row[0] for row in self._inputs(self.clock[:2], still=True))
+        (first,) = self._instants(self.clock[:1], still=True)
         stepper, count = self.stepper, round(LONGEST_SETTLING * RATE)
         for done in range(count):
             if done % STEPS_AT_ONCE == 0:
                 yield done / count
-            stepper.advance(roots, animated, forces, capsules, 0)
+            stepper.advance(first)
             if np.abs(stepper.change).max() < AT_REST:
                 break
             stepper.change *= SETTLING_FADE if done > 10 else 0  # at first, leave what it starts in without a kick
@@ -83,27 +85,27 @@ class _Run:
         for start in range(0, len(self.clock) - 1, STEPS_AT_ONCE):
             yield start / len(self.clock)
             clock, states = self.clock[start : start + STEPS_AT_ONCE + 1], [stepper.offsets]
-            frames = times.searchsorted(clock[1:]).clip(0, len(times) - 1).tolist()
-            for instant in zip(*self._inputs(clock[1:]), frames, strict=True):
-                stepper.advance(*instant)
+            for instant in self._instants(clock[1:]):
+                stepper.advance(instant)
                 states.append(stepper.offsets)
             passed = (times >= clock[0]) & (times <= clock[-1])
             result[passed] = CubicSpline(clock, states)(times[passed])
         return result
 
-    def _inputs(self, clock: Array, *, still: bool = False) -> tuple[Array, Array, Array, Array]:
-        """At each of these times: roots, animated directions, forces and the capsules nearby."""
-        rods, around, step = self.stepper.rods, self.around, self.stepper.step
-        first, last = self.times.searchsorted(clock[[0, -1]])
-        near = slice(max(first - 5, 0), last + 5)
+    def _instants(self, clock: Array, *, still: bool = False) -> list[Instant]:
+        rods, around = self.stepper.rods, self.around
+        frames = self.times.searchsorted(clock).clip(0, len(self.times) - 1)
+        near = slice(max(frames[0] - SPLINE_MARGIN, 0), frames[-1] + SPLINE_MARGIN)
         times, sizes = self.times[near], rods.sizes[:, None, None]
 
-        def at(values: Array, shift: float = 0) -> Array:
-            return CubicSpline(times, values)(clock + shift * step)
+        def at(values: Array) -> Array:
+            return CubicSpline(times, values)(clock)
 
         directions = np.tile(rot.UP, (len(times), *rods.is_real.shape, 1))
+        widths = np.zeros(directions.shape)
         for row, chain in enumerate(self.chains):
-            directions[:, row, : len(chain.lengths)] = chain.directions[near]
+            links = slice(len(chain.lengths))
+            directions[:, row, links], widths[:, row, links] = chain.directions[near], chain.widths[near]
         roots = np.stack([chain.points[near, :1] for chain in self.chains], axis=1)
         path = CubicSpline(times, np.concatenate([roots / sizes, directions], axis=2))
         velocity, acceleration = path(clock, 1), path(clock, 2) * (not still)
@@ -119,5 +121,5 @@ class _Run:
         borne = (1 - droop) * (carried - np.maximum(rot.dot(carried, animated), 0) * animated)
         weight = gravity * (around.gravity - borne) / sizes
         forces = strength * (rods.moments * (weight - felt[:, :, :1]) - rods.mass @ felt[:, :, 1:])
-        roots = at(roots)[:, :, 0]
-        return roots, animated, forces, self.stepper.collider.look_at(roots, at(around.capsules[near]))
+        roots, capsules = at(roots)[:, :, 0], at(around.capsules[near])
+        return list(map(Instant, roots, animated, forces, at(widths), capsules, frames.tolist()))

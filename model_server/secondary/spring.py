@@ -21,14 +21,15 @@ class Spring:
     thickness: float = 0.0  # radius; zero takes it from the skin
     body: bool = True  # whether it collides with the body
     floor: bool = True
+    sheet: bool = False  # whether it is a flat strip, which a leg pushes along instead of slipping past
 
 
 PRESETS = {
-    "tail": Spring(speed=1.6, bounce=0.4, drag=0.8, gravity=0.3, droop=0.0, limit=math.radians(80)),
+    "tail": Spring(speed=2.0, bounce=0.35, drag=0.8, gravity=0.3, droop=0.0, limit=math.radians(80)),
     "hair": Spring(speed=0.9, bounce=0.35, drag=1.0, gravity=1.0, droop=0.0, limit=math.radians(120)),
     "ears": Spring(speed=3.5, bounce=0.55, drag=0.3, gravity=0.3, droop=0.0, limit=math.radians(45)),
-    "cloth": Spring(speed=0.5, bounce=0.25, drag=2.0, gravity=1.0, droop=0.5, limit=math.radians(140)),
-    "rope": Spring(speed=0.15, bounce=0.65, drag=0.3, gravity=1.0, droop=1.0, limit=math.pi),
+    "cloth": Spring(speed=0.5, bounce=0.25, drag=2.0, gravity=1.0, droop=0.5, limit=math.radians(140), sheet=True),
+    "rope": Spring(speed=0.08, bounce=0.65, drag=0.3, gravity=1.0, droop=1.0, limit=math.pi),
     "antenna": Spring(speed=3.0, bounce=0.85, drag=0.2, gravity=0.1, droop=0.0, limit=math.radians(60)),
     "jiggle": Spring(speed=5.0, bounce=0.55, drag=0.0, gravity=0.3, droop=0.0, limit=math.radians(20), body=False),
     "arms": Spring(speed=2.5, bounce=0.3, drag=0.0, gravity=0.0, droop=0.0, limit=math.radians(40), strength=0.7),

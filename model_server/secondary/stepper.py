@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..motion import rotations as rot
 from .chain import Chain, Surroundings
-from .contacts import EACH_LINK, Collider
+from .contacts import EACH_LINK, Collider, Instant
 from .rods import Rods
 
 # How far each kind of constraint gives, relative to the rod itself. Contacts overrule limits.
@@ -32,8 +32,8 @@ class Stepper:
         self._eye, self._rows = np.tile(np.eye(links), (count, 1, 1)), np.arange(count)[:, None]
         self._reaches = rods.levers.sum(axis=2)
 
-    def advance(self, roots: Array, animated: Array, forces: Array, capsules: Array, frame: int) -> None:
-        """To the instant at which the animation has these roots (rods, 3) and directions (rods, links, 3)."""
+    def advance(self, now: Instant) -> None:
+        roots, animated = now.roots, now.directions
         rods, step, links = self.rods, self.step, animated.shape[1]
         levers = rods.levers * rods.sizes[:, None, None]
         guess = rot.unit(animated + self.offsets + self.change)
@@ -42,14 +42,14 @@ class Stepper:
         moved = offsets - self.offsets
         # Tension stiffens a link sideways. Without that in the system, a cracking whip would blow up.
         system = self._system + self._eye * self._tension[..., None]
-        push = step**2 * (forces - rods.stiffness @ offsets) - step * rods.damping @ moved
+        push = step**2 * (now.forces - rods.stiffness @ offsets) - step * rods.damping @ moved
         push -= rods.mass @ (moved - self.change)
         if self._pressure.any():
             slip = (points - before) / rods.sizes[:, None, None]
             grip = rot.inverse(rods.levers * (FRICTION * self._pressure[..., None] / (rot.length(slip) + STUCK)))
             system, push = system + grip @ rods.levers, push - grip @ (slip * (1, 1, 0))
 
-        touches = self.collider.touches(points, roots[:, None] + levers @ animated, before, capsules, frame, step)
+        touches = self.collider.touches(points, roots[:, None] + levers @ animated, before, now, step)
         cosines = rot.dot(guess, animated)
         excess = np.where(rods.is_real, np.arccos(cosines[..., 0].clip(-1, 1)) - self._limits, -1.0)
         depths = np.minimum(touches.depths, LARGEST_TURN * self._reaches[self._rows, touches.points])

@@ -1,6 +1,6 @@
-"""The interface of follow_through."""
+"""The interface of secondary motion."""
 
-from types import ModuleType
+from . import operators, panel, settings
 
-MODULES: tuple[ModuleType, ...] = ()
-MENU: tuple[str, ...] = ()
+MODULES = (settings, operators, panel)
+MENU = ("find_chains", "secondary_motion")
