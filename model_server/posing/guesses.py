@@ -4,6 +4,7 @@ The second is seldom new: it is the same all through a drag, and after a solve i
 """
 
 import math
+from collections import deque
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ class _Known(NamedTuple):
     guess: Guess
 
 
-_latest: list[_Known] = []
+_latest: deque[_Known] = deque(maxlen=4)  # one solve may ask twice
 
 
 def guess_poses(body: Humanoid, joints: Array, left: Array, wanted: Question, present: Question | None) -> list[Guess]:
@@ -52,11 +53,12 @@ def guess_poses(body: Humanoid, joints: Array, left: Array, wanted: Question, pr
     turns = {joint: np.array([question.turns[joint] for question in questions]) for joint in wanted.turns}
     poses = predict(body, joints, points, floor=0.0, left=left, turns=turns)
     roots = poses.root + floors
-    _latest[:] = [
+    fresh = [
         _Known(topic, _numbers(body, question), left, Guess(roots[row], poses.local[row]))
         for row, question in enumerate(questions)
-    ] + recalled
-    return [known.guess for known in _latest]
+    ]
+    _latest.extend(fresh + recalled)
+    return [known.guess for known in fresh + recalled]
 
 
 def _recall(body: Humanoid, topic: Topic, left: Array, question: Question | None) -> list[_Known]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, starmap
 
 import numpy as np
 
@@ -12,16 +11,15 @@ from ..motion import rotations as rot
 from ..motion.motion import Motion
 from ..motion.toes import toe_joints
 from ..rigs import standard
-from ..rigs.humanoid import FORWARD, Humanoid
+from ..rigs.humanoid import FORWARD, Humanoid, Limb
+from . import calm
 from .floor import floor_under
 from .guesses import Question, guess_poses
 from .targets import Targets
 
-# How far the targets move, in leg lengths, before the present pose has mostly faded. A rest pose,
-# known by its straight torso, holds no choices of the animator's and fades sooner.
+# How far the targets move, in leg lengths, before the present pose has mostly faded. A rest pose fades sooner.
 FADE_DISTANCE, REST_FADE_DISTANCE = 0.7, 0.2
-STILL_FOOT, NEW_STANCE = 0.1, 0.45
-CALM_ARM, ARM_DROP, ELBOW_EASE = 0.9, np.radians(72), np.radians(15)
+STILL_FOOT = 0.1
 
 
 def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, keep_pose: bool) -> Motion:
@@ -29,24 +27,68 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
 
     Unmoved targets therefore give back the present pose, and a small move makes a small change.
     """
-    kept = _kept_share(body, current, targets.points - targets.present) if keep_pose else 0.0
+    if not keep_pose:
+        return _with_still_feet_kept(body, _changed(body, current, targets, floor, 0.0)[0], current, targets, 0.0)
+    is_at_rest = calm.is_at_rest(body, current)
+    kept = _kept_share(body, targets, REST_FADE_DISTANCE if is_at_rest else FADE_DISTANCE)
+    prior, read_hips = _changed(body, current, targets, floor, kept)
+    if not is_at_rest and (moved := calm.moved_limb(body, targets)):
+        share = calm.stance_calm(body, current, targets, *moved, read_hips) * min(1.0, 100 * kept)
+        prior = _with_stance_kept(body, prior, current, targets, floor, kept, moved[0], share) if share else prior
+    if toes := toe_joints(body)[1]:  # the network has none, and the floor bends them once the feet are placed
+        local = prior.local.copy()
+        local[:, toes] = current.local[:, toes]
+        prior = Motion(body.skeleton, prior.times, prior.root, local, prior.offsets)
+    prior = calm.with_free_arms_calmed(body, prior, current, targets, kept)
+    return _with_still_feet_kept(body, prior, current, targets, kept)
+
+
+def _changed(body: Humanoid, current: Motion, targets: Targets, floor: float, kept: float) -> tuple[Motion, Array]:
+    """The network's guess, plus the share `kept` of how the present pose differs from the guess for that.
+
+    Also where that second guess has the hips.
+    """
     turns = dict(_turns(current, targets))
     wanted = Question(targets.points, turns, floor_under(body, targets, targets.points, floor))
     now = {joint: current.rotations[0, joint] for joint in turns}
     present = Question(targets.present, now, floor_under(body, targets, targets.present, floor)) if kept else None
-    guess, *before = guess_poses(body, targets.joints, current.local[0, 0, :, 0].copy(), wanted, present)
-    root, pose = guess.root[None], guess.local[None].copy()
-    if before:
-        pose = pose @ rot.power(rot.inverse(before[0].local) @ current.local[0], kept)
-        root = root + kept * (current.root - before[0].root)
-    if keep_pose and (toes := toe_joints(body)[1]):
-        pose[:, toes] = current.local[
-            :, toes
-        ]  # the network has none, and the floor bends them once the feet are placed
-    prior = Motion(body.skeleton, current.times, root, pose, current.offsets)
-    if keep_pose:
-        prior = _with_free_arms_calmed(body, prior, current, targets, kept)
-    return _with_still_feet_kept(body, prior, current, targets, kept)
+    guesses = guess_poses(body, targets.joints, current.local[0, 0, :, 0].copy(), wanted, present)
+    (root, local), before = guesses[0], guesses[-1]
+    if kept:
+        local = local @ rot.power(rot.inverse(before.local) @ current.local[0], kept)
+        root = root + kept * (current.root[0] - before.root)
+    return Motion(body.skeleton, current.times, root[None], local[None], current.offsets), before.root
+
+
+def _with_stance_kept(
+    body: Humanoid,
+    prior: Motion,
+    current: Motion,
+    targets: Targets,
+    floor: float,
+    kept: float,
+    limb: Limb,
+    share: float,
+) -> Motion:
+    """The body goes back toward its present pose by `share`, and the network poses `limb` again to suit that."""
+    root, local = prior.root + share * (current.root - prior.root), rot.slerp(prior.local[0], current.local[0], share)
+    stance = replace(prior, root=root, local=local[None].copy())
+    sources = standard.conversion(body).sources
+    hips, chest, head = (int(sources[standard.SKELETON.index[name]]) for name in ("hips", "chest", "head"))
+    added = np.array([joint for joint in (hips, head) if joint not in targets.places], dtype=int)
+    told = Targets(
+        np.concatenate([targets.joints, added]),
+        np.concatenate([targets.points, stance.positions[0, added]]),
+        np.concatenate([targets.present, current.positions[0, added]]),
+        np.concatenate([targets.standing, added >= 0]),
+        {joint: stance.rotations[0, joint] for joint in (hips, chest) if joint not in targets.look_at}
+        | {**targets.rotations},
+        targets.look_at,
+    )
+    joints = [limb.upper, limb.middle, limb.end]
+    again = _changed(body, current, told, floor, kept)[0].local[0, joints]
+    local[joints] = rot.slerp(prior.local[0, joints], again, min(1.0, 4 * share))
+    return replace(stance, local=local[None])
 
 
 def _turns(current: Motion, targets: Targets) -> Iterator[tuple[int, Array]]:
@@ -61,48 +103,10 @@ def _turns(current: Motion, targets: Targets) -> Iterator[tuple[int, Array]]:
         yield joint, rot.between(turn @ facing, wanted) @ turn @ current.rotations[0, joint]
 
 
-def _is_at_rest(body: Humanoid, pose: Motion) -> bool:
-    torso = pose.local[0].take(standard.conversion(body).sources[1:5], 0)
-    return not np.count_nonzero(abs(torso - rot.IDENTITY) > 1e-4)
-
-
-def _kept_share(body: Humanoid, current: Motion, moves: Array) -> float:
-    fade = REST_FADE_DISTANCE if _is_at_rest(body, current) else FADE_DISTANCE
+def _kept_share(body: Humanoid, targets: Targets, fade: float) -> float:
     # Moving all targets together is no change of pose.
-    share = math.exp(-((_spread(moves) / body.leg_length / fade) ** 2))
+    share = math.exp(-((calm.spread(targets.points - targets.present) / body.leg_length / fade) ** 2))
     return share if share > 1e-3 else 0.0
-
-
-def _spread(points: Array) -> float:
-    return max(starmap(math.dist, combinations(points.tolist(), 2)), default=0.0)
-
-
-def _with_free_arms_calmed(body: Humanoid, prior: Motion, current: Motion, targets: Targets, kept: float) -> Motion:
-    """Arms move together in the training data, but an animator who lifts one hand does not mean the other.
-
-    So an arm without a target follows the network only as far as the body's own stance changes.
-    Until then it stays as it is, or drops from a rest pose to hang.
-    """
-    asked = {*targets.places, *targets.rotations}
-    joints = [
-        joint for arm in body.arms if asked.isdisjoint(bones := (arm.upper, arm.middle, arm.end)) for joint in bones
-    ]
-    if not joints:
-        return prior
-    moves = (prior.positions - current.positions)[0, [0, *body.feet, body.skeleton.index["head"]]]
-    stance_change, local = _spread(moves) / body.leg_length, prior.local.copy()
-    calm = rot.slerp(_hanging(body), current.local[0], kept) if _is_at_rest(body, current) else current.local[0]
-    share = CALM_ARM * np.exp(-((stance_change / NEW_STANCE) ** 2))
-    local[0, joints] = rot.slerp(local[0, joints], calm[joints], share)
-    return replace(prior, local=local)
-
-
-def _hanging(body: Humanoid) -> Array:
-    """(joints, 3, 3) local rotations with the arms at ease."""
-    turns = np.zeros((len(body.skeleton), 3))
-    for arm in body.arms:
-        turns[arm.upper, 1], turns[arm.middle] = -ARM_DROP * arm.hinge[2], ELBOW_EASE * np.array(arm.hinge)
-    return rot.exp(turns)
 
 
 def _with_still_feet_kept(body: Humanoid, prior: Motion, current: Motion, targets: Targets, kept: float) -> Motion:
@@ -111,7 +115,7 @@ def _with_still_feet_kept(body: Humanoid, prior: Motion, current: Motion, target
     for foot in body.feet:
         if (place := targets.places.get(foot)) is not None:
             stillness = math.exp(-((targets.distances[place] / body.leg_length / STILL_FOOT) ** 2))
-            if (share := 1.0 if targets.standing[place] else kept**0.25 * stillness) > 1e-3:
+            if (share := stillness * (1.0 if targets.standing[place] else kept**0.25)) > 1e-3:
                 shares[foot] = share
     if not shares:
         return prior

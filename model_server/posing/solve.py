@@ -42,12 +42,12 @@ def solve_pose(
     """The pose with joints on `targets` (role -> world point), or the nearest that the body can reach.
 
     `rotations` are world rotations from the T-pose, and `look_at` gives points for joints to face.
-    Standing feet that have no target stay. Without `keep_pose`, the present pose has no say in the rest.
+    What the body rests on stays. Without `keep_pose`, the present pose has no say in the rest.
     Arms stay outside `bulk`; without one, the shoulders tell how thick the torso is.
     """
     if not (targets or rotations or look_at):
         raise PoiseError('There is no target. Give at least one, such as {"hand.L": (x, y, z)}.')
-    goals = reachable_targets(body, current, targets, floor, rotations, look_at)
+    goals = reachable_targets(body, current, targets, floor, rotations, look_at, keep_pose)
     level, bulk = floor_under(body, goals, goals.points, floor), bulk or estimated_bulk(body)
     allowed = ik.State(current, body.leg_length) if keep_pose else None
     anatomical = [*anatomy.limits(body, allowed), floor_limit(body, level, goals, allowed)]
@@ -76,12 +76,13 @@ def solve_pose(
 def _pulls(prior: ik.State, goals: Targets) -> ReachTask:
     """Joints go to their targets, and the others stay near the prior.
 
-    Where targets conflict, those that moved farthest give way, and held ones stay.
+    Where targets conflict, those that moved farthest give way, and held ones and supports stay.
     """
-    farthest = max(goals.distances) + EXACT * prior.size
+    distances = [0.0 if stands else far for far, stands in zip(goals.distances, goals.standing.tolist(), strict=True)]
+    farthest = max(distances) + EXACT * prior.size
     points, weights, forces = prior.points.copy(), [PRIOR_WEIGHT] * len(prior.points), [np.inf] * len(prior.points)
     points[goals.joints] = goals.points / prior.size
-    for joint, distance in zip(goals.places, goals.distances, strict=True):
+    for joint, distance in zip(goals.places, distances, strict=True):
         yielding = (distance / farthest) ** 4
         weights[joint], forces[joint] = (
             HELD_WEIGHT + (MOVED_WEIGHT - HELD_WEIGHT) * yielding,

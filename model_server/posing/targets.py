@@ -3,16 +3,16 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import PoiseError
 from ..motion import rotations as rot
-from ..motion.contacts import planted_feet
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
+from .supports import spans, supports
 
 FARTHEST = 1e9  # scene units; squares of larger numbers lose the body's size
 
@@ -44,36 +44,27 @@ def reachable_targets(
     floor: float,
     rotations: Mapping[str, Array] | None = None,
     look_at: Mapping[str, Array] | None = None,
+    keep_pose: bool = True,
 ) -> Targets:
-    """`wanted`, plus the standing feet, with what lies too far from the rest pulled in."""
+    """`wanted`, plus what the body rests on, with what lies too far from the rest pulled in."""
     asked, points = _by_joint(body, wanted, "target", (3,))
     turns = dict(zip(*_by_joint(body, rotations, "rotation", (3, 3)), strict=True)) if rotations else {}
     sights = dict(zip(*_by_joint(body, look_at, "look-at point", (3,)), strict=True)) if look_at else {}
-    feet = [] if set(body.feet) <= set(asked) else _feet_that_stay(body, current, np.array(asked, int), points, floor)
-    feet = feet if feet or asked else [0]  # with nothing else to hold on to, the hips stay
-    joints = np.array([*feet, *asked])
-    present, is_standing = current.positions[0].take(joints, 0), np.arange(len(joints)) < len(feet)
-    points = np.concatenate([present[: len(feet)], points])
+    staying = supports(body, current, dict(zip(asked, points, strict=True)), floor, keep_pose)
+    if not (staying or asked):  # with nothing else to hold on to, the hips stay
+        staying = {0: current.positions[0, 0]}
+    joints = np.array([*staying, *asked])
+    present, is_standing = current.positions[0].take(joints, 0), np.arange(len(joints)) < len(staying)
+    points = np.array([*staying.values(), *points]) if staying else points
 
-    spans = _spans(body).take(joints, 0).take(joints, 1)
-    conflicts = rot.length(points[:, None] - points)[..., 0] > spans
+    apart = spans(body).take(joints, 0).take(joints, 1)
+    conflicts = rot.length(points[:, None] - points)[..., 0] > apart
     if not np.count_nonzero(conflicts):
         return Targets(joints, points, present, is_standing, turns, sights)
     # Trust first the targets that agree with most others, then those that moved least.
     order = np.lexsort((rot.length(points - present)[:, 0], conflicts.sum(axis=1), ~is_standing))
-    points = _pulled_into_reach(points[order], spans[order][:, order])
+    points = _pulled_into_reach(points[order], apart[order][:, order])
     return Targets(joints[order], points, present[order], is_standing[order], turns, sights)
-
-
-def _feet_that_stay(body: Humanoid, current: Motion, joints: Array, points: Array, floor: float) -> list[int]:
-    """Hips or legs sent farther than a standing foot allows take that foot along. Hands and head only lean."""
-    free = ~body.skeleton.ancestry[joints][:, body.feet].any(axis=0)
-    if not free.any():
-        return []
-    feet = np.array(body.feet)[free & planted_feet(body, current, floor)[0]]
-    carries = (joints == 0) | body.skeleton.ancestry[joints][:, [leg.upper for leg in body.legs]].any(axis=1)
-    too_far = rot.length(points - current.positions[0, feet, None])[..., 0] > 1.1 * _spans(body)[feet][:, joints]
-    return feet[~(too_far & carries).any(axis=1)].tolist()
 
 
 def _by_joint(
@@ -94,16 +85,9 @@ def _by_joint(
     return [body.skeleton.index[role] for role in values], found
 
 
-@lru_cache(maxsize=32)
-def _spans(body: Humanoid) -> Array:
-    """(joints, joints) length of the bones between each pair, which they cannot be farther apart than."""
-    ancestry = body.skeleton.ancestry
-    return np.abs(ancestry[:, None] - ancestry) @ rot.length(body.skeleton.offsets)[:, 0]
-
-
-def _pulled_into_reach(points: Array, spans: Array) -> Array:
+def _pulled_into_reach(points: Array, apart: Array) -> Array:
     for later in range(1, len(points)):
         for earlier in 3 * list(range(later)):
             away = points[later] - points[earlier]
-            points[later] = points[earlier] + rot.unit(away) * min(np.linalg.norm(away), spans[later, earlier])
+            points[later] = points[earlier] + rot.unit(away) * min(np.linalg.norm(away), apart[later, earlier])
     return points
