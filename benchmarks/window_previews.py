@@ -13,7 +13,7 @@ from window import HERE, Expect, Window, run_check
 
 SWITCHES = ("trails", "onion_skins", "ghost", "balance", "strip")
 TUCK = 80  # the frame of a key pose in the air
-SIDE_VIEW = (0, -3.45, 1.1), 3.7, 80, 78
+SIDE_VIEW = (0, -3.4, 1.15), 4.0, 80, 78
 SAME = 0.001  # metres
 
 
@@ -27,14 +27,15 @@ def photograph_each(window: Window, out: Path) -> None:
     window.heighten_timeline(85)
     window.ask("operate", "poise.inbetween")
     view, timeline = window.ask("box"), window.ask("box", "DOPESHEET_EDITOR")
+    scenery = view[0] + 60, view[1] + 55, view[2] - 390, view[3] - 95  # between the toolbar and the sidebar
     window.ask("look", *SIDE_VIEW)
     show(window, 78, "trails")
-    window.photograph(out / "previews-trails.jpg", view)
+    window.photograph(out / "previews-trails.jpg", scenery)
     show(window, TUCK, "onion_skins", onion_step=6)
-    window.photograph(out / "previews-onion-skins.jpg", view)
+    window.photograph(out / "previews-onion-skins.jpg", scenery)
     window.ask("look", (0, -3.1, 0.7), 2.6, 66, 60)
     show(window, 66, "balance", "strip", balance_force=True)
-    window.photograph(out / "previews-balance.jpg", view)
+    window.photograph(out / "previews-balance.jpg", scenery)
     window.ask("look", *SIDE_VIEW)
     show(window, TUCK, "ghost", "balance", "strip", balance_force=False)
     window.photograph(out / "previews-ghost.jpg", view)
@@ -91,6 +92,18 @@ def edit_under_the_ghost(window: Window, expect: Expect) -> None:
     expect("At rest, nothing runs", not window.ask("take_steps"))
 
 
+def visit_other_editors(window: Window, expect: Expect) -> None:
+    window.ask("swap_editor", "DOPESHEET_EDITOR", "NLA_EDITOR")
+    window.ask("swap_editor", "NLA_EDITOR", "GRAPH_EDITOR")
+    x, y, width, height = window.ask("box", "GRAPH_EDITOR", "UI")
+    for down in range(height - 10, 30, -12):
+        window.point_at(x + 2 * width // 3, y + down)
+        if reason := window.ask("why_busy"):
+            break
+    window.point_at(300, 300)
+    expect("The ghost waits only while a Graph Editor field is in use", bool(reason) and not window.ask("why_busy"))
+
+
 def leave(window: Window, expect: Expect) -> None:
     window.ask("operate", "object.mode_set", {"mode": "OBJECT"})
     window.ask("operate", "poise.refresh_previews")
@@ -106,6 +119,7 @@ def leave(window: Window, expect: Expect) -> None:
 def check(window: Window, out: Path, expect: Expect) -> None:
     photograph_each(window, out)
     edit_under_the_ghost(window, expect)
+    visit_other_editors(window, expect)
     leave(window, expect)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import poise
 from shot import block_key_poses
-from window_inside import PACKAGE, addon_module, clear_stage, in_editor, pixel_of
+from window_inside import PACKAGE, addon_module, clear_stage, editor, in_editor, pixel_of
 
 steps: list[float] = []  # the CPU seconds of each of the previews' timer steps
 
@@ -17,6 +17,7 @@ def set_stage() -> None:
     with in_editor():
         block_key_poses()
         bpy.context.scene.render.fps = 19  # too slow for the jump, which gives physics something to mend
+        bpy.context.scene.show_keys_from_selected_only = False
         bpy.ops.object.mode_set(mode="POSE")
         bpy.ops.ed.undo_push()
     watcher = addon_module("ui.previews.watcher")
@@ -87,6 +88,16 @@ def has_studio() -> bool:
 
 def contents() -> list[str]:
     return [block.name for kind in (bpy.data.objects, bpy.data.scenes, bpy.data.actions) for block in kind]
+
+
+def swap_editor(old: str, new: str) -> None:
+    area = editor(old)[1]
+    area.type = new
+    area.spaces.active.show_region_ui = True
+
+
+def why_busy() -> str | None:
+    return addon_module("ui.previews.activity").why_busy(bpy.context)
 
 
 def disable() -> None:

@@ -26,7 +26,13 @@ class Unfolded:
         return header, body and Unfolded(body)
 
 
+def scale_interface(scale: float) -> None:
+    bpy.context.preferences.view.ui_scale = scale
+
+
 def unfold() -> None:
+    bpy.context.preferences.view.show_tooltips = False
+    addon_module("ui.ragdolls.panel").engine.why_missing = lambda: None  # its controls, even without MuJoCo
     for panel in [one for one in addon_module("ui.panels").SidebarPanel.__subclasses__() if one.is_registered]:
         panel.fill = lambda self, layout, context, fill=panel.fill: fill(self, Unfolded(layout), context)
         if "DEFAULT_CLOSED" in getattr(panel, "bl_options", ()):

@@ -98,7 +98,7 @@ def _ghost_status(layout: Any, context: Any, studio: Any) -> None:
 
 def _change(scene: Any, ghost: Any, subject: Any) -> str:
     if ghost.changes.max(initial=0) < NO_CHANGE * subject.leg_length:
-        return "Physics changes nothing."
+        return "The ghost matches the character."
     units, most = scene.unit_settings, ghost.changes.argmax()
     metres = ghost.changes[most] * (1 if units.system == "NONE" else units.scale_length)
     distance = bpy.utils.units.to_string(units.system, "LENGTH", metres, precision=2)

@@ -79,7 +79,7 @@ class PoisePreviewSettings(bpy.types.PropertyGroup):
     trail_groups: _option(
         EnumProperty,
         "Joints",
-        "The joints that leave trails. Shift-click to choose several",
+        "The joints that leave trails",
         items=GROUPS,
         default={"HANDS", "FEET"},
         options={"ENUM_FLAG"},
