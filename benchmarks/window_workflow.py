@@ -12,9 +12,11 @@ from window import HEIGHT, HERE, WIDTH, Expect, Window, run_check
 
 
 def lower_hips(window: Window) -> None:
-    window.point_at(*window.ask("select", "hips"))
+    window.ask("select", "hips")
+    window.point_at(300, 300)
     for key in ("g", "z", "minus", "period", "1", "Return"):
         window.send("key", key)
+        window.ask("ready")
     window.wait_for("is_idle")
 
 
@@ -30,7 +32,7 @@ def check(window: Window, out: Path, expect: Expect) -> None:
     near, far = window.ask("generated", 1, 53), window.ask("generated", 53, 111)
     expect("Left alone, it fills the gaps", bool(near and far))
 
-    window.ask("choose", "poise_workflow", {"live_update": True})
+    window.ask("switch_live_on")
     window.ask("go_to", 17)
     hips = window.ask("head", "hips")
     lower_hips(window)
@@ -57,7 +59,7 @@ def check(window: Window, out: Path, expect: Expect) -> None:
     window.ask("go_to", 67)
     expect("And can be undone", math.dist(window.ask("head", "hips"), hips) < 1e-3)
     window.ask("show_only_workflow")
-    window.photograph(out / "workflow.jpg", window.ask("box", "VIEW_3D", "UI"), "100%")
+    window.photograph(out / "workflow.jpg", window.ask("box", "VIEW_3D", "UI"), "90%")
 
 
 if __name__ == "__main__":

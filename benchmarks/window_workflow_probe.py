@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 import poise
 from window_inside import addon_module, clear_stage, in_editor, look
-from window_previews_probe import block_key_poses, choose, go_to, head, keys, rig, select
+from window_previews_probe import block_key_poses, go_to, head, keys, rig, select
 
-__all__ = ["choose", "go_to", "head", "keys", "select"]
+__all__ = ["go_to", "head", "keys", "select"]
 
 
 def set_stage() -> None:
@@ -44,6 +44,12 @@ def generated(start: int, end: int) -> list[Any]:
     return [key.co[:] for key in points if start < key.co.x < end]
 
 
+def switch_live_on() -> None:
+    bpy.context.scene.poise_workflow.live_update = True
+    with in_editor():
+        bpy.ops.ed.undo_push()
+
+
 def add_layer() -> None:
     poise.physics(rig(), layer=True, influence=0.6)
     with in_editor():
@@ -55,9 +61,8 @@ def show_only_workflow() -> None:
     panels = [one for one in addon_module("ui.panels").SidebarPanel.__subclasses__() if one.is_registered]
     for panel in sorted(panels, key=lambda one: not hasattr(one, "bl_parent_id")):
         bpy.utils.unregister_class(panel)
-    for name in ("unbake", "passes", "live_update", "layers"):
+    for name in ("unbake", "layers", "passes", "live_update"):
         panel = next(one for one in panels if one.__name__ == f"POISE_PT_{name}")
-        if name == "unbake":
-            del panel.bl_parent_id
-        panel.bl_options = getattr(panel, "bl_options", set()) - {"DEFAULT_CLOSED"}
+        if "DEFAULT_CLOSED" in getattr(panel, "bl_options", ()):
+            panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
         bpy.utils.register_class(panel)

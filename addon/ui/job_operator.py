@@ -36,7 +36,7 @@ class ProgressBar:
         row = layout.row()
         row.ui_units_x = 14
         row.progress(factor=self._share, text=f"{self._label} {self._share:.0%}")
-        layout.label(text="Stop", icon="EVENT_ESC")
+        layout.label(text="Press Esc to stop")
 
 
 class JobOperator(ToolOperator):
