@@ -5,7 +5,9 @@ import math
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -14,17 +16,22 @@ from ...model_server.errors import PoiseError
 from .. import api
 from ..scene.gaps import NoGaps
 from ..scene.keys import LAST_FRAME
-from . import baked, files, timing
+from . import baked, files, scenery, timing
 from .shot import open_shot
 
 
 def run(args: Namespace) -> str:
     """Carry out a parsed command, and return what to tell the user."""
+    others = [path for name in ("character", "set") if (path := getattr(args, name, None))]
     if args.output:
-        files.check_output(args.output, [args.input, getattr(args, "character", args.input)])
-    if args.command in ("update", "revert") and not files.is_blend(args.input):
+        files.check_output(args.output, [args.input, *others])
+    if args.command in ("update", "revert", "clear", "merge") and not files.is_blend(args.input):
         raise PoiseError(f"Only a .blend remembers what Poise did to it. Run {args.command} on one that Poise wrote.")
-    armature = open_shot(args.input, armature=args.armature, action=args.action, fps=args.fps, unit=args.unit)
+    if getattr(args, "layer", None) and args.command != "merge" and not files.is_blend(args.output):
+        raise PoiseError("Only a .blend can hold a layer. Write one, or leave out --layer.")
+    with scenery.meshes_of(getattr(args, "set", None)) as bring_meshes:
+        armature = open_shot(args.input, armature=args.armature, action=args.action, fps=args.fps, unit=args.unit)
+        args.scenery = bring_meshes()
     if args.command == "map":
         return _map(armature, args)
     notes: Sequence[str] = ()
@@ -32,6 +39,8 @@ def run(args: Namespace) -> str:
         armature = _retarget(armature, args)
     else:
         notes = TOOLS[args.command](armature, args)
+    if not files.is_blend(args.output):  # a .blend keeps them, for updating
+        bpy.data.batch_remove(args.scenery)
     summary = _describe(armature)
     files.save(args.output, armature, unit=args.unit)
     return "\n".join([*notes, f"Wrote {args.output}: {summary}"])
@@ -69,7 +78,7 @@ def _inbetween(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
         first, last = np.clip((start, end), *keyed)
         baked.keep_only(armature, np.append(np.arange(first, last, args.every), last))
     try:
-        return api.inbetween(armature, start, end).notes
+        return api.inbetween(armature, **_keywords(args) | {"start": start, "end": end}).notes
     except NoGaps as dense:
         first, last = math.ceil(dense.first), math.floor(dense.last)
         raise PoiseError(
@@ -78,12 +87,49 @@ def _inbetween(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
         ) from dense
 
 
-def _physics(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
-    return api.physics(armature, args.start, args.end).notes
+def _keywords(args: Namespace) -> dict[str, Any]:
+    """The options that were given, as the API's function takes them."""
+    given = {name: value for name in getattr(args, "keywords", ()) if (value := getattr(args, name)) is not None}
+    if isinstance(given.get("floor"), str):
+        given["floor"] = scenery.named(given["floor"])
+    for name in given.keys() & {"ground", "colliders"}:
+        given[name] = [scenery.named(word) for word in given[name]]
+    return given
 
 
-def _update(armature: bpy.types.Object, _args: Namespace) -> Sequence[str]:
-    return api.update(armature).notes
+def _plainly(function: str, armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    return getattr(api, function)(armature, **_keywords(args)).notes
+
+
+def _unbake(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    notes = _plainly("unbake", armature, args)
+    baked_again = f"A {args.output.suffix} has a key on every frame again. Write a .blend to get the few keys."
+    return notes if files.is_blend(args.output) else [*notes, baked_again]
+
+
+def _ragdoll(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    options, scene = _keywords(args), bpy.context.scene
+    colliders = [*options.pop("colliders", ()), *args.scenery]
+    notes = api.ragdoll(armature, colliders=colliders or None, **options).notes
+    scene.frame_end = max(scene.frame_end, math.ceil(args.end or 0))  # a fall may outlast the keys
+    return notes
+
+
+def _secondary(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    options = _keywords(args)
+    if preset := options.pop("preset", None):
+        starts = options.get("chains", [None])
+        options["chains"] = [
+            chain for bone in starts for chain in api.find_chains(armature, bone, preset=preset)
+        ] or None
+    return api.secondary_motion(armature, **options).notes
+
+
+def _ground(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    options = _keywords(args)
+    if not (ground := [*options.pop("ground", ()), *args.scenery]):
+        raise PoiseError("Poise needs the ground. Name its mesh with --on, or the file that holds it with --set.")
+    return api.adapt_to_ground(armature, ground, **options).notes
 
 
 def _revert(armature: bpy.types.Object, _args: Namespace) -> Sequence[str]:
@@ -94,8 +140,14 @@ def _revert(armature: bpy.types.Object, _args: Namespace) -> Sequence[str]:
 TOOLS: dict[str, Callable[[bpy.types.Object, Namespace], Sequence[str]]] = {
     "pose": _pose,
     "inbetween": _inbetween,
-    "physics": _physics,
-    "update": _update,
+    "physics": partial(_plainly, "physics"),
+    "unbake": _unbake,
+    "ragdoll": _ragdoll,
+    "secondary": _secondary,
+    "ground": _ground,
+    "update": partial(_plainly, "update"),
+    "clear": partial(_plainly, "clear_generated"),
+    "merge": partial(_plainly, "merge_down"),
     "revert": _revert,
 }
 

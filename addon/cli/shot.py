@@ -38,7 +38,7 @@ def _choose_armature(path: Path, name: str | None, option: str) -> bpy.types.Obj
         raise PoiseError(f'"{path}" has no armature. Poise needs a rigged character.')
     if name is not None:
         if name not in armatures:
-            raise PoiseError(f'"{path}" has no armature "{name}". It has {_listed(armatures)}.')
+            raise PoiseError(f'"{path}" has no armature "{name}". It has {listed(armatures)}.')
         return armatures[name]
     choices = list(armatures.values())
     if len(choices) > 1:  # a Rigify file, for one, also holds the metarig, which moves no mesh
@@ -46,7 +46,7 @@ def _choose_armature(path: Path, name: str | None, option: str) -> bpy.types.Obj
         skinned = {modifier.object for modifier in modifiers if modifier.type == "ARMATURE"}
         choices = [choice for choice in choices if choice in skinned or timing.action_range(choice)]
     if len(choices) != 1:
-        raise PoiseError(f'"{path}" has several armatures: {_listed(armatures)}. Choose one with {option}.')
+        raise PoiseError(f'"{path}" has several armatures: {listed(armatures)}. Choose one with {option}.')
     return choices[0]
 
 
@@ -55,7 +55,7 @@ def _choose_action(path: Path, name: str) -> bpy.types.Action:
     # The FBX importer names an action "object|take|layer".
     matches = [name] if name in actions else [full for full in actions if name in full.split("|")]
     if len(matches) != 1:
-        raise PoiseError(f'"{path}" has no one action called "{name}". It has {_listed(matches or actions)}.')
+        raise PoiseError(f'"{path}" has no one action called "{name}". It has {listed(matches or actions)}.')
     return actions[matches[0]]
 
 
@@ -68,7 +68,7 @@ def _play(armature: bpy.types.Object, action: bpy.types.Action) -> None:
         data.action_slot = data.action_suitable_slots[0]
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
     quoted = [f'"{name}"' for name in names]
     more = f" and {len(quoted) - LISTED} more" if len(quoted) > LISTED else ""
     return (", ".join(quoted[:LISTED]) or "none") + more
