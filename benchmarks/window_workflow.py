@@ -2,7 +2,7 @@
 
     python benchmarks/window_workflow.py [--blender PROGRAM] [--chroot DIR] [--out DIR]
 
-It needs Linux with Xvfb, xdotool and ImageMagick, and a Blender that has scipy. It writes the manual's screenshots.
+It needs Linux with Xvfb, xdotool and ImageMagick, and a Blender that has scipy. It writes a screenshot for the manual.
 """
 
 import math
@@ -58,8 +58,6 @@ def check(window: Window, out: Path, expect: Expect) -> None:
     window.wait_for("is_idle")
     window.ask("go_to", 67)
     expect("And can be undone", math.dist(window.ask("head", "hips"), hips) < 1e-3)
-    window.ask("show_only_workflow")
-    window.photograph(out / "workflow.jpg", window.ask("box", "VIEW_3D", "UI"), "90%")
 
 
 if __name__ == "__main__":

@@ -54,15 +54,3 @@ def add_layer() -> None:
     poise.physics(rig(), layer=True, influence=0.6)
     with in_editor():
         bpy.ops.ed.undo_push()
-
-
-def show_only_workflow() -> None:
-    """Scripts cannot open a panel, so these are registered anew, open, and the others are taken away."""
-    panels = [one for one in addon_module("ui.panels").SidebarPanel.__subclasses__() if one.is_registered]
-    for panel in sorted(panels, key=lambda one: not hasattr(one, "bl_parent_id")):
-        bpy.utils.unregister_class(panel)
-    for name in ("unbake", "layers", "passes", "live_update"):
-        panel = next(one for one in panels if one.__name__ == f"POISE_PT_{name}")
-        if "DEFAULT_CLOSED" in getattr(panel, "bl_options", ()):
-            panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
-        bpy.utils.register_class(panel)

@@ -3,7 +3,8 @@
 import numpy as np
 import poise
 import pytest
-from keyed_shots import bag_of, blocked, curves_of, generated_frames, go_to, key_at, nudge, own_keys
+from keyed_shots import bag_of, blocked, curves_of, generated_frames, go_to, key_at, millimetres, nudge, own_keys, play
+from poise.addon.scene import record
 
 
 def edit_at_random(rig, random):
@@ -54,3 +55,41 @@ def test_no_order_of_edits_loses_a_key_or_compounds(seed):
     own = own_keys(rig)
     poise.revert(rig)
     assert own.keys() <= own_keys(rig).keys() and not generated_frames(rig)
+
+
+STEPS = {
+    "layer": lambda rig: poise.inbetween(rig, layer=True, influence=0.7),
+    "fill": lambda rig: poise.inbetween(rig, 5, 25),
+    "nearby": lambda rig: poise.update(rig, nearby=True),
+    "merge": poise.merge_down,
+    "clear": lambda rig: poise.clear_generated(rig, 12, 15),
+}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_nor_does_any_order_of_layers_and_partial_updates(seed):
+    random, rig = np.random.default_rng(seed), blocked()
+    poise.inbetween(rig, every_frame=seed % 3 == 0)
+    if seed % 3 == 0:
+        record.erase(rig.animation_data.action, rig.animation_data.action_slot_handle)
+        poise.unbake(rig, spacing=0.2)
+    was_layered = False
+    for name in random.choice([*STEPS, "nearby", "nearby"], 5):
+        for _ in range(random.integers(4)):
+            edit_at_random(rig, random)
+        own, before = own_keys(rig), curves_of(rig)
+        # A key set over a layer takes in what the layer added, so that its pose shows as it was seen.
+        was_layered |= bool(rig.animation_data.nla_tracks)
+        try:
+            STEPS[name](rig)
+        except poise.PoiseError:
+            assert curves_of(rig) == before
+        now = own_keys(rig)
+        assert all(was_layered or abs(now[key][0] - own[key][0]) < 1e-6 for key in own) and own.keys() <= now.keys()
+    own = own_keys(rig)
+    poise.inbetween(rig)
+    result = play(rig)
+    poise.update(rig)
+    assert millimetres(play(rig), result) < 0.01
+    poise.clear_generated(rig, -10, 50)
+    assert own.keys() <= own_keys(rig).keys() and not generated_frames(rig) and not rig.animation_data.nla_tracks
