@@ -188,9 +188,13 @@ class Chains:
         return bool(length > DANGLING * self.rig.build.leg_length)
 
     def _may_swing(self, name: str) -> bool:
-        is_rigs_own = self._is_rigify and name.startswith("DEF-")
+        is_rigs_own = self._is_rigify and (name.startswith("DEF-") or self._is_face_handle(name))
         is_locked = all(self.armature.pose.bones[name].lock_rotation)
         return not (is_rigs_own or is_locked or naming.is_machinery(name) or self.role(name))
+
+    def _is_face_handle(self, name: str) -> bool:
+        """The numbered ear controls of Rigify's face only shape the ear's rim."""
+        return name.startswith(("ear.L.", "ear.R.")) and "teeth.T" in self._bones
 
     def _carries_limbs(self, name: str) -> bool:
         return any(self.role(bone.name) for bone in self._bones[name].children_recursive)

@@ -23,6 +23,7 @@ class POISE_UL_chains(bpy.types.UIList):
 
 class POISE_PT_secondary(SidebarPanel):
     bl_label = "Secondary Motion"
+    bl_parent_id = "POISE_PT_physics"
     bl_order = 35
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 

@@ -13,8 +13,8 @@ class POISE_PT_ground(SidebarPanel):
 
     def fill(self, layout: Any, context: Any) -> None:
         settings = context.scene.poise_ground
-        _column(layout, settings, "mesh", "collection")
         main_button(layout, "poise.adapt_to_ground", "Adapt to Ground", "SNAP_FACE")
+        _column(layout, settings, "mesh", "collection")
         header, body = layout.panel("poise_ground_options", default_closed=True)
         header.label(text="Options")
         if body:
