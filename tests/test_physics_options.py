@@ -6,6 +6,7 @@ import numpy as np
 import physics_shots as shots
 import pytest
 from physics_shots import jump, keyed, person, pose
+from poise.model_server.errors import PoiseError
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.limb_ik import reach
 from poise.model_server.motion.loops import Loop
@@ -13,6 +14,7 @@ from poise.model_server.physics import solve, windows
 from poise.model_server.physics.analysis import State, analyse
 from poise.model_server.physics.flesh import solid
 from poise.model_server.physics.mass import MassModel, Segment
+from poise.model_server.physics.parts import SUPPORT_PARTS
 from poise.model_server.physics.problems import Problem
 from poise.model_server.physics.style import Style
 from poise.model_server.physics.supports import Override
@@ -149,6 +151,31 @@ def test_a_solve_that_does_not_converge_says_so(monkeypatch):
     monkeypatch.setattr(solve, "ROUNDS", 1)
     result = finish(solve.physics_in_steps(BODY, shots.toppling_lean(BODY), floor=0.0))
     assert "did not converge in frames" in result.notes[0] and np.isfinite(result.motion.positions).all()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_mix_of_options_is_mended_or_refused(seed):
+    random = np.random.default_rng(seed)
+    makers = shots.backflip, shots.cartwheel, shots.climb, shots.stiff_landing, lambda x: shots.running_turn(x, steps=2)
+    motion = makers[seed % len(makers)](BODY)
+    motion = motion[: random.choice([3, 12, len(motion), len(motion)])]
+
+    def span():
+        return tuple(np.sort(random.uniform(-0.1, motion.times[-1], 2)))
+
+    options = {
+        "style": Style(*random.choice([0, 0.5, 1], 8)),
+        "mass": with_prop(random.choice([0.01, 30, 5000]), held=span()),
+        "overrides": [Override(part, *span(), random.random() < 0.5) for part in random.choice(SUPPORT_PARTS[:7], 2)],
+    }
+    pins = random.integers(len(motion), size=2)
+    assert np.isfinite(analyse(BODY, motion, floor=0.0, **options).force).all()
+    try:
+        result = mended(motion, pins, **options)
+    except PoiseError as refusal:
+        assert "frame" in str(refusal)
+        return
+    assert moved(result, motion).max() < 3 and moved(result, motion)[pins].max() < 1e-9
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -258,7 +258,7 @@ def test_the_sidebar_draws_and_its_style_reaches_the_pass(monkeypatch):
     assert item.settings == {"floor": None, "strength": 1, "hang_time": 0.5, "impact": 1}
     layout = MagicMock()
     layout.panel.return_value = layout, layout
-    layout.row.return_value = layout.column.return_value = layout
+    layout.row.return_value = layout.column.return_value = layout.split.return_value = layout
     monkeypatch.setattr(panel, "draw_ghost_controls", MagicMock())
     panel.POISE_PT_physics.fill(None, layout, bpy.context)
     assert all(name in owner.bl_rna.properties for owner, name in (call.args for call in layout.prop.call_args_list))

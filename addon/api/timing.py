@@ -88,7 +88,7 @@ def fix_timing(
     def change(keys: Keys) -> Steps[tuple[Problem, ...]]:
         first: tuple[Problem, ...] = ()
         for done in range(ROUNDS):
-            analysing = keys.analysed(*keys.warp(np.array(span)), settings)
+            analysing = keys.analysed(span, settings)
             found = yield from as_part(analysing, done / ROUNDS, (done + 1) / ROUNDS)
             problems = tuple(problem for problem in found.problems if problem.stretch)
             warp = retiming(keys.poses, problems, [_ends(found, flight) for flight in found.flights])
@@ -133,7 +133,7 @@ def set_jump_height(
     def change(keys: Keys) -> Steps[tuple[Analysis, Flight]]:
         near = frame
         for done in range(ROUNDS + 1):
-            analysing = keys.analysed(*keys.warp(np.array(span)), {})
+            analysing = keys.analysed(span, {})
             found = yield from as_part(analysing, done / (ROUNDS + 1), (done + 1) / (ROUNDS + 1))
             flight = _jump_near(found, near, height, fps)
             (first, last), steps = _ends(found, flight), max(round(flight.steps_for(height)), 2)

@@ -53,9 +53,12 @@ class Keys:
     def poses(self) -> Array:
         return np.sort(self.work.slot.to_scene(self.work.key_poses()))
 
-    def analysed(self, start: float, end: float, settings: Settings) -> Steps[Analysis]:
-        """Of the motion that physics would be given: the keys, and the passes that only fill between them."""
-        work = self.work
+    def analysed(self, span: tuple[float, float], settings: Settings) -> Steps[Analysis]:
+        """Of the motion that physics would be given: the keys, and the passes that only fill between them.
+
+        `span` is in the frames from before any retiming.
+        """
+        work, (start, end) = self.work, map(self.warp, span)
         first, last = max(start, self.poses[0]), min(end, self.poses[-1])
         if np.floor(last) - np.ceil(first) < 2:
             raise PoiseError(f"The range {start:g} to {end:g} holds under three frames of motion. Widen it.")

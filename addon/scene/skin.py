@@ -53,8 +53,8 @@ def skin_patches(rig: Rig, carriers: Collection[int], skipped: Collection[str] =
         if _is_deformed_by(item, armature):
             for bone, points in _by_bone(item.evaluated_get(depsgraph), armature.data.bones):
                 skinned[bone].append(points)
-        elif bone := _parent_bone(item, armature):
-            rigid[bone].append(_world_points(item.evaluated_get(depsgraph)))
+        elif parent := _parent_bone(item, armature):
+            rigid[parent].append(_world_points(item.evaluated_get(depsgraph)))
     joint_of = _joints_of_bones(rig, carriers, {*skinned, *rigid})
     covered = {joint_of[bone] for bone in skinned}
     patches = skinned | {bone: parts for bone, parts in rigid.items() if joint_of[bone] not in covered}

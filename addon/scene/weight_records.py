@@ -175,14 +175,19 @@ def _read_masses(text: str, owner: str) -> Masses:
 @lru_cache(maxsize=16)
 def _read_intervals(text: str, owner: str) -> Intervals:
     with _reading(text, f'supports of "{owner}"', "Press Clear All in the Supports panel.") as stored:
-        supports = [Support(part, *_numbers(span, 2), bool(holds)) for part, *span, holds in stored["supports"]]
-        if any(item.part not in SUPPORT_PARTS for item in supports):
-            raise ValueError("Unknown part")
+        supports = [_support(*item) for item in stored["supports"]]
         props = [
             Prop(str(name), str(role), _shape(*shape), *_numbers(span, 2))
             for name, role, shape, *span in stored["props"]
         ]
         return Intervals(tuple(supports), tuple(props))
+
+
+def _support(part: Any, start: Any, end: Any, supported: Any) -> Support:
+    if part not in SUPPORT_PARTS:
+        raise ValueError("Unknown part")
+    first, last = _numbers((start, end), 2)
+    return Support(part, first, last, bool(supported))
 
 
 def _shape(kilograms: Any, centre: Any, gyration: Any) -> Shape:

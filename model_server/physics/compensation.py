@@ -101,7 +101,7 @@ def _swung(shot: Shot, spine: Array, arms: Array, freedom: Array, head: Array) -
         return motion
     body, local, world = shot.body, motion.local.copy(), motion.rotations
     neck = [joint for joint, name in enumerate(body.skeleton.names) if name.startswith(("neck", "head"))]
-    turns = {}
+    turns: dict[int, Array] = {}
     for joints, turn in ((_spine(shot), spine), (neck, head)):
         turns |= dict.fromkeys(joints, rot.exp(turn / max(len(joints), 1)))
     for arm, free, side in zip(body.arms, freedom.T, (1, -1), strict=True):

@@ -102,7 +102,7 @@ def _repeated(loop: Loop, mass: MassModel, overrides: Sequence[Override]) -> tup
 
 def _by_windows(shot: Shot, own: slice, strength: float) -> Steps[tuple[Motion, tuple[str, ...]]]:
     """The whole shot mended, and the notes on its `own` frames."""
-    root, local, notes = shot.motion.root.copy(), shot.motion.local.copy(), []
+    root, local, notes = shot.motion.root.copy(), shot.motion.local.copy(), list[str]()
     parts = windows(shot.flying, shot.motion.fps)
     for done, (frames, shares) in enumerate(parts):
         part = shot[frames]

@@ -63,7 +63,10 @@ def _mass(layout: Any, context: Any) -> None:
             if part in masses.parts and "." not in part:
                 column.prop(settings, field_of(part))
         for part in SIDED:
-            row = column.row(align=True, heading=f"{title(part)} L, R")
+            split = column.split(factor=0.42, align=True)
+            split.use_property_split, split.alignment = False, "RIGHT"
+            split.label(text=f"{title(part)} L, R ")
+            row = split.row(align=True)
             for side in "LR":
                 row.prop(settings, field_of(f"{part}.{side}"), text="")
     for prop in (*masses.props, *intervals_of(armature).props):
