@@ -13,10 +13,9 @@ from ..model_server.arrays import Array
 from ..model_server.errors import PoiseError
 from ..model_server.motion import rotations as rot
 from ..model_server.motion.motion import Motion
-from ..model_server.rigs import roles
 from ..model_server.rigs.pose_transfer import between_pair
 from ..model_server.rigs.retarget import Stand, retarget_motion
-from ..model_server.rigs.torso_bulk import TorsoBulk, measure_bulk
+from .scene.bulk import bulk_of
 from .scene.channels import Channels
 from .scene.curves import write_new_action
 from .scene.keys import LAST_FRAME
@@ -24,7 +23,6 @@ from .scene.mapping import mapping_of, remember
 from .scene.reader import curves_of, strips_that_play
 from .scene.requirements import why_gone, why_not_posable, why_read_only
 from .scene.rig import Rig, Sample
-from .scene.skin import skin_points
 from .scene.source_actions import fitting_slot
 
 TOLERANCE = 0.0003  # in leg lengths; a looser fit shows as sliding feet
@@ -70,7 +68,7 @@ def retarget(
     try:
         with _at_rest(source) as source_rig, _at_rest(target) as target_rig:
             source_rest, target_rest = source_rig.read(None), target_rig.read(None)
-            bulk = _bulk(target, target_rig, target_rest) if clear_torso else None
+            bulk = bulk_of(Rig.of(target)) if clear_torso else None
             # The original tells the floor even if its object is keyed up and down.
             stand = _stand(target_rest, Rig.of(target, fingers=True).read(None).floor)
             held = _held_channels(target, target_rig)
@@ -193,12 +191,6 @@ def _played(source: Any, resting: Rig, rest: Sample, take: _Take) -> Motion:
         # The object itself carries the motion, so its transform says nothing about where the character stands.
         stand = Stand(_stand(sample, sample.floor).origin)
     return stand.from_world(sample.motion)
-
-
-def _bulk(target: bpy.types.Object, rig: Rig, rest: Sample) -> TorsoBulk | None:
-    bones = mapping_of(target)
-    torso = {bones[role] for role in ("hips", *roles.numbered("spine", bones), "chest") if role in bones}
-    return measure_bulk(rig.body, rest.motion, skin_points(target, torso), skin_points(target, [bones["forearm.L"]]))
 
 
 def _held_channels(target: Any, resting: Rig) -> Channels:

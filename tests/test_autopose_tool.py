@@ -8,9 +8,10 @@ import numpy as np
 import poise
 import pytest
 from keyed_shots import character, curves_of, go_to, millimetres, where
-from mathutils import Euler, Quaternion
+from mathutils import Euler, Matrix, Quaternion
 from poise.addon.scene import held as held_sets
 from poise.addon.scene.handles import BODY, Handle
+from poise.addon.scene.skin import skins_of
 from poise.addon.scene.stance import Stance
 from poise.addon.viewport.drag import start_drag
 from poise.addon.viewport.markers import State
@@ -344,3 +345,32 @@ def test_bad_requests_are_named_and_change_nothing(rig):
         with pytest.raises(poise.PoiseError, match=words):
             call()
     assert np.array_equal(basis(rig), before) and rig.animation_data is None and not held_sets.stored_text(rig)
+
+
+def test_the_torso_is_measured_on_the_skin_and_again_when_that_changes(rig):
+    slim = Stance.of(rig).bulk
+    assert Stance.of(rig).bulk is slim and slim.radii.min() > 0.1 and slim.radii.max() < 0.2
+    for mesh in skins_of(rig):
+        mesh.data.transform(Matrix.Diagonal((1, 2, 1, 1)))
+    assert (Stance.of(rig).bulk.radii[:, 1] > 1.5 * slim.radii[:, 1]).all()
+    for mesh in skins_of(rig):
+        bpy.data.objects.remove(mesh)
+    assert Stance.of(rig).bulk is None
+
+
+def test_posing_sees_each_edit_of_the_rig(rig):
+    bones, shape = rig.pose.bones, prop()
+    edits = [
+        (bones["forearm.L"], "rotation_mode", "ZXY"),
+        (bones["neck"], "lock_rotation", (True, False, False)),
+        (bones["hips"], "lock_location", (True, False, False)),
+        (bones["head"], "custom_shape", shape),
+        (bones["head"].bone, "use_inherit_rotation", False),
+        (bones["hand.L"].bone, "inherit_scale", "NONE"),
+        (bones["hips"].bone, "use_local_location", False),
+    ]
+    for owner, name, value in edits:
+        before = Stance.of(rig).rig.build
+        assert Stance.of(rig).rig.build is before
+        setattr(owner, name, value)
+        assert Stance.of(rig).rig.build is not before, name

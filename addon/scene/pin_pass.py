@@ -43,6 +43,7 @@ def follow(
                 floor=floor,
                 rotations=goals.rotations,
                 look_at=goals.look_at,
+                keep_supports=False,  # they come and go from frame to frame
             )
             root[row], local[row] = pose.root[0], pose.local[0]
             misses = [pose.positions[0, motion.skeleton.index[role]] - point for role, point in goals.points.items()]

@@ -19,9 +19,13 @@ ON_THE_BONE = 0.03  # leg lengths
 
 def skin_points(armature: bpy.types.Object, bones: Collection[str]) -> Array:
     """(points, 3) world positions, at rest, of some vertices that mostly follow `bones`."""
+    return np.concatenate([np.zeros((0, 3)), *(_following(mesh, bones) for mesh in skins_of(armature))])
+
+
+def skins_of(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    """The scene's meshes that it deforms."""
     scene: Any = bpy.context.scene
-    meshes = [item for item in scene.objects if item.type == "MESH" and _is_deformed_by(item, armature)]
-    return np.concatenate([np.zeros((0, 3)), *(_following(mesh, bones) for mesh in meshes)])
+    return [item for item in scene.objects if item.type == "MESH" and _is_deformed_by(item, armature)]
 
 
 def _is_deformed_by(mesh: Any, armature: bpy.types.Object) -> bool:

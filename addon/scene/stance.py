@@ -12,7 +12,9 @@ from ...model_server.motion.contacts import find_floor
 from ...model_server.motion.motion import Motion
 from ...model_server.posing.solve import solve_pose
 from ...model_server.rigs.humanoid import FORWARD
+from ...model_server.rigs.torso_bulk import TorsoBulk
 from . import anchors, world
+from .bulk import bulk_of
 from .channels import Channels
 from .handles import AIM, POINT, TURN, Handle
 from .held import Held, held_at, store, stored_text
@@ -63,6 +65,10 @@ class Stance:
         if self.chosen_floor is None:  # one pose cannot tell a raised floor from a jump
             return min(sample.floor, find_floor(self.rig.body, sample.motion, sample.floor))
         return world.floor_height(self.chosen_floor, sample.motion.root[0])
+
+    @cached_property
+    def bulk(self) -> TorsoBulk | None:
+        return bulk_of(self.rig)
 
     @cached_property
     def held(self) -> Held:
@@ -119,6 +125,7 @@ class Stance:
             rotations=goals.rotations,
             look_at=goals.look_at,
             balance=goals.balance,
+            bulk=self.bulk,
         )
 
     def channels_for(self, pose: Motion) -> Channels:

@@ -38,16 +38,18 @@ def solve_pose(
     look_at: Mapping[str, Array] | None = None,
     balance: bool = False,
     bulk: TorsoBulk | None = None,
+    keep_supports: bool = True,
 ) -> Motion:
     """The pose with joints on `targets` (role -> world point), or the nearest that the body can reach.
 
     `rotations` are world rotations from the T-pose, and `look_at` gives points for joints to face.
-    What the body rests on stays. Without `keep_pose`, the present pose has no say in the rest.
+    Standing feet that have no target stay, and with `keep_supports` so does whatever else the body rests on.
+    Without `keep_pose`, the present pose has no say in the rest.
     Arms stay outside `bulk`; without one, the shoulders tell how thick the torso is.
     """
     if not (targets or rotations or look_at):
         raise PoiseError('There is no target. Give at least one, such as {"hand.L": (x, y, z)}.')
-    goals = reachable_targets(body, current, targets, floor, rotations, look_at, keep_pose)
+    goals = reachable_targets(body, current, targets, floor, rotations, look_at, keep_pose and keep_supports)
     level, bulk = floor_under(body, goals, goals.points, floor), bulk or estimated_bulk(body)
     allowed = ik.State(current, body.leg_length) if keep_pose else None
     anatomical = [*anatomy.limits(body, allowed), floor_limit(body, level, goals, allowed)]

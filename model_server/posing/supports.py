@@ -18,9 +18,12 @@ HIPS_SLACK, KNEE_SLACK = 0.02, 0.08  # how far a target may stray before a foot 
 
 
 def supports(
-    body: Humanoid, current: Motion, asked: dict[int, Array], floor: float, keep_pose: bool
+    body: Humanoid, current: Motion, asked: dict[int, Array], floor: float, keep_all: bool
 ) -> dict[int, Array]:
-    """The joints that carry the body and have no target in `asked`, and where each belongs."""
+    """The joints that carry the body and have no target in `asked`, and where each belongs.
+
+    Without `keep_all`, only standing feet count.
+    """
     at = current.positions[0]
     moved = [joint for joint, point in asked.items() if math.dist(point, at[joint]) > STILL * body.leg_length]
     if len(moved) > 1 and all(foot in asked for foot in body.feet):
@@ -32,7 +35,7 @@ def supports(
     if len(moved) > 1:  # a new pose, which keeps only the feet that suit it
         near = [one for one in found if all(math.dist(asked[by], at[one]) < 1.1 * spans(body)[by, one] for by in pulls)]
         return {foot: at[foot] for foot in near}
-    if keep_pose:
+    if keep_all:
         found += [joint for joint in _resting(body, current, floor, moved, bool(standing)) if joint not in asked]
     places = {joint: at[joint] for joint in found}
     for by in pulls:
@@ -44,7 +47,7 @@ def supports(
         for foot in (foot for foot in feet if body.skeleton.parents[foot] == by):
             ahead = current.rotations[0, foot] @ FORWARD
             places[foot] = _following_knee(at[foot], at[by], asked[by], ahead, body.leg_length)
-    if keep_pose and moved == [0]:  # a free leg in the air rides along, down to the floor
+    if keep_all and moved == [0]:  # a free leg in the air rides along, down to the floor
         for leg in body.legs:
             if leg.end not in standing and not ancestry[list(asked), leg.upper].any():
                 lowest = min(at[leg.end, 2], floor + body.ankle_height)

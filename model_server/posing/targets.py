@@ -44,13 +44,13 @@ def reachable_targets(
     floor: float,
     rotations: Mapping[str, Array] | None = None,
     look_at: Mapping[str, Array] | None = None,
-    keep_pose: bool = True,
+    keep_all: bool = True,
 ) -> Targets:
     """`wanted`, plus what the body rests on, with what lies too far from the rest pulled in."""
     asked, points = _by_joint(body, wanted, "target", (3,))
     turns = dict(zip(*_by_joint(body, rotations, "rotation", (3, 3)), strict=True)) if rotations else {}
     sights = dict(zip(*_by_joint(body, look_at, "look-at point", (3,)), strict=True)) if look_at else {}
-    staying = supports(body, current, dict(zip(asked, points, strict=True)), floor, keep_pose)
+    staying = supports(body, current, dict(zip(asked, points, strict=True)), floor, keep_all)
     if not (staying or asked):  # with nothing else to hold on to, the hips stay
         staying = {0: current.positions[0, 0]}
     joints = np.array([*staying, *asked])
