@@ -347,7 +347,9 @@ def test_bad_requests_are_named_and_change_nothing(rig):
     assert np.array_equal(basis(rig), before) and rig.animation_data is None and not held_sets.stored_text(rig)
 
 
-def test_the_torso_is_measured_on_the_skin_and_again_when_that_changes(rig):
+def test_the_torso_is_measured_on_the_skin_and_again_when_that_changes():
+    bpy.ops.wm.read_homefile(use_empty=True)
+    rig = poise.add_character()
     slim = Stance.of(rig).bulk
     assert Stance.of(rig).bulk is slim and slim.radii.min() > 0.1 and slim.radii.max() < 0.2
     for mesh in skins_of(rig):

@@ -101,7 +101,7 @@ def test_free_arms_stay_outside_a_thick_torso():
 def test_a_remembered_guess_gives_the_same_pose_as_a_fresh_one(seed):
     random = np.random.default_rng(seed)
     truth = jumbled(BODY, random, amount=0.1)
-    first = {role: at(truth, role) + (0, 0, 0.03) for role in ("hips", "head", "hand.L", "hand.R", *FEET)}
+    first = {role: at(truth, role) + 0.03 * rot.UP for role in ("hips", "head", "hand.L", "hand.R", *FEET)}
     second = {role: point + random.normal(0, 0.02, 3) for role, point in first.items()}
     between = pose(first, pose(first))
     remembered = pose(second, between)

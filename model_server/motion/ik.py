@@ -18,6 +18,7 @@ from .skeleton import Skeleton
 LARGEST_STEP = 0.5  # radians, or sizes
 SETTLED, NEARLY_SETTLED = 0.0007, 0.015
 FIRST_DAMPING = 1e-3
+SLOW_STEPS = 2  # a solve that takes more is usually straining
 # The linear model holds so well over a small step that only exact goals show the difference.
 SMALL_STEP, SMALL_CLOSING = 0.08, 0.004
 # A twist is the velocity of the world's origin, then the spin. These are the root's, along each axis.
@@ -82,6 +83,9 @@ class Goal(Task, Protocol):
     def closing_pull(self, start: State, end: State) -> Array:
         """The gradient, with the weights and slopes at `start`, of what `end` still misses."""
 
+    def tautness(self, state: State) -> Array:
+        """(unknowns, unknowns) the curvature that pulling gives the cost, which its Jacobian does not show."""
+
 
 def solve(
     start: State, tasks: Sequence[Task], most_steps: int = 50, *, goal: Goal | None = None, limits: Sequence[Limit] = ()
@@ -95,6 +99,8 @@ def solve(
     error, jacobian, parts = _stacked(tasks, state)
     for count in range(most_steps):
         normal: Array = jacobian.T.dot(jacobian)
+        if goal and count >= SLOW_STEPS:  # without it, a stretched limb swings to and fro about the straight line
+            normal += goal.tautness(state)
         normal.ravel()[:: len(normal) + 1] += damping
         factor, back, _ = dposv(normal.T, error.dot(jacobian), lower=True, overwrite_a=True)  # bare Cholesky
         largest = max(map(abs, back.tolist()))

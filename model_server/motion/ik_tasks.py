@@ -59,6 +59,19 @@ class ReachTask:
         weights = self._strained(start)[2]
         return (miss * weights * weights).ravel().dot(start.point_jacobian[self.joints].reshape(miss.size, -1))
 
+    def tautness(self, state: State) -> Array:
+        """A bone under tension resists swinging, by the tension over its length."""
+        miss, _, weights = self._strained(state)
+        skeleton, pulls = state.pose.skeleton, -miss * weights * weights
+        # Until the solve settles, firm targets overstate their pull. None holds more than the weakest one causes.
+        sizes = rot.length(pulls)
+        pulls *= np.minimum(1, sizes[self.forces.argmin()] / np.maximum(sizes, rot.TINY))
+        bones = state.points - state.points.take(skeleton.parent_index, 0)
+        tensions = np.maximum(rot.dot(skeleton.ancestry[self.joints].T.dot(pulls), bones), 0)
+        swings = state.point_jacobian - state.point_jacobian.take(skeleton.parent_index, 0)
+        rows = (swings * np.sqrt(tensions / (rot.dot(bones, bones) + rot.TINY))[..., None]).reshape(-1, state.unknowns)
+        return rows.T.dot(rows)
+
     def _strained(self, state: State) -> tuple[Array, Array, Array]:
         miss = state.points[self.joints] - self.targets
         strain = np.hypot(1, rot.length(miss) * self._stiffness)

@@ -54,12 +54,13 @@ def solve_pose(
     allowed = ik.State(current, body.leg_length) if keep_pose else None
     anatomical = [*anatomy.limits(body, allowed), floor_limit(body, level, goals, allowed)]
 
-    def solved(hints: Targets, *more: ik.Task) -> Motion:
+    def solved(hints: Targets, near: Motion | None = None, *more: ik.Task) -> Motion:
         guess = with_palms_laid(body, prior_pose(body, current, hints, floor, keep_pose), current, hints, level)
         prior = ik.State(guess, body.leg_length)
         limits = [*anatomical, *torso_clearance(body, bulk, prior, goals, allowed)]
         tasks = [*_near(body, prior, goals), *_facings(body, goals), *more]
-        return ik.solve(prior, tasks, goal=_pulls(prior, goals), limits=limits)
+        start = prior if near is None else ik.State(near, body.leg_length)
+        return ik.solve(start, tasks, goal=_pulls(prior, goals), limits=limits)
 
     pose, hints = solved(goals), goals
     reached = pose.positions[0].take(goals.joints, 0)
@@ -67,9 +68,9 @@ def solve_pose(
     if worst > OUT_OF_REACH:
         # Asked for the impossible, the network strains the pose a little more with each call. Ask for what can be.
         hints = replace(goals, points=goals.points + (reached - goals.points) * min(1.0, worst / OUT_OF_REACH - 1))
-        pose = solved(hints)
+        pose = solved(hints, pose)
     if balance:
-        pose = solved(hints, *over_feet(body, pose, level))
+        pose = solved(hints, pose, *over_feet(body, pose, level))
     if worst > EXACT or balance:
         pose = _with_exact_ends(body, pose, goals)
     return with_toes_bent(body, pose, current if keep_pose else None, goals, level)
