@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 from bodies import KINDS, at, bends, humanoid, jumbled, moved, sequence, standing
 from poise import PoiseError
+from poise.model_server.inbetween.direction import Direction
 from poise.model_server.inbetween.fill import fill_gaps
+from poise.model_server.inbetween.pace import spacing
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.contacts import planted_feet, runs, sole_points
+from poise.model_server.motion.slip import without_slip
 
 BODY = humanoid()
 STAND = standing(BODY)
@@ -80,3 +83,65 @@ def test_bad_keys_are_named():
         fill_gaps(BODY, STAND, STAND.times, floor=0.0)
     with pytest.raises(PoiseError, match="finite"):
         fill([STAND, moved(STAND, (np.nan, 0, 0))], [0, 1])
+
+
+def directed(poses, times, **direction):
+    frames = np.arange(times[-1] * 24 + 1) / 24
+    return fill_gaps(BODY, sequence(poses, times), frames, floor=0.0, direction=Direction(**direction))
+
+
+@pytest.mark.parametrize("rests", [(False, False), (True, True)])
+@pytest.mark.parametrize(("distance", "seconds"), [(0.5, 0.75), (0.6, 1), (0.8, 1), (0.9, 1.25)])
+def test_a_stand_to_a_stand_never_hops(distance, seconds, rests):
+    result = directed([STAND, moved(STAND, (0, -distance, 0))], [0, seconds], rests=rests)
+    assert sole_points(BODY, result)[..., 2].min(axis=(1, 2)).max() < 0.015
+
+
+def test_a_very_slow_gap_still_steps_at_a_walking_pace():
+    result = directed([STAND, moved(STAND, (0, -0.5, 0))], [0, 12])
+    down = planted_feet(BODY, result, 0.0)
+    assert [len(runs(~foot)) for foot in down.T] == [1, 1] and (~down).sum(axis=0).max() < 24
+
+
+@pytest.mark.parametrize(("first", "second"), [(0, -178), (0, -182), (88, -88), (92, -92)])
+def test_an_arm_keyed_half_a_turn_apart_swings_down_and_in_front(first, second):
+    def swung(degrees):
+        local = STAND.local.copy()
+        local[0, BODY.arms[0].upper] = rot.exp(np.radians((degrees, 0, 0))) @ rot.exp(np.radians((0, 85, 0)))
+        return replace(STAND, local=local)
+
+    result = fill([swung(first), swung(second)], [0, 0.75])
+    aims = rot.unit(at(result, "forearm.L") - at(result, "upper_arm.L"))
+    middle = np.radians(first + second) / 2
+    assert np.abs(aims[:, 0]).max() < 0.4 and aims[9] @ (0, np.sin(middle), -np.cos(middle)) > 0.9
+
+
+def test_a_planted_foot_holds_heel_and_ball_while_the_body_turns():
+    result = fill([STAND, moved(STAND, (0.2, -0.3, 0), 1.5)], [0, 1.5])
+    moves = rot.length(np.diff(sole_points(BODY, result), axis=0)).max(axis=(2, 3))
+    assert np.median(moves.min(axis=1)) < 5e-4
+
+
+def test_spacing_never_turns_back():
+    shares = np.linspace(0, 1, 101)
+    for amounts in np.random.default_rng(0).choice([-1, -0.4, 0, 0.7, 1], (100, 3)):
+        curve = spacing(*amounts)(shares)
+        assert np.diff(curve).min() >= -1e-12 and np.allclose(curve[[0, -1]], (0, 1))
+    np.testing.assert_allclose(spacing(0, 0, 0)(shares), shares, atol=1e-12)
+
+
+def test_a_part_of_a_long_shot_is_filled_as_in_the_whole():
+    stops = np.arange(31.0)
+    keys, times = sequence([moved(STAND, (0, -0.4 * stop, 0)) for stop in stops], stops), np.arange(721) / 24
+    whole, part = (fill_gaps(BODY, keys, frames, floor=0.0) for frames in (times, times[576:625]))
+    np.testing.assert_allclose(whole.positions[576:625], part.positions, atol=3e-3)
+
+
+def test_without_slip_stops_a_planted_point_and_keeps_the_fixed_frames():
+    random = np.random.default_rng(2)
+    times = np.cumsum(random.uniform(0.02, 0.05, 40))
+    slip, stance, fixed = random.normal(0.01, 0.003, (39, 2, 3)), np.zeros((39, 2)), np.arange(40) % 39 == 0
+    stance[10:25, 0] = 1
+    change = without_slip(slip, stance, times, fixed)
+    assert np.abs(np.diff(change, axis=0) + slip)[10:25, 0].max() < 2e-4
+    assert not change[fixed].any() and not change[:, 1].any()

@@ -232,6 +232,14 @@ def test_a_hand_goes_along_with_what_it_holds(kind):
     assert np.ptp(apart, axis=0).max() < 0.006
 
 
+def test_a_spin_between_two_keys_is_pointed_out():
+    rig = step()
+    for frame, angle in ((1, 0), (25, 5)):
+        rig.rotation_euler.z = angle
+        rig.keyframe_insert("rotation_euler", frame=frame)
+    assert "short way round from frame 1 to 25" in poise.inbetween(rig).notes[0]
+
+
 def walking(body, frames, in_place=False):
     motion = walk(body, (np.array(frames) - 1) * 2 * STEP_SECONDS / 24)
     if in_place:

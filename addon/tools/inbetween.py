@@ -29,6 +29,7 @@ from ..scene.world import frame_rate
 # In leg lengths.
 EXTREME = 0.01  # how far a channel must move the body and turn back, to get a key where it turns
 OUT_OF_REACH, SLIDE = 0.015, 0.05
+LONGEST_TURN = np.radians(190)
 
 
 def _inbetween(shot: Shot) -> Steps[Result]:
@@ -65,7 +66,7 @@ def _motion(shot: Shot, gaps: Gaps, present: Motion, parts: Collection[str]) -> 
     filled = yield from as_part(
         fill_in_steps(rig.body, keys, times, floor=gaps.floor, direction=gaps.direction), 0, 0.7
     )
-    notes = _sliding_feet(shot, gaps, filled.motion)
+    notes = _sliding_feet(shot, gaps, filled.motion) + _lost_spins(gaps, present)
     motion = cycles.travelling(filled.motion, -gaps.treadmill, times[0])
     if len(parts) < len(PARTS):
         motion = only_parts(rig.body, motion, present, parts)
@@ -93,6 +94,16 @@ def _sliding_feet(shot: Shot, gaps: Gaps, motion: Motion) -> list[str]:
                 f"{edit.end * frame_rate():g} and still meet its keys. Shorten the contact, or move the keys."
             )
     return notes
+
+
+def _lost_spins(gaps: Gaps, present: Motion) -> list[str]:
+    """Poses alone do not tell a whole turn from none, but the animator's curves may."""
+    hips, keys = present.local[:, 0], np.flatnonzero(gaps.is_key)
+    turned = np.add.reduceat(rot.log(hips[1:] @ rot.inverse(hips[:-1])), keys[:-1])
+    if not len(spins := np.flatnonzero(rot.length(turned) > LONGEST_TURN)):
+        return []
+    first, last = gaps.frames[keys[spins[0] : spins[0] + 2]]
+    return [f"The body turns the short way round from frame {first:g} to {last:g}. For a spin, key a pose in between."]
 
 
 def _met(frames: Array, values: Array, present: Array, fixed: Array) -> Array:

@@ -15,7 +15,7 @@ from .stances import Stances
 STEP_HEIGHT, FULL_STEP, STEP_TIME = 0.055, 0.35, 0.35
 HEEL_OR_BALL = 0.03  # the difference in height over which the weight goes from one to the other
 LIFT_BLUR, KEY_BLUR = 0.03, 0.07
-MOST_SWIVEL_HELD = np.radians(20)  # a pivot still turns the foot
+MOST_SWIVEL_HELD = np.radians(35)  # a pivot still turns the foot
 FOOT_AXES = np.array([[2 * foot, 2 * foot + 1] for foot in standard.BODY.feet])
 
 
@@ -48,7 +48,7 @@ def _without_swivel(axes: Array, stance: Array, times: Array, is_key: Array) -> 
     swivel = np.diff(np.unwrap(np.arctan2(left[..., 1], left[..., 0]), axis=0), axis=0)
     flat = np.interp(rot.unit(axes[1:, :, 1] + axes[:-1, :, 1])[..., 2], np.cos(np.radians((30, 15))), (0, 1))
     change = without_slip(swivel[..., None], stance * flat, times, is_key)[..., 0]
-    return axes @ rot.about_z(-MOST_SWIVEL_HELD * np.tanh(change / MOST_SWIVEL_HELD))
+    return axes @ rot.about_z(-change / (1 + (change / MOST_SWIVEL_HELD) ** 4) ** 0.25)
 
 
 def _clear_of_floor(body: Humanoid, path: Array, soles: Array, times: Array, is_key: Array, arcs: Array) -> Array:
