@@ -116,10 +116,10 @@ def test_an_arm_keyed_half_a_turn_apart_swings_down_and_in_front(first, second):
     assert np.abs(aims[:, 0]).max() < 0.4 and aims[9] @ (0, np.sin(middle), -np.cos(middle)) > 0.9
 
 
-def test_a_planted_foot_holds_heel_and_ball_while_the_body_turns():
+def test_a_turn_is_made_in_unhurried_steps_on_a_foot_that_stays():
     result = fill([STAND, moved(STAND, (0.2, -0.3, 0), 1.5)], [0, 1.5])
-    moves = rot.length(np.diff(sole_points(BODY, result), axis=0)).max(axis=(2, 3))
-    assert np.median(moves.min(axis=1)) < 5e-4
+    moves = rot.length(np.diff(sole_points(BODY, result), axis=0))
+    assert moves.min(axis=(1, 2)).max() < 2e-3 and moves.max() < 0.08
 
 
 def test_spacing_never_turns_back():

@@ -20,7 +20,7 @@ NO_JUMP, FEET_ALIKE, FEET_TOGETHER, TIE_BREAK = 0.45, 0.5, 0.15, 0.004
 # In leg lengths and seconds.
 NEEDS_A_STEP, LONGEST_STEP, QUICKEST_STEP, FASTEST_SHUFFLE, ON_FLOOR = 0.1, 0.8, 0.16, 1.1, 0.12
 WIDEST_STANCE = 1.4
-SHORT_STEP, FASTEST_WALK, BOTH_DOWN, UPRIGHT = 0.3, 1.6, 0.05, 0.88
+SHORT_STEP, EASY_SHUFFLE, FASTEST_WALK, BOTH_DOWN, UPRIGHT = 0.3, 0.5, 1.6, 0.05, 0.88
 SWING_OVER_BODY = 2.8  # a swinging foot's mean speed, at most, in body speeds
 
 
@@ -32,11 +32,13 @@ def plan_footwork(gaps: Gaps, chances: Array) -> tuple[Array, Array]:
     together = _jumps_on_both_feet(chances)
     plan[together] = chances[together].mean(axis=1, keepdims=True) > 0.5
     ankles, distances = gaps.keys[:, START : END + 1, ANKLES], _distances(gaps)
-    stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
-    if stuck.any():  # often a doubtful contact is all that is in the way
+    if (stuck := _cannot_get_there(plan, ankles, distances, gaps.durations)).any():
+        # Often a doubtful contact is all that is in the way.
         plan[stuck] = _likeliest(_state_costs(chances[stuck], SECOND_THOUGHTS), gaps.durations[stuck])
-        for gap, foot in np.argwhere(stuck[:, None] & _rushed(plan, distances, gaps.durations)):
-            _add_step(plan[gap], foot, chances[gap, foot], gaps.durations[gap])
+    hurried = distances > np.maximum(NEEDS_A_STEP, _reaches(plan, distances, gaps.durations, EASY_SHUFFLE))
+    for gap, foot in np.argwhere(hurried):
+        _add_step(plan[gap], foot, chances[gap, foot], gaps.durations[gap])
+    if stuck.any():
         stuck = _cannot_get_there(plan, ankles, distances, gaps.durations)
     hops = ~plan.any(axis=1).all(axis=1) & _only_walks(gaps, distances)
     regular = stuck | hops | (_either_foot_could_lead(chances) & (distances > NEEDS_A_STEP).all(axis=1))
@@ -129,11 +131,11 @@ def _likeliest(cost_rates: Array, durations: Array) -> Array:
     return STATES[np.array(path[::-1]).T].transpose(0, 2, 1)
 
 
-def _rushed(plan: Array, distances: Array, durations: Array) -> Array:
-    """(gaps, foot) whether it has too little time in the air for its distance."""
-    air_time = (~plan).mean(axis=2) * durations[:, None]
-    fastest = FASTEST_SHUFFLE + SWING_OVER_BODY * distances.mean(axis=1, keepdims=True) / durations[:, None]
-    return distances > NEEDS_A_STEP + air_time * fastest
+def _reaches(plan: Array, distances: Array, durations: Array, shuffle: float) -> Array:
+    """(gaps, foot) how far it gets in its time in the air. `shuffle` is its speed beside a body that stands."""
+    return (~plan).mean(axis=2) * (
+        shuffle * durations[:, None] + SWING_OVER_BODY * distances.mean(axis=1, keepdims=True)
+    )
 
 
 def _cannot_get_there(plan: Array, ankles: Array, distances: Array, durations: Array) -> Array:
@@ -143,7 +145,8 @@ def _cannot_get_there(plan: Array, ankles: Array, distances: Array, durations: A
     feet = ankles[:, 0, :, None] + progress[..., None] * (ankles[:, 1] - ankles[:, 0])[:, :, None]
     apart = rot.length((feet[:, 0] - feet[:, 1])[..., :2])[..., 0]
     widest = np.maximum(WIDEST_STANCE, 1.2 * apart[:, [0, -1]].max(axis=1))
-    return _rushed(plan, distances, durations).any(axis=1) | (apart.max(axis=1) > widest)
+    rushed = distances > NEEDS_A_STEP + _reaches(plan, distances, durations, FASTEST_SHUFFLE)
+    return rushed.any(axis=1) | (apart.max(axis=1) > widest)
 
 
 def _regular_gait(ankles: Array, distances: Array, duration: float, chances: Array) -> Array:
