@@ -138,6 +138,25 @@ def test_other_skeletons_end_on_the_floor(kind):
     assert at(motion, "head")[-1, 2] < 0.4
 
 
+def test_a_ball_of_a_body_with_a_huge_head_lands_and_stops_rolling():
+    body, ball = humanoid(**KINDS["cartoon"]), rot.unit(np.random.default_rng(0).normal(size=(300, 3)))
+    skin = {body.skeleton.index["spine"]: 0.4 * ball, body.skeleton.index["head"]: 0.45 * (ball + rot.UP)}
+    shove = Hit(0, body.skeleton.index["chest"], np.array([1.0, 0, 0]), 2)
+    setup = replace(setup_of(standing(body), body, hits=[shove]), capsules=fit_capsules(body, skin))
+    assert speeds(finish(simulate(setup, np.arange(41) / 10)).motion)[-1] < 0.02
+
+
+def test_a_run_that_is_unstable_is_repeated_with_shorter_steps(monkeypatch):
+    step, steady = Doll.step, fall(standing(BODY), 0.2)
+
+    def sabotaged(doll, *arguments):
+        doll.data.qfrc_applied[10] += 1e9 if doll.time > 0.1 and doll.units.fineness == 1 else 0
+        step(doll, *arguments)
+
+    monkeypatch.setattr(Doll, "step", sabotaged)
+    assert np.abs(fall(standing(BODY), 0.2).positions - steady.positions).max() < 0.02
+
+
 def test_an_arm_does_not_pass_through_the_torso():
     pose = standing(BODY)
     pose.local[0, JOINT["upper_arm.L"]] = rot.exp(np.radians((0, 30, 0)))

@@ -27,8 +27,10 @@ def with_pass(passes: Sequence[Pass], new: Pass, moves_keys: Callable[[Pass], bo
 
 def in_place_of_rivals(passes: Sequence[Pass], new: Pass) -> list[Pass]:
     """For a tool whose result cannot be cut in parts: the runs that `new` overlaps take its range and settings."""
-    taken = {"start": new.start, "end": new.end, "settings": new.settings}
-    return [replace(old, **taken) if _overlap(old, new) else old for old in passes]
+    return [
+        replace(old, start=new.start, end=new.end, settings=new.settings) if _overlap(old, new) else old
+        for old in passes
+    ]
 
 
 def _overlap(old: Pass, new: Pass) -> bool:

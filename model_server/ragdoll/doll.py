@@ -24,6 +24,7 @@ from .units import Units
 # In the simulation's metres, radians and seconds.
 LEAST_MARGIN, LEAST_FRICTION = 0.004, 0.01
 GIVE = 0.015  # how far flesh presses into flesh
+ROUND, ROLLING = 0.17, 0.2  # a thicker part flattens, and resists rolling with this share of its radius
 RECOVERY = 0.2  # the share of an overlap that one step undoes
 UNSINKING, UNBENDING = 0.3, 0.8  # the fastest that it may
 
@@ -48,6 +49,7 @@ class Doll:
         self.data, self.spare = self.mujoco.MjData(model), self.mujoco.MjData(model)
         self.capsules = Capsules(capsules.joints, capsules.ends * scale, capsules.radii * scale, capsules.is_bump)
         self.least, self.most = joint_ranges(body)
+        self._rolling = np.r_[0, ROLLING * self.capsules.radii * (self.capsules.radii > ROUND)]
         self.time = 0.0
         # A tendon's last three entries are for the joint that it crosses.
         self._gauges = (model.ten_J_rowadr + model.ten_J_rownnz)[:, None] - (3, 2, 1)
@@ -106,6 +108,8 @@ class Doll:
         touches = self.scenery.touches(self.ends, self.time, margin) if self.scenery else None
         if touches and len(touches.gaps):
             self._add(touches, margin)
+        if self._rolling.any():
+            self._resist_rolling()
         model.tendon_range[:, 0], model.tendon_range[:, 1] = least.ravel(), most.ravel()
         data.ten_length[:], data.ten_J[self._gauges] = self.turns.ravel(), _rates(self.turns).reshape(-1, 3)
         mujoco.mj_makeConstraint(model, data)
@@ -129,6 +133,12 @@ class Doll:
         contact.geom[first:, 1] = contact.geom2[first:] = touches.capsules + 1
         contact.dist[first:], contact.pos[first:] = touches.gaps, touches.points
         contact.frame[first:], contact.includemargin[first:] = touches.frames.reshape(-1, 9), margin
+
+    def _resist_rolling(self) -> None:
+        contact = self.data.contact
+        resistances = self._rolling[contact.geom[:, 1]] * (contact.geom[:, 0] == 0)
+        rolls = resistances > 0
+        contact.dim[rolls], contact.friction[rolls, 2:] = 6, resistances[rolls, None]
 
     def _depths(self, contact: Any) -> Array:
         depths = np.zeros((self.model.ngeom, self.model.ngeom))

@@ -18,6 +18,7 @@ from .units import GRAVITY, KILOGRAMS, Units
 
 CORE = ("hips", "spine", "chest", "neck", "shoulder")  # these overlap in any pose
 LEAST_MASS, LEAST_INERTIA = 0.2, 3e-4  # the mass model gives necks, shoulders and toes none
+LEAST_GYRATION = 0.15  # of a part's reach squared. A cartoon's huge head with an adult's inertia spins wildly
 IMPEDANCE = (0.99, 0.99, 0.001, 0.5, 2.0)
 LIMIT_IMPEDANCE = (0.999, 0.999, 0.001, 0.5, 2.0)  # a light joint may have to stop the whole body
 SKIN_FRICTION = 0.3
@@ -51,7 +52,7 @@ def build_model(
     for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
         body = (bodies[parent] if joint else spec.worldbody).add_body(name=name, pos=offsets[joint] * units.scale)
         bodies.append(body)
-        _weigh(body, segments.get(joint), units.scale)
+        _weigh(body, segments.get(joint), capsules, joint, units.scale)
         body.add_site(name=name, pos=(0.01, 0.02, 0.03))
         if not joint:
             body.add_freejoint(align=False)
@@ -76,10 +77,13 @@ def build_model(
     return model
 
 
-def _weigh(body: Any, part: Segment | None, scale: float) -> None:
+def _weigh(body: Any, part: Segment | None, capsules: Capsules, joint: int, scale: float) -> None:
     body.explicitinertial, body.mass, body.ipos, inertia = True, LEAST_MASS, (0, 0, 0), LEAST_INERTIA * rot.IDENTITY
     if part:
         body.mass, body.ipos = max(part.kilograms, LEAST_MASS), part.centre * scale
         inertia = inertia + part.kilograms * scale**2 * part.gyration
     moments, axes = np.linalg.eigh(inertia)
+    own = capsules.joints == joint
+    reaches = rot.length(scale * capsules.ends[own] - body.ipos)[..., 0] + scale * capsules.radii[own, None]
+    moments += max(LEAST_GYRATION * body.mass * reaches.max(initial=0) ** 2 - moments.max(), 0)
     body.inertia, body.iquat = moments, Rotation.from_matrix(axes * np.linalg.det(axes)).as_quat(scalar_first=True)

@@ -141,7 +141,8 @@ def _bumps(capsules: Capsules, rest: Array, joint: int, points: Array) -> list[t
     own = capsules.joints == joint
     radius = min(BUMP_RADIUS, float(capsules.radii[own].min()))
     covered = ((ends[own] @ _DIRECTIONS.T).max(axis=1) + capsules.radii[own, None]).max(axis=0)
-    heights, found = outside @ _DIRECTIONS.T, []
+    heights = outside @ _DIRECTIONS.T
+    found: list[tuple[Array, float]] = []
     most = np.clip(BUMPS_A_LENGTH * np.ptp(points, axis=0).min(), FEWEST_BUMPS, MOST_BUMPS)
     while len(outside) and len(found) < most and (heights - covered).max() > STICKING_OUT:
         point, direction = np.unravel_index((heights - covered).argmax(), heights.shape)

@@ -1,7 +1,7 @@
 """Running the ragdoll. Steps are fixed in time, so the frame rate changes nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..motion import rotations as rot
 from ..motion.motion import Motion
 from ..physics.mass import MassModel
 from ..rigs.humanoid import Humanoid
-from ..steps import Steps
+from ..steps import Steps, as_part
 from . import engine, states
 from .doll import Doll
 from .hits import Blow, Hit
@@ -23,7 +23,8 @@ from .shapes import Capsules
 from .units import GRAVITY, Units
 
 # In the simulation's metres, radians and seconds.
-STEPS_A_TURN = 24
+STEPS_A_TURN, SECOND_TRY = 24, 4  # an unstable run is repeated with steps this many times shorter
+TALLEST = 2.3  # leg lengths. A body with shorter legs is sized by its height
 REST_TRAVEL, REST_TIME = 0.002, 0.3
 WILD_SPEED, WILD_TURN = 40.0, 1.0  # beyond what any cause accounts for, and beyond a joint's range
 
@@ -62,7 +63,20 @@ class Fall(NamedTuple):
 def simulate(setup: Setup, times: Array) -> Steps[Fall]:
     """The body at `times`, which start at the hand-over. Raises `Unstable` rather than return a wild pose."""
     body, pose = setup.body, setup.approach[-1:]
-    units = Units.of(body.leg_length, setup.gravity, np.r_[pose.root[0, :2], setup.floor], float(pose.times[0]))
+    height = setup.capsules.placed(body.skeleton.rest, np.eye(3)[None].repeat(len(body.skeleton), 0))[..., 2].max(
+        axis=1
+    )
+    size = max(body.leg_length, float((height + setup.capsules.radii).max()) / TALLEST)
+    units = Units.of(size, setup.gravity, np.r_[pose.root[0, :2], setup.floor], float(pose.times[0]))
+    try:
+        return (yield from _simulate(setup, units, times))
+    except Unstable as failure:
+        done = float(np.searchsorted(times, failure.time) / len(times))
+    return (yield from as_part(_simulate(setup, replace(units, fineness=SECOND_TRY), times), done, 1))
+
+
+def _simulate(setup: Setup, units: Units, times: Array) -> Steps[Fall]:
+    body, pose = setup.body, setup.approach[-1:]
     with engine.silenced():
         run = _Run(setup, pose, units, units.times(times))
     scenery = run.doll.scenery
@@ -86,7 +100,7 @@ class _Run:
         strengths = np.array(setup.strengths) if len(setup.strengths) else np.zeros(len(pose.skeleton))
         self._muscles = Muscles(doll, setup.track, strengths, setup.balance, setup.blend_in * units.pace)
         self._blows = [Blow(doll, hit) for hit in setup.hits]
-        moving = [units.times(one.last_move) for one in setup.obstacles if one.moves]
+        moving = [float(units.times(one.last_move)) for one in setup.obstacles if one.moves]
         self._calm_after = max([self._muscles.still_after, *moving, *(blow.end for blow in self._blows)])
         fall = np.sqrt(2 * GRAVITY * abs(doll.data.qpos[2]))
         self._causes = doll.speed + fall + sum(hit.strength for hit in setup.hits) + self._muscles.fastest

@@ -22,16 +22,18 @@ class Units:
     pace: float  # simulated seconds for each second of the scene
     origin: Array  # (3,) on the floor
     start: float  # the scene's time at the hand-over
+    fineness: int = 1  # steps for each usual one
 
     @classmethod
-    def of(cls, leg_length: float, gravity: float, origin: Array, start: float) -> "Units":
-        pace = float(np.sqrt(gravity / leg_length * LEG / GRAVITY))
+    def of(cls, size: float, gravity: float, origin: Array, start: float) -> "Units":
+        """`size` is the leg length of an adult as big as the body."""
+        pace = float(np.sqrt(gravity / size * LEG / GRAVITY))
         if not 1 / MOST_PACE**2 < pace < MOST_PACE:
             raise PoiseError(
                 f"Under this gravity the character would fall {pace:.3g} times as fast as an adult. "
                 "Check its size, and Unit Scale and Gravity in Scene Properties."
             )
-        return cls(LEG / leg_length, pace, origin, start)
+        return cls(LEG / size, pace, origin, start)
 
     @property
     def haste(self) -> float:
@@ -40,7 +42,7 @@ class Units:
 
     @property
     def step(self) -> float:
-        return STEP / self.haste
+        return STEP / self.haste / self.fineness
 
     def points(self, world: Array) -> Array:
         return (world - self.origin) * self.scale
