@@ -47,16 +47,19 @@ class Table:
         """Give the channels that are not driven these values (rows, COLUMNS)."""
         posed: Any = armature.pose.bones
         buffer = self._buffer(armature)
-        before = buffer.copy()
+        before = buffer.tobytes()
         buffer[self._written] = values.take(self._writable)
-        changed = buffer != before
-        if names := [name for name, span in self._spans.items() if np.count_nonzero(changed[span])]:
+
+        def has_changed(span: slice) -> bool:
+            return buffer[span].tobytes() != before[span.start * buffer.itemsize : span.stop * buffer.itemsize]
+
+        if names := [name for name, span in self._spans.items() if has_changed(span)]:
             for name in names:
                 posed.foreach_set(name, buffer[self._spans[name]])
             # Writing in bulk tells Blender nothing. One ordinary write has it update and redraw the pose.
             first = posed[int(self.places[0])]
             first.location = first.location
-        if np.count_nonzero(changed[: channels.COLUMNS]):
+        if has_changed(slice(0, channels.COLUMNS)):
             for name, span in self._own:
                 setattr(armature, name, buffer[span].tolist())
 

@@ -33,8 +33,8 @@ def spread(points: Array) -> float:
 
 def moved_limb(body: Humanoid, targets: Targets) -> tuple[Limb, int] | None:
     """If a single target moves and it is on a limb: that limb, and the target's place."""
-    least = STILL * body.leg_length
-    moved = [place for place, far in enumerate(targets.distances) if far > least and not targets.standing[place]]
+    least, standing = STILL * body.leg_length, targets.standing.tolist()
+    moved = [place for place, far in enumerate(targets.distances) if far > least and not standing[place]]
     if len(moved) != 1:
         return None
     above = body.skeleton.ancestry[targets.joints[moved[0]]]

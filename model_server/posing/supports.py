@@ -25,7 +25,8 @@ def supports(
     Without `keep_all`, only standing feet count.
     """
     at = current.positions[0]
-    moved = [joint for joint, point in asked.items() if math.dist(point, at[joint]) > STILL * body.leg_length]
+    now, least = at.tolist(), STILL * body.leg_length
+    moved = [joint for joint, point in asked.items() if math.dist(point.tolist(), now[joint]) > least]
     if len(moved) > 1 and all(foot in asked for foot in body.feet):
         return {}
     ancestry = body.skeleton.ancestry
