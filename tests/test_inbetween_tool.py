@@ -7,7 +7,9 @@ import numpy as np
 import poise
 import pytest
 from bodies import moved, standing
+from built_rigs import rigify
 from keyed_shots import bag_of, character, curves_of, generated_frames, go_to, millimetres, nudge, own_keys, play
+from mathutils import Matrix
 from poise.addon.scene import marks, record
 from poise.addon.scene.curves import key_pose
 from poise.addon.scene.key_poses import key_poses_of
@@ -347,3 +349,29 @@ def test_the_operators_and_the_panel():
         assert not bpy.ops.poise.clear_marks.poll()
     finally:
         poise.unregister()
+
+
+def test_a_pinned_hand_follows_a_prop_that_it_does_not_touch():
+    rig = character()
+    bpy.context.scene.collection.objects.link(prop := bpy.data.objects.new("Far", None))
+    for frame, height in ((1, 0), (10, 0.2), (25, -0.1)):
+        prop.location = (3, 0, height)
+        prop.keyframe_insert("location", frame=frame)
+    for frame, height in ((1, 0), (25, -0.1)):
+        go_to(frame)
+        poise.auto_pose(rig, {"hand.L": (0.25, -0.3, 1.2 + height)}, pins={"hand.L": prop}, key=True)
+    poise.inbetween(rig)
+    assert millimetres(play(rig, [10], ["hand.L"]), (0.25, -0.3, 1.4)) < 5
+
+
+def test_a_key_on_an_ik_hand_holds_its_place_and_leaves_the_walk():
+    rig, feet = keyed(stands((1, 0), (25, 0.6)), armature=rigify()), ["DEF-foot.L", "DEF-foot.R"]
+    poise.inbetween(rig)
+    steps = play(rig, [6, 12, 18], feet)
+    poise.revert(rig)
+    go_to(12)
+    rig.pose.bones["hand_ik.L"].matrix = Matrix.Translation((0.3, -0.55, 1.4))
+    rig.pose.bones["hand_ik.L"].keyframe_insert("location")
+    poise.inbetween(rig)
+    assert millimetres(play(rig, [12], ["DEF-hand.L"]), (0.3, -0.55, 1.4)) < 1
+    assert millimetres(play(rig, [6, 12, 18], feet), steps) < 1 < millimetres(steps[:, 0, 1], steps[:, 1, 1]) / 200

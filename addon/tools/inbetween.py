@@ -70,10 +70,10 @@ def _motion(shot: Shot, gaps: Gaps, present: Motion, parts: Collection[str]) -> 
     motion = cycles.travelling(filled.motion, -gaps.treadmill, times[0])
     if len(parts) < len(PARTS):
         motion = only_parts(rig.body, motion, present, parts)
-    grips = yield from as_part(find_grips(rig, gaps, motion), 0.7, 0.95)
+    grips = yield from as_part(find_grips(rig, gaps, motion), 0.7, 0.85)
     if grips := [grip for grip in grips if part_of(HANDS[grip.hand]) in parts]:
-        yield 0.95
-        motion, misses = hold_hands(rig.body, motion, gaps.is_key, filled.planted, grips, lean="hips" in parts)
+        holding = hold_hands(rig.body, motion, gaps.is_key, filled.planted, grips, lean="hips" in parts)
+        motion, misses = yield from as_part(holding, 0.85, 1)
         for hand, missed in zip(HANDS, misses.T, strict=True):
             if missed.max() > OUT_OF_REACH * rig.body.leg_length:
                 frame = gaps.frames[missed.argmax()]

@@ -11,9 +11,11 @@ from ..motion.easing import ease
 from ..motion.limb_ik import reach, straight_lengths
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
+from ..steps import Steps
 from .blending import blurred, bridged, from_marked, spread
 from .knees import on_feet
 
+GRIPS_A_STEP = 200
 # In leg lengths and seconds.
 SAME_PLACE, SAME_TURN = 0.015, np.radians(20)
 RELEASE_TIME, LEAN_BLUR = 0.3, 0.06
@@ -43,7 +45,7 @@ def slips(body: Humanoid, points: Array, turns: Array) -> Array:
 
 def hold_hands(
     body: Humanoid, motion: Motion, is_key: Array, planted: Array, grips: Sequence[Grip], *, lean: bool = True
-) -> tuple[Motion, Array]:
+) -> Steps[tuple[Motion, Array]]:
     """The motion with its hands on their grips, and (frames, hand) how far out of reach they still are.
 
     Where an arm is too short the body may `lean` over its `planted` feet. The keys do not change.
@@ -51,15 +53,19 @@ def hold_hands(
     hands, times = [arm.end for arm in body.arms], motion.times
     places, turns = motion.positions[:, hands], motion.rotations[:, hands]
     changes, held = np.zeros((len(motion), 2, 6)), np.zeros((len(motion), 2), dtype=bool)
-    for grip in grips:
+    for done, grip in enumerate(grips):
+        if done % GRIPS_A_STEP == 0:
+            yield 0.4 * done / len(grips)
         rows = grip.rows[grip.held]
         change = _change(grip, times[grip.rows], places[grip.rows, grip.hand], turns[grip.rows, grip.hand], is_key)
         changes[rows, grip.hand], held[rows, grip.hand] = change[grip.held], True
     for hand in range(2):
         changes[:, hand] = bridged(changes[:, hand], times, held[:, hand] | is_key, RELEASE_TIME)
     targets = places + changes[..., :3]
+    yield 0.4
     if lean:
         motion = _leaning(body, motion, targets, held, from_marked(times, is_key), planted)
+    yield 0.7
     world = motion.rotations.copy()
     world[:, hands] = rot.exp(changes[..., 3:]) @ turns
     # An arm that holds nothing goes along with the body.
