@@ -1,6 +1,6 @@
 """The previews' work, driven as the timer drives it."""
 
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import bpy
 import numpy as np
@@ -28,6 +28,7 @@ from poise.addon.previews.paint import Sheet
 from poise.addon.previews.signature import signature_in_steps
 from poise.addon.previews.strip import Ruler, paint_strip
 from poise.addon.previews.trails import Mark
+from poise.addon.scene import preview
 from poise.addon.ui.previews import activity, panel, settings, watcher
 from poise.addon.viewport.view import View
 from poise.model_server.physics.analysis import State
@@ -67,13 +68,14 @@ def settle(between=lambda: None):
 
 def begin_ghost():
     poise.show_previews(ghost=True)
-    while not (watcher.watch.studio and watcher.watch.studio.ghost.progress):
-        assert watcher.step(bpy.context, 0) is not None
+    with patch.object(preview, "STEP_SECONDS", 0):  # or a fast machine would finish at once
+        while not (watcher.watch.studio and watcher.watch.studio.ghost.progress):
+            assert watcher.step(bpy.context, 0) is not None
     assert watcher.watch.studio.ghost.is_running
 
 
-def ghost_joints():
-    return watcher.watch.studio.ghost.value.reel.heads(FRAMES, JOINTS)
+def ghost_joints(frames=FRAMES):
+    return watcher.watch.studio.ghost.value.reel.heads(frames, JOINTS)
 
 
 def raise_hips(rig, frame=11):
@@ -181,15 +183,18 @@ def test_the_ghost_follows_keys_and_settings_and_nothing_else():
         assert millimetres(ghost_joints(), before) > 1
 
 
-@pytest.mark.parametrize("event", ["key", "curve", "rename", "undo", "edit mode"])
+@pytest.mark.parametrize("event", ["key", "handle type", "curve", "rename", "undo", "edit mode"])
 def test_the_ghost_starts_again_after_an_event_in_mid_work(event):
     rig = blocked()
+    bpy.context.scene.frame_end = 11  # quicker
     bpy.ops.ed.undo_push()
     raise_hips(rig)
     bpy.ops.ed.undo_push()
     begin_ghost()
     if event == "key":
         raise_hips(rig)
+    elif event == "handle type":
+        key_at(curve_of(rig, HIPS_HEIGHT), 11).handle_left_type = "ALIGNED"
     elif event == "curve":
         bag_of(rig).fcurves.remove(curve_of(rig, HIPS_HEIGHT))
     elif event == "rename":
@@ -204,10 +209,10 @@ def test_the_ghost_starts_again_after_an_event_in_mid_work(event):
     rig = bpy.context.object
     curves = curves_of(rig)
     settle()
-    previewed = ghost_joints()
+    previewed = ghost_joints(range(1, 12))
     assert curves_of(rig) == curves
     bpy.ops.poise.physics()
-    assert millimetres(play(rig), previewed) < 0.1
+    assert millimetres(play(rig, range(1, 12)), previewed) < 0.1
 
 
 @pytest.mark.parametrize("event", ["delete", "open", "hide"])
@@ -239,8 +244,8 @@ def test_previews_stay_while_a_prop_is_active():
 def test_only_light_work_goes_on_during_a_drag_or_playback(monkeypatch):
     blocked()
     poise.show_previews()
-    with monkeypatch.context() as patch:
-        patch.setattr(watcher, "why_busy", lambda context: "Busy")
+    with monkeypatch.context() as patched:
+        patched.setattr(watcher, "why_busy", lambda context: "Busy")
         pauses = [watcher.step(bpy.context) for _ in range(20)]
     studio = watcher.watch.studio
     assert pauses[-1] == watcher.WAIT and studio.reel.value and not studio.ghost.progress

@@ -11,6 +11,7 @@ from ...model_server.physics.analysis import Analysis
 from ...model_server.steps import Steps, as_part
 from ..scene.preview import preview
 from ..scene.replay import Request
+from ..scene.workspace import Outdated
 from .reel import Reel
 from .span import MOST_FRAMES, whole_frames
 from .subject import Subject
@@ -40,7 +41,12 @@ def ghost_in_steps(request: Request, subject: Subject, present: Reel) -> Steps[G
         reel = Reel(subject.bones)
         return reel, (yield from weight_in_steps(armature, subject, reel, span, request.settings))
 
-    outcome, (reel, analysis) = yield from as_part(preview(request, look), 0, 0.95)
+    while True:
+        try:
+            outcome, (reel, analysis) = yield from as_part(preview(request, look), 0, 0.95)
+            break
+        except Outdated:  # by an edit that moves nothing, such as to a handle's type
+            yield 0.0
     yield from as_part(present.read_in_steps(request.armature, frames.tolist(), is_plain=subject.is_plain), 0.95, 1)
     after, before = (one.heads(frames.tolist(), subject.joints.values()) for one in (reel, present))
     return Ghost(frames, reel, analysis, np.linalg.norm(after - before, axis=-1).max(axis=-1), outcome.notes)

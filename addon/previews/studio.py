@@ -60,7 +60,7 @@ class Studio:
     def interrupt(self) -> None:
         """Drop unfinished work, which holds on to data that an undo is about to free."""
         self.notice_change()
-        for job in (self._signature, self.subject, *self._results):
+        for job in self._jobs:
             job.interrupt()
 
     def next_job(self, armature: bpy.types.Object, scene: Any, *, light_only: bool = False) -> Job[Any] | None:
@@ -70,13 +70,17 @@ class Studio:
 
     @property
     def is_working(self) -> bool:
-        return any(job.is_running for job in (self._signature, self.subject, *self._results))
+        return any(job.is_running for job in self._jobs)
 
     @property
     def looks(self) -> object:
         """Differs when there is something new to draw."""
         drawn = self.subject, self.figure, self.reel, self.scales, self.weight, self.ghost
         return [job.endings for job in drawn], self.ghost.is_running
+
+    @property
+    def _jobs(self) -> tuple[Job[Any], ...]:
+        return self._signature, self.subject, *self._results
 
     @property
     def _results(self) -> tuple[Job[Any], ...]:

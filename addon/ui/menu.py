@@ -10,7 +10,7 @@ from . import follow_through, inbetweening, previews, ragdolls, terrain, weight,
 TOPICS = (inbetweening, workflow, weight, follow_through, terrain, ragdolls, previews)
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
 # As in the sidebar.
-SUBMENUS = {
+SUBMENUS: dict[str, list[tuple[str, ...]]] = {
     "Rig": [("map_rig", "retarget")],
     "Pose": [
         ("start_tool", "repredict", "mirror_pose", "shape_hand"),

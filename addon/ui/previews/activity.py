@@ -24,7 +24,7 @@ def why_busy(context: Any) -> str | None:
 
 def _is_a_drag(operator: Any) -> bool:
     """Some other add-ons keep an operator running all day, so only Blender's and Poise's own count."""
-    return type(operator) is bpy.types.Operator or operator.bl_idname.startswith("POISE_")
+    return type(operator) is bpy.types.Operator or operator.bl_idname.upper().startswith(("POISE_", "POISE."))
 
 
 def _is_on_a_key_field(context: Any, window: Any) -> bool:

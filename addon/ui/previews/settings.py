@@ -37,9 +37,9 @@ ONION_MODES = (
 )
 
 
-def redraw(*, only_sidebars: bool = False) -> None:
+def redraw(*, editors: tuple[str, ...] = EDITORS, only_sidebars: bool = False) -> None:
     for area in (area for window in bpy.context.window_manager.windows for area in window.screen.areas):
-        for region in area.regions if area.type in EDITORS else ():
+        for region in area.regions if area.type in editors else ():
             if region.type == "UI" or (region.type == "WINDOW" and not only_sidebars):
                 region.tag_redraw()
 

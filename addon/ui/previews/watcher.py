@@ -91,6 +91,8 @@ def step(context: Any, seconds: float = STEP) -> float | None:
     waiting, deadline, looks = why_busy(context), time.monotonic() + seconds, studio.looks
     with _ignoring_updates():
         while job := studio.next_job(armature, context.scene, light_only=is_early or bool(waiting)):
+            if job is studio.ghost:  # their fields point at keys, which a dry run moves in memory
+                redraw(editors=("GRAPH_EDITOR",), only_sidebars=True)
             job.advance()
             if time.monotonic() > deadline:
                 break
