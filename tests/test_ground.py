@@ -16,6 +16,7 @@ from poise.model_server.ground.terrain import Terrain
 from poise.model_server.motion.contacts import sole_points
 from poise.model_server.steps import finish
 from retarget_slide import add_armature
+from secondary_motion import repeat
 from walks import performing, plank, walk
 
 ORIGIN, AHEAD = np.zeros(3), np.array([0.0, -1.0, 0.0])
@@ -118,6 +119,22 @@ def test_rigify_climbs_on_its_ik_feet():
     poise.adapt_to_ground(rig, ground)
     assert_fits(source, rig, ground)
     assert not any("DEF-" in path or "thigh_fk" in path for path, _ in curves_of(rig))
+
+
+def test_a_cycle_is_keyed_out_over_the_stairs():
+    rig = performing(walk, seconds=1.1, fps=20)
+    repeat(rig)
+    bpy.context.scene.frame_end = 60
+    keys, source, ground = curves_of(rig), Played(rig), add_mesh(laid(GROUNDS["up"]))
+    poise.adapt_to_ground(rig, ground)
+    assert not poise.update(rig).notes
+    assert_fits(source, rig, ground)
+    climbing, curve = play(rig, range(1, 61)), curve_of(rig, HIPS_HEIGHT)
+    nudge(min(curve.keyframe_points, key=lambda key: abs(key.co.x - 48)), value=-0.03)
+    poise.update(rig)
+    assert 25 < millimetres(play(rig, range(1, 61)), climbing) < 35
+    poise.revert(rig)
+    assert curves_of(rig) == keys
 
 
 def test_a_highest_step_takes_one_stair_at_a_time():

@@ -138,6 +138,8 @@ def _follow_poses(work: Workspace, edits: Edits, old_poses: Array) -> None:
 
     keyed = distinct(np.concatenate([frames_of(track.source) for track in record.tracks.values()]))
 
+    cycles = any(track.shown for track in record.tracks.values()) and len(work.repeated_poses())
+
     def follow(frames: list[float], overwritten: Array, alive: Array = alive) -> dict[float, float]:
         old = np.array(frames)
         moves = is_among(old, slid[:, 0])
@@ -151,7 +153,8 @@ def _follow_poses(work: Workspace, edits: Edits, old_poses: Array) -> None:
             places = follow(list(track.held), edits.slid.get(channel, slid[:0])[:, 1])
             track.held = {new: track.held[old] for old, new in places.items()}
         if track.shown:
-            places = follow(list(track.shown), edits.slid.get(channel, slid[:0])[:, 1], keyed)
+            kept = np.sort([*track.shown]) if cycles else keyed
+            places = follow(list(track.shown), edits.slid.get(channel, slid[:0])[:, 1], kept)
             track.shown = {new: track.shown[old] for old, new in places.items()}
     record.pinned = [frame for frame in follow(record.pinned, slid[:, 1]).values() if is_among(np.array(frame), poses)]
 

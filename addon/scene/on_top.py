@@ -54,6 +54,10 @@ def take_off(work: Workspace, edits: Edits, posed: Channels) -> dict[Channel, di
                 edited = is_among(times, frames) & is_among(times, posed[channel])
                 moves[edited, 1] = under[nearest(frames, times[edited])] - keys["co"][edited, 1]
                 shift(keys, moves)
+                if work.slot.is_cyclic(channel) and len(turn := frames_of(tracks[channel].source)):
+                    # A key beyond the turn would change the source's period, so there the edit is only shown.
+                    edits.sources[channel] = keys = keys[~edited | ((times >= turn[0]) & (times <= turn[-1]))]
+                    keys["origin"] = np.arange(len(keys))
     return shown
 
 

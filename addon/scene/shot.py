@@ -62,6 +62,7 @@ class Tool:
     # What it may write beside the body's channels, given the pass's settings.
     more_channels: Callable[[Rig, dict[str, Any]], Iterable[Channel]] = lambda rig, settings: ()
     needs_body: bool = True  # if not, it may be given a `Bodiless` rig
+    unrolls: bool = False  # whether it may key on past the turn of a cyclic curve, which then repeats all of that
     on_top: bool = False  # whether edited poses are met after it, not before; see on_top.py
     runs_last: Callable[[dict[str, Any]], bool] = lambda settings: False  # whether later passes go before it
 

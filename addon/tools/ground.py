@@ -48,4 +48,4 @@ def _ground(shot: Shot) -> Steps[Result]:
     return Result(wanted, present, notes, holds_ends=(False, False))
 
 
-TOOLS = {"ground": Tool(_ground, moves_keys=True, needs_poses=False, on_top=True, is_whole=True)}
+TOOLS = {"ground": Tool(_ground, moves_keys=True, needs_poses=False, on_top=True, is_whole=True, unrolls=True)}

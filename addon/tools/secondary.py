@@ -12,7 +12,7 @@ from ...model_server.motion.easing import ease
 from ...model_server.secondary.chain import Chain
 from ...model_server.secondary.limbs import with_swing
 from ...model_server.secondary.simulate import swing
-from ...model_server.steps import Steps, as_part
+from ...model_server.steps import Steps, as_part, in_parts
 from ..scene import channels
 from ..scene.chain_flesh import skin_by_bone
 from ..scene.chain_shapes import Shape, shape_of
@@ -41,9 +41,9 @@ def _secondary(shot: Shot) -> Steps[Result]:
     if not whole:
         raise NothingToDo(notes[0])
     skin = yield from as_part(skin_by_bone(shot.rig.armature), 0, 0.05)
-    shapes = [shape_of(chains, chain, skin) for chain in whole]
+    shapes = yield from as_part(in_parts(len(whole), 1, lambda at: shape_of(chains, whole[at.start], skin)), 0.05, 0.1)
     run = _Run(ChainShot(shot, shapes, skin), notes)
-    yield from as_part(run.scene.read(), 0.05, 0.2)
+    yield from as_part(run.scene.read(), 0.1, 0.2)
     limbs, others = ([shape for shape in shapes if bool(shape.joints) == kind] for kind in (True, False))
     wanted: Channels = {}
     present: Channels = {}

@@ -130,7 +130,8 @@ class _Fit:
             below = np.flatnonzero(self.body.skeleton.ancestry[:, joint])
             world[:, below] = (turned @ rot.inverse(world[:, joint]))[:, None] @ world[:, below]
             if end.toe is not None:
-                world[:, end.toe] = track.toe_turns @ self.source.rotations[:, end.toe]
+                flat = track.toe_turns @ self.source.rotations[:, end.toe]
+                world[:, end.toe] = rot.slerp(world[:, end.toe], flat, end.grounded)
         return reach(moved.with_rotations(world), [track.end.limb for track in tracks], np.stack(targets, 1), soft=True)
 
     def misses(self, track: Track, posed: Motion) -> Array:

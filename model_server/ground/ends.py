@@ -23,6 +23,7 @@ HEEL, BALL, TIP = 0, 3, 4
 # In leg lengths and seconds.
 PALM, FINGERS, HAND_DEPTH = 0.1, 0.09, 0.03
 HAND_TOUCH, HAND_FREE = 0.12, 0.45  # heights at which a hand belongs to the ground, and to the body
+FOOT_LOW, FOOT_FREE = 0.6, 1.0  # and a foot, as in a kick or a cartwheel
 NEAR_GROUND = 0.15  # how well a climb that is already keyed must fit
 LIFTED = 0.025  # above its stance, a slow foot has left
 LONGEST_SLIP = 0.2
@@ -88,7 +89,8 @@ def find_feet(body: Humanoid, motion: Motion, site: Site, levels: Array) -> list
         floor = levels + (np.interp(motion.times, motion.times[stood], (lowest - levels)[stood]) if stances else 0)
         points[:, TIP, 2] = np.maximum(points[:, TIP, 2], np.minimum(floor, lowest))
         heights, across = points[..., 2] - floor[:, None], motion.rotations[:, limb.end] @ LEFT
-        feet.append(End(limb, toe, True, points, across, heights, stances, np.ones(len(motion)), motion.times))
+        grounded = ease((FOOT_FREE - heights.min(axis=1) / leg) / (FOOT_FREE - FOOT_LOW))
+        feet.append(End(limb, toe, True, points, across, heights, stances, grounded, motion.times))
     return feet
 
 

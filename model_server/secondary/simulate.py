@@ -15,7 +15,7 @@ from .contacts import Instant
 from .stepper import Stepper
 
 RATE = 120  # steps a second, which 24, 30 and 60 all divide
-STEPS_AT_ONCE = 60
+MOST_STEPS, ROD_STEPS = 60, 400  # between two reports of progress: steps, and steps times rods
 SPLINE_MARGIN = 5  # frames
 SHORT_CHAIN = 8  # links; longer chains are solved apart, since all in a batch are padded to the longest
 LONGEST_SETTLING, SETTLING_FADE = 3.0, 0.9  # seconds; the share of its speed that a settling chain keeps in a step
@@ -46,6 +46,7 @@ class _Run:
     def __init__(self, chains: Sequence[Chain], times: Array, around: Surroundings) -> None:
         self.chains, self.times, self.around = chains, times, around
         self.clock = np.linspace(times[0], times[-1], max(round(np.ptp(times) * RATE), 2) + 1)
+        self.at_once = int(np.clip(ROD_STEPS // len(chains), 2, MOST_STEPS))
         self.stepper = Stepper(chains, around, float(self.clock[1] - self.clock[0]))
 
     def once(self) -> Steps[Array]:
@@ -71,7 +72,7 @@ class _Run:
         (first,) = self._instants(self.clock[:1], still=True)
         stepper, count = self.stepper, round(LONGEST_SETTLING * RATE)
         for done in range(count):
-            if done % STEPS_AT_ONCE == 0:
+            if done % self.at_once == 0:
                 yield done / count
             stepper.advance(first)
             if np.abs(stepper.change).max() < AT_REST:
@@ -82,9 +83,9 @@ class _Run:
     def _lap(self) -> Steps[Array]:
         stepper, times = self.stepper, self.times
         result = np.empty((len(times), *stepper.offsets.shape))
-        for start in range(0, len(self.clock) - 1, STEPS_AT_ONCE):
+        for start in range(0, len(self.clock) - 1, self.at_once):
             yield start / len(self.clock)
-            clock, states = self.clock[start : start + STEPS_AT_ONCE + 1], [stepper.offsets]
+            clock, states = self.clock[start : start + self.at_once + 1], [stepper.offsets]
             for instant in self._instants(clock[1:]):
                 stepper.advance(instant)
                 states.append(stepper.offsets)

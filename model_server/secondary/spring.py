@@ -32,7 +32,7 @@ PRESETS = {
     "rope": Spring(speed=0.08, bounce=0.65, drag=0.3, gravity=1.0, droop=1.0, limit=math.pi),
     "antenna": Spring(speed=3.0, bounce=0.85, drag=0.2, gravity=0.1, droop=0.0, limit=math.radians(60)),
     "jiggle": Spring(speed=5.0, bounce=0.55, drag=0.0, gravity=0.3, droop=0.0, limit=math.radians(20), body=False),
-    "arms": Spring(speed=2.5, bounce=0.3, drag=0.0, gravity=0.0, droop=0.0, limit=math.radians(40), strength=0.7),
+    "arms": Spring(speed=2.0, bounce=0.3, drag=0.0, gravity=0.0, droop=0.0, limit=math.radians(40), strength=0.8),
 }
 RANGES = {
     "speed": (0.05, 15.0),
