@@ -1,5 +1,7 @@
 """Results on Combine layers: influence, merging down, and what Update and Revert make of them."""
 
+from unittest.mock import Mock
+
 import bpy
 import numpy as np
 import poise
@@ -145,6 +147,24 @@ def test_stopping_leaves_the_layers_playing(rig):
         job.advance(0)
     job.stop()
     assert (curves_of(rig), stack_of(rig), where(rig).tolist()) == before
+
+
+def test_the_panel_and_operators_work_on_layers(rig):
+    poise.register()
+    try:
+        with pytest.raises(RuntimeError, match="no passes yet"):
+            bpy.ops.poise.merge_down()
+        bpy.context.scene.poise_workflow.use_layer = True
+        bpy.ops.poise.inbetween()
+        layout = Mock()
+        bpy.types.POISE_PT_layers.fill(None, layout, bpy.context)
+        assert layout.column().row().prop.call_args.args == (strip_of(rig, "Inbetween"), "influence")
+        bpy.ops.poise.merge_down()
+        assert passes_of(rig) == [("inbetween", "")]
+        with pytest.raises(RuntimeError, match="has no layers"):
+            bpy.ops.poise.remove_layer()
+    finally:
+        poise.unregister()
 
 
 def test_bad_layers_are_refused(rig):

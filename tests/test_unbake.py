@@ -22,6 +22,7 @@ from keyed_shots import (
 )
 from poise.addon.scene import jobs, record
 from poise.addon.scene.keys import KEYFRAME, LINEAR, generated_keys, write_keys
+from poise.addon.scene.workspace import Workspace
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.motion import Motion
 from poise.model_server.rigs.standard import BODY
@@ -145,6 +146,14 @@ def test_refusing_or_stopping_changes_nothing(rig):
     assert curves_of(rig) == dense and record.PROPERTY not in rig.animation_data.action
     with pytest.raises(poise.PoiseError, match="few keys"):
         poise.unbake(blocked())
+
+
+def test_too_many_frames_are_refused_before_any_keys_are_read(rig, monkeypatch):
+    curve_of(rig, HIPS_HEIGHT).keyframe_points.insert(30_000, 0)
+    monkeypatch.delattr(Workspace, "open")
+    for tool in (poise.unbake, poise.inbetween):
+        with pytest.raises(poise.PoiseError, match="limit is 25,000"):
+            tool(rig, 1, 90_000)
 
 
 def test_the_operator_takes_the_sidebars_settings(rig):

@@ -78,7 +78,7 @@ def hit(text: str) -> dict[str, Any]:
     words = text.split(":")
     if len(words) > 4:
         raise argparse.ArgumentTypeError(f"{text!r} must look like 12:chest:back:3")
-    readers = {"frame": number, "part": str, "direction": _direction, "strength": number}
+    readers: dict[str, Any] = {"frame": number, "part": str, "direction": _direction, "strength": number}
     return {name: read(word) for (name, read), word in zip(readers.items(), words, strict=False) if word}
 
 

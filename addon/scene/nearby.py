@@ -55,7 +55,7 @@ def refresh(work: Workspace, rig: Rig) -> Steps[Outcome]:
     if len(work.repeated_poses()) or any(_is_indivisible(item) for item in record.passes):
         return (yield from as_part(replay(work, rig), 0.1, 1))
     yield 0.1
-    windows, notes = _windows(work, _touched(work, before), _borders(work, poses, shown)), []
+    windows, notes = _windows(work, _touched(work, before), _borders(work, poses, shown)), list[str]()
     for done, (start, end) in enumerate(windows):
         work.window = start, end
         passes = [item for item in record.passes if _reaches(work, item)]

@@ -73,7 +73,7 @@ def to_bytes(items: Sequence[Unbaked], channels: Sequence[Channel]) -> bytes:
     """Arrays in numpy's format. A curve is named by its place among the record's `channels`."""
     if not items:
         return b""
-    arrays, file = {}, io.BytesIO()
+    arrays, file = dict[str, Array](), io.BytesIO()
     for number, item in enumerate(items):
         rows = [row for row, channel in enumerate(channels) if channel in item.curves]
         arrays |= {f"{number}.frames": item.frames, f"{number}.places": item.places, f"{number}.rows": np.array(rows)}

@@ -46,7 +46,8 @@ def unbake(work: Workspace, rig: Rig, start: float, end: float, options: Options
     """Make key poses the source over these frames of the scene, and add the pass that fills in between."""
     slot, record = work.slot, work.record
     distance = options.tolerance or TOLERANCE * rig.body.leg_length
-    first, last = span_of(work, Pass("unbake", *sorted((slot.from_scene(start), slot.from_scene(end))), {}))
+    first, last = sorted((slot.from_scene(start), slot.from_scene(end)))
+    first, last = span_of(work, Pass("unbake", first, last, {}))
     sources = _show_dense(work, first, last)
     keyed = _dense_channels(work, first, last)
     frames = work.frames_between(first, last)
@@ -76,7 +77,9 @@ def unbake(work: Workspace, rig: Rig, start: float, end: float, options: Options
         row = row.astype(np.float32)[: 1 if np.ptp(row) <= CONSTANT_SHARE * tolerance else None]
         original = record.tracks[channel].source
         record.tracks[channel].source = sparse = _key_poses(work, channel, frames, required, row)
-        unbaked.curves[channel] = Dense(original, sparse, row, np.float32(tolerance * shares.get(channel, np.ones(1))))
+        unbaked.curves[channel] = Dense(
+            original, sparse, row, (tolerance * shares.get(channel, np.ones(1))).astype(np.float32)
+        )
         yield 0.9 + 0.1 * len(unbaked.curves) / len(values)
     for track in record.tracks.values():
         track.held = {at: value for at, value in track.held.items() if at in record.pinned or not first < at < last}
