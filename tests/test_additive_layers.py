@@ -100,7 +100,7 @@ def test_a_pose_keyed_over_a_layer_stays_as_it_was_seen(rig, tool, frame):
     seen = play(rig, [frame])
     for _ in range(2):
         poise.update(rig)
-        assert millimetres(play(rig, [frame]), seen) < 0.1
+        assert millimetres(play(rig, [frame]), seen) < NLA
 
 
 def test_a_layer_leaves_other_frames_and_follows_slid_keys(rig):
