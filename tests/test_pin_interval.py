@@ -37,7 +37,8 @@ def test_a_hand_rides_a_prop_and_eases_in_and_out():
     assert millimetres(held[:, :3, 3], grip[:, :3, 3]) < 5 and np.abs(held - grip).max() < 0.05
     assert millimetres(after[:7], before[:7]) < 0.1 and millimetres(after[44:], before[44:]) < 0.1
     assert millimetres(after[:, 4:], before[:, 4:]) < 5, "the feet stay"
-    assert np.abs(np.diff(after - before, 2, axis=0)).max() < 0.03
+    assert np.abs(np.diff(after - before, 2, axis=0)).max() < 0.02
+    assert np.abs(np.diff(after - before, 2, axis=0))[:, :2].max() < 0.01, "the trunk does not jitter"
     poise.revert(rig)
     assert curves_of(rig) == source
 

@@ -94,12 +94,11 @@ class Chains:
         if name not in self._bones:
             if isinstance(self.rig, Bodiless) or not roles.is_role(roles.ALIASES.get(name, name)):
                 raise PoiseError(f'"{self.armature.name}" has no bone "{name}". Check the name, or remove its chain.')
-            role = self.rig.role_of(name)
-        elif (role := self.role(name) or self.role(name := self._turner(name))) is None:
+        elif not (self.role(name) or self.role(name := self._turner(name))):
             if all(self.armature.pose.bones[name].lock_rotation):
                 raise PoiseError(f'The rotation of "{name}" is locked. Unlock it, or choose its control.')
             return name
-        if role == "hips":
+        if (role := self.role(name) or self.rig.role_of(name)) == "hips":
             raise PoiseError(f'"{name}" carries the whole body, so it cannot swing. Use Ragdoll for that.')
         return self._joint_bone(self.rig.body.skeleton.index[role])
 

@@ -43,8 +43,8 @@ def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
             track.source = selected_like(track, work.found[channel])
             work.show_source(channel)
     _follow_poses(work, edits, old_poses)
-    for channel, values in shown.items():
-        tracks[channel].shown |= values
+    for channel, poses in shown.items():
+        tracks[channel].shown |= poses
     for channel, values in seen.items():
         held, values = tracks[channel].held, values - added_at(tracks[channel], posed)
         tracks[channel].held = {frame: held[frame] for frame in held if not is_among(np.array(frame), posed)}

@@ -49,7 +49,7 @@ def choose_meshes(chosen: Any, noun: str = "ground") -> Choice:
 
 def chosen_objects(choice: Choice, armature: bpy.types.Object | None = None, noun: str = "ground") -> list[Any]:
     """The objects that a choice names now, without those that `armature` deforms or carries."""
-    found = []
+    found: list[Any] = []
     for kind in ("objects", "collections"):
         for name in choice.get(kind, ()):
             item = getattr(bpy.data, kind).get(name)

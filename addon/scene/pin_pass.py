@@ -7,11 +7,12 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
+from ...model_server.ground.steady import steadied
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.easing import ease
 from ...model_server.motion.motion import Motion
 from ...model_server.posing.solve import solve_pose
-from ...model_server.rigs.humanoid import FORWARD
+from ...model_server.rigs.humanoid import FORWARD, Humanoid
 from ...model_server.steps import Steps
 from . import anchors
 from .handles import AIM, TURN, Handle
@@ -82,6 +83,10 @@ class PinnedInterval:
             self.shares *= ease(gaps / span) if span else 1
         self._points = points + self.shares[:, None] * (places - points)
         self._rotations = rot.slerp(rotations, turns, self.shares)
+
+    def steadied(self, body: Humanoid, posed: Motion) -> Motion:
+        held = [body.skeleton.index[role] for role in (self._role, *self._others)]
+        return steadied(body, self._motion, posed, held, self.shares == 0)
 
     def goals(self, row: int) -> Goals | None:
         goals = Goals()

@@ -29,7 +29,7 @@ def _interval(shot: Shot) -> Steps[Result]:
     pinned = PinnedInterval(shot.rig, shot.frames, reading.motion, anchor, shot.settings, others)
     following = follow(shot.rig, reading.motion, pinned.goals, floor_of(shot, reading))
     motion, short = yield from as_part(following, 0.2, 0.7)
-    wanted, present = yield from as_part(reading.solved(motion), 0.7, 1)
+    wanted, present = yield from as_part(reading.solved(pinned.steadied(shot.rig.body, motion)), 0.7, 1)
     holds_ends = not pinned.shares[0], not pinned.shares[-1]
     return Result(wanted, present, _out_of_reach(shot, short & (pinned.shares == 1)), holds_ends=holds_ends)
 

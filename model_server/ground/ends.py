@@ -75,7 +75,7 @@ def find_feet(body: Humanoid, motion: Motion, site: Site, levels: Array) -> list
     leg, still, feet = body.leg_length, planted_feet(body, motion), []
     for side, (limb, sole) in enumerate(zip(body.legs, body.soles, strict=True)):
         toe = body.skeleton.index.get(f"toe.{roles.SIDES[side]}")
-        points = _underside(motion, limb, *sole, toe or limb.end, TOE_LENGTH * leg * FORWARD)
+        points = _underside(motion, limb, sole[0], sole[1], toe or limb.end, TOE_LENGTH * leg * FORWARD)
         is_low = points[:, :TIP, 2].min(axis=1) - levels < TOUCH_HEIGHT * leg
         if np.ptp(levels):
             is_low |= np.abs((points[..., 2] - site.under(points))[:, :TIP]).min(axis=1) < NEAR_GROUND * leg

@@ -59,7 +59,7 @@ class Track:
             shift[stance] = hold.place + (ball[stance] - hold.source) @ rot.exp(hold.tilt).T - ball[stance]
         known = planted.copy()
         if climbs and known.any():
-            adrift, slides, tilt = 0 * adrift, 0 * slides, tilt * planted[:, None]
+            adrift, slides, tilt = np.zeros_like(adrift), np.zeros_like(slides), tilt * planted[:, None]
         else:
             known[[0, -1]] = True  # a step that the range cuts short heads for the ground that it is over there
         pull = np.where(planted, FIXED, LOOSE + FOLLOWING * (adrift + known) + SLIDING_PULL * slides)
