@@ -17,6 +17,7 @@ from poise.addon.viewport.drag import start_drag
 from poise.addon.viewport.markers import State
 from poise.addon.viewport.survey import finger_survey, survey
 from poise.model_server.motion import rotations as rot
+from poise.model_server.motion.contacts import sole_points
 from poise.model_server.rigs.humanoid import FORWARD
 from test_operators import select
 
@@ -139,6 +140,18 @@ def test_directions_and_rotations_follow_and_are_then_held(rig):
     drag("point:hips", SQUAT)
     assert degrees(turn_of(rig, "hand.L"), turned) < 3
     assert Stance.of(rig).place("head")[1] @ FORWARD == pytest.approx(gaze, abs=0.04)
+
+
+@pytest.mark.parametrize("pitch", [0.7, -0.5])
+def test_a_turned_foot_stays_on_the_floor(rig, pitch):
+    def lowest():
+        stance = Stance.of(rig)
+        return sole_points(stance.rig.body, stance.sample.motion)[0, 0, :, 2].min()
+
+    drag("turn:foot.L", rotation=(pitch, 0, 0))
+    assert lowest() == pytest.approx(0, abs=0.003)
+    drag("point:foot.L", (0, 0.05, -1))
+    assert lowest() == pytest.approx(0, abs=0.003)
 
 
 def test_bones_posed_by_hand_can_be_held(rig):

@@ -11,6 +11,7 @@ from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.posing.anatomy import FLESH
 from ...model_server.posing.fingers import fingertips, reach_fingertips
+from ...model_server.posing.supports import lowest_ankle
 from ..scene import anchors
 from ..scene.channels import Channels
 from ..scene.handles import AIM, POINT, TIP, TURN, Handle
@@ -111,7 +112,10 @@ class BodyDrag(Drag):
     def _lowest(self) -> float:
         """The floor stops a point, unless that was under it already."""
         body, role = self.stance.rig.body, self.handle.role
-        resting = body.skeleton.rest[body.skeleton.index[role], 2]
+        joint = body.skeleton.index[role]
+        if joint in body.feet and (turn := self.goals.rotations.get(role)) is not None:
+            return lowest_ankle(body, self.stance.sample.motion, joint, turn, self.stance.floor)
+        resting = body.skeleton.rest[joint, 2]
         clearance = resting if role.startswith(("foot", "toe")) else FLESH * body.leg_length
         return float(min(self.origin[2], self.stance.floor + clearance))
 

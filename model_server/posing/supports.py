@@ -94,6 +94,13 @@ def _following_knee(ankle: Array, knee: Array, target: Array, ahead: Array, size
     return ankle - rot.unit(ahead * (1, 1, 0)) * min(1.5 * give, shin)
 
 
+def lowest_ankle(body: Humanoid, current: Motion, foot: int, turn: Array, floor: float) -> float:
+    """The height at which a foot with this world rotation touches the floor, or sinks as far as it does now."""
+    soles = body.soles[body.feet.index(foot)]
+    sunk = min(current.positions[0, foot, 2] + (soles @ current.rotations[0, foot, 2]).min(), floor)
+    return float(sunk - (soles @ turn[2]).min())
+
+
 @lru_cache(maxsize=32)
 def spans(body: Humanoid) -> Array:
     """(joints, joints) length of the bones between each pair, which they cannot be farther apart than."""

@@ -12,7 +12,7 @@ from ..errors import PoiseError
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
-from .supports import spans, supports
+from .supports import STILL, lowest_ankle, spans, supports
 
 FARTHEST = 1e9  # scene units; squares of larger numbers lose the body's size
 
@@ -56,6 +56,9 @@ def reachable_targets(
     joints = np.array([*staying, *asked])
     present, is_standing = current.positions[0].take(joints, 0), np.arange(len(joints)) < len(staying)
     points = np.array([*staying.values(), *points]) if staying else points
+    for foot in turns.keys() & body.feet:  # one that is turned where it stands rises onto its toes or heel
+        for place in np.flatnonzero((joints == foot) & (rot.length(points - present)[:, 0] < STILL * body.leg_length)):
+            points[place, 2] = max(points[place, 2], lowest_ankle(body, current, foot, turns[foot], floor))
 
     apart = spans(body).take(joints, 0).take(joints, 1)
     conflicts = rot.length(points[:, None] - points)[..., 0] > apart
