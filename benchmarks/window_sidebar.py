@@ -45,12 +45,12 @@ def check(window: Window, out: Path, expect: Expect) -> None:
     titles = window.ask("outline")
     expect("The panels follow the work", titles == ["Rig", "Pose", "Animate", "Physics", "Previews", "Passes"])
     window.ask("look", (0, -3.3, 1.1), 3.9, 80, 78)
-    window.ask("scale_interface", 0.75)  # so that every panel fits
-    window.heighten_timeline(45)
+    window.ask("scale_interface", 0.72)  # so that every panel fits
+    window.heighten_timeline(15)
     for name in ("inbetween", "physics"):
         window.ask("operate", f"poise.{name}")
     window.ask("go_to", 77)
-    window.ask("operate", "poise.show_previews", {"trails": True, "strip": True})
+    window.ask("operate", "poise.show_previews", {"trails": True})
     window.wait_for("is_settled")
     (left, top, width, _), (_, low, _, height) = window.ask("box"), window.ask("box", "DOPESHEET_EDITOR")
     window.photograph(out / "sidebar.png", (left, top, width, low + height - top), "100%")

@@ -28,6 +28,7 @@ class Unfolded:
 
 def scale_interface(scale: float) -> None:
     bpy.context.preferences.view.ui_scale = scale
+    editor()[1].spaces.active.show_region_tool_header = scale >= 1
 
 
 def unfold() -> None:
