@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...model_server.errors import PoiseError
-from ..scene import meshes, record, world
+from ..scene import meshes, world
 from ..scene.bodiless import rig_or_bodiless
 from ..scene.chains import Chains, ChainSettings
 from ..scene.reader import curves_of
@@ -77,7 +77,7 @@ def secondary_motion(
         "loop": bool(loop),
         "wind": vector("wind", wind),
         "floor": world.choose_floor(floor),
-        "ground": _adapted_ground(armature) if ground is None else meshes.choose_meshes(ground),
+        "ground": None if ground is None else meshes.choose_meshes(ground),
         "label": ", ".join(
             [*names[:NAMED], *[f"{len(names) - NAMED} more"] * (len(names) > NAMED), *["loop"] * bool(loop)]
         ),
@@ -99,9 +99,3 @@ def _cycle(armature: Any) -> tuple[float, float] | None:
         return None
     frames = [data.nla_tweak_strip_time_to_scene(end) for end in ends]
     return (min(frames), max(frames)) if max(frames) > min(frames) else None
-
-
-def _adapted_ground(armature: Any) -> meshes.Choice | None:
-    data = armature.animation_data
-    passes = record.load_outline(data.action, data.action_slot_handle).passes if data and data.action else []
-    return next((item.settings["ground"] for item in reversed(passes) if item.tool == "ground"), None)

@@ -123,8 +123,9 @@ class ChainShot:
             return np.full(points.shape[:-1], self.floor)
 
         ground: Any = level
-        if settings["ground"]:
-            objects = meshes.chosen_objects(settings["ground"], self.armature)
+        adapted = (item.settings["ground"] for item in self.shot.record.passes if item.tool == "ground")
+        if choice := settings["ground"] or next(adapted, None):
+            objects = meshes.chosen_objects(choice, self.armature)
             triangles = meshes.joined(meshes.read_meshes(objects, float(self.shot.frames[0])))
             points = np.concatenate([capsules.mean(axis=2), *(chain.points for chain in chains)], axis=1)
             ground = Site.along(triangles, self.times, points, self.floor, self.scale * self.size).under
