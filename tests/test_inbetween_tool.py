@@ -351,6 +351,22 @@ def test_the_operators_and_the_panel():
         poise.unregister()
 
 
+def test_marks_and_partial_keys_work_with_live_update_and_on_a_layer():
+    rig = keyed(stands((1, 0), (25, 0.6), (49, 0.6), (61, 0.8)))
+    key_bone(rig, "head", 12)
+    poise.inbetween(rig)
+    poise.set_timing(rig, 5, favour=0.5)
+    legs = play(rig, ALL, LEGS)
+    key_bone(rig, "head", 12, (0.9, 0, 0.4, 0))
+    poise.update(rig, nearby=True)
+    assert millimetres(play(rig, ALL, LEGS), legs) < 4
+    poise.revert(rig)
+    poise.inbetween(rig, layer=True)
+    assert millimetres(play(rig, ALL, LEGS), legs) < 8
+    poise.set_timing(rig, 5)
+    assert millimetres(play(rig, ALL, LEGS), legs) > 40
+
+
 def test_a_pinned_hand_follows_a_prop_that_it_does_not_touch():
     rig = character()
     bpy.context.scene.collection.objects.link(prop := bpy.data.objects.new("Far", None))

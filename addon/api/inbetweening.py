@@ -147,7 +147,7 @@ def _choice(name: str, value: object) -> bool | None:
 
 
 def _parts(armature: bpy.types.Object, names: object) -> list[str]:
-    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    listed: list[Any] = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     chosen: set[str] = set()
     for name in listed:
         if isinstance(name, str) and name in (*PARTS, *GROUPS):

@@ -78,13 +78,13 @@ def find_gaps(shot: Shot) -> Steps[Gaps]:
         rests = _is_at_rest(shot, poses, stops[0], ends), _is_at_rest(shot, poses, stops[-1], ends)
     else:
         treadmill = cycles.treadmill(shot.rig.body, keys)
-        is_loop = is_among(loop, shot.frames[[0, -1]]).all() and not cycles.changes_heading(keys)
+        is_loop = bool(is_among(loop, shot.frames[[0, -1]]).all()) and not cycles.changes_heading(keys)
         keys = cycles.repeated(keys, CONTEXT_POSES)
     marks = poses.marks.mapped(lambda frame: shot.slot.to_scene(frame) / frame_rate())
     direction = Direction(marks.timings, marks.contacts, rests)
     is_key = is_among(frames, stops)
     frames[is_key] = stops[is_among(stops, frames)]  # to the last digit
-    return Gaps(poses, frames, is_key, keys, floor, direction, treadmill, bool(is_loop))
+    return Gaps(poses, frames, is_key, keys, floor, direction, treadmill, is_loop)
 
 
 def _between(frames: Array, first: float, last: float) -> Array:

@@ -49,8 +49,8 @@ class KeyPoses:
         marks = marks.following(stored.anchors_of(sources)) if marks else marks
 
         is_whole = is_among(poses, distinct(np.concatenate([by_part[part] for part in STANCE_PARTS])))
-        for frame, whole in marks.poses.items():
-            is_whole[is_among(poses, np.array([frame]))] = whole
+        for frame, choice in marks.poses.items():
+            is_whole[is_among(poses, np.array([frame]))] = choice
         is_whole |= is_among(poses, np.sort(slot.from_scene(pinned)))
         poses, is_whole = poses[slot.plays(poses)], is_whole[slot.plays(poses)]
         is_whole[:1] = is_whole[-1:] = True

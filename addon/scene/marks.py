@@ -196,6 +196,6 @@ def _pairs(old: Sequence[Anchor], new: Sequence[Anchor], likenesses: Sequence[sl
         if len(old) == len(new):
             yield from ((before[0], after[0]) for before, after in zip(old, new, strict=True))
         return
-    sides = ([anchor[likenesses[0]] for anchor in side] for side in (old, new))
-    for kind, start, stop, first, last in SequenceMatcher(None, *sides).get_opcodes():
+    was, now = ([tuple(anchor[likenesses[0]]) for anchor in side] for side in (old, new))
+    for kind, start, stop, first, last in SequenceMatcher(None, was, now).get_opcodes():
         yield from _pairs(old[start:stop], new[first:last], () if kind == "equal" else likenesses[1:])

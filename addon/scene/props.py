@@ -105,6 +105,7 @@ def _played(armature: bpy.types.Object, props: Sequence[Prop], frames: Array) ->
         for row, _ in enumerate(stage.play(frames)):
             for owner, places in owners.items():
                 state = owner.evaluated_get(stage.scene.view_layers[0].depsgraph)
-                posed = column(state.pose.bones, "matrix", 16).reshape(-1, 4, 4).swapaxes(1, 2) if state.pose else []
-                matrices[row, places] = np.array(state.matrix_world) @ np.array([*posed, np.eye(4)])[bones[places]]
+                posed = column(state.pose.bones, "matrix", 16) if state.pose else np.zeros((0, 16))
+                spaces = np.r_[posed.reshape(-1, 4, 4).swapaxes(1, 2), [np.eye(4)]]  # the last is the object's own
+                matrices[row, places] = np.array(state.matrix_world) @ spaces[bones[places]]
     return matrices
