@@ -17,7 +17,8 @@ from .rig import Rig
 
 MOST_SAMPLES = 12_000  # a mesh; weights can only be read one vertex at a time
 # In leg lengths. Bones farther than this from their joint's are tails, ears, hair or clothes, and not its flesh.
-APPENDAGE = 0.2
+APPENDAGE = 0.25
+USUAL_HEIGHT = 1.9  # of the head joint. A body with shorter legs is sized by that
 
 
 def skin_by_joint(rig: Rig) -> dict[int, Array]:
@@ -51,12 +52,14 @@ def _owners(rig: Rig, heads: Array) -> dict[str, int]:
         for joint, row in enumerate(rows)
     }
     tips = [skeleton.parents.index(joint) if joint in skeleton.parents else joint for joint in range(len(skeleton))]
-    owners = {}
+    size, owners = max(rig.body.leg_length, skeleton.rest[:, 2].max() / USUAL_HEIGHT), {}
     for bone in rig.armature.data.bones:
         joint = next((own[stem] for up in (bone, *bone.parent_recursive) if (stem := _stem(up.name)) in own), None)
         if joint is not None:
             arm, span = np.array(bone.head_local) * build.scale - heads[joint], heads[tips[joint]] - heads[joint]
-            if rot.length(arm - along_segments(arm, np.zeros(3), span) * span) < APPENDAGE * rig.body.leg_length:
+            is_near = rot.length(arm - along_segments(arm, np.zeros(3), span) * span)[0] < APPENDAGE * size
+            is_tip = not bone.children and bone.parent and _stem(bone.parent.name) in own  # as a head's end is
+            if is_near or is_tip:
                 owners[bone.name] = joint
     return owners
 

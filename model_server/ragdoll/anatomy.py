@@ -20,6 +20,8 @@ OTHER_RANGES = {
     "shin": ((6, -2, -3), (_FOLD, 2, 3)),
     "toe": ((-40, -2, -2), (15, 2, 2)),
 }
+# An IK pole loses a limb whose upper bone stands square to the line to its end, as a long shin can make it.
+SQUAREST = np.radians(76)
 # Of `RANGES`, what only muscles reach: a limp back hardly arches, and a limp leg hardly swings behind.
 BACKWARD_SHARES = {"spine": (0, 0.55), "chest": (0, 0.55), "neck": (0, 0.7), "head": (0, 0.7), "thigh": (1, 0.5)}
 
@@ -76,6 +78,10 @@ def joint_ranges(body: Humanoid) -> tuple[Array, Array]:
         degrees[end, 0] *= share
         bounds.append(np.sort(on_side(name, degrees), axis=0))
     least, most = np.stack(bounds, axis=1)
+    for limb in body.limbs:
+        upper, lower = np.linalg.norm(body.skeleton.offsets[[limb.middle, limb.end]], axis=1)
+        deepest = SQUAREST + np.arcsin(min(upper / lower * np.sin(SQUAREST), 1))
+        least[limb.middle - 1], most[limb.middle - 1] = np.clip(bounds[limb.middle - 1], -deepest, deepest)
     return least, most
 
 
