@@ -30,7 +30,7 @@ def require_landed(name: str, build: Build, seen: Snapshot, wanted: Motion) -> N
     missed = misses(build, seen, wanted)
     failing = np.flatnonzero(~(missed.max(axis=0) < limits))
     if len(failing):
-        joint = int(failing[0])
+        joint = next((end for end in build.ends if end in failing), int(failing[0]))  # what the animator placed
         frame = missed[:, joint].argmax()
         raise PoiseError(
             f'Poise cannot move {body.skeleton.names[joint]} of "{name}" where it should be: at frame '
