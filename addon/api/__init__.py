@@ -9,28 +9,57 @@ from ..character import add_character
 from ..retargeting import retarget
 from ..scene.mapping import map_rig
 from ..scene.replay import Outcome as Outcome
-from . import follow_through, inbetweening, layering, passes, posing, previews, ragdolls, terrain, unbaking, weight
-from .follow_through import *  # noqa: F403
-from .inbetweening import *  # noqa: F403
-from .layering import *  # noqa: F403
-from .passes import *  # noqa: F403
-from .posing import *  # noqa: F403
+from .follow_through import find_chains, secondary_motion
+from .inbetweening import clear_marks, find_contacts, inbetween, mark_pose, set_contact, set_timing
+from .layering import merge_down, remove_layer
+from .masses import clear_supports, drop_prop, hold_prop, set_mass, set_support, weigh
+from .passes import clear_generated, revert, update
 from .posing import Anchor as Anchor
 from .posing import Place as Place
-from .previews import *  # noqa: F403
-from .ragdolls import *  # noqa: F403
-from .terrain import *  # noqa: F403
-from .unbaking import *  # noqa: F403
-from .weight import *  # noqa: F403
+from .posing import auto_pose, follow_pins, mirror_pose, shape_hand
+from .previews import hide_previews, refresh_previews, show_previews
+from .ragdolls import ragdoll
+from .terrain import adapt_to_ground, pin_interval
+from .timing import check_physics, fix_timing, set_jump_height
+from .unbaking import unbake
+from .weight import physics
 
-__all__ = ["add_character", "map_rig", "retarget"]
-__all__ += follow_through.__all__
-__all__ += inbetweening.__all__
-__all__ += layering.__all__
-__all__ += passes.__all__
-__all__ += posing.__all__
-__all__ += previews.__all__
-__all__ += ragdolls.__all__
-__all__ += terrain.__all__
-__all__ += unbaking.__all__
-__all__ += weight.__all__
+__all__ = [
+    "adapt_to_ground",
+    "add_character",
+    "auto_pose",
+    "check_physics",
+    "clear_generated",
+    "clear_marks",
+    "clear_supports",
+    "drop_prop",
+    "find_chains",
+    "find_contacts",
+    "fix_timing",
+    "follow_pins",
+    "hide_previews",
+    "hold_prop",
+    "inbetween",
+    "map_rig",
+    "mark_pose",
+    "merge_down",
+    "mirror_pose",
+    "physics",
+    "pin_interval",
+    "ragdoll",
+    "refresh_previews",
+    "remove_layer",
+    "retarget",
+    "revert",
+    "secondary_motion",
+    "set_contact",
+    "set_jump_height",
+    "set_mass",
+    "set_support",
+    "set_timing",
+    "shape_hand",
+    "show_previews",
+    "unbake",
+    "update",
+    "weigh",
+]

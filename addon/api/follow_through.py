@@ -13,8 +13,6 @@ from ..scene.reader import curves_of
 from .arguments import frame_range, require_posable, vector, within
 from .pass_function import Request, pass_function
 
-__all__ = ["find_chains", "secondary_motion"]
-
 NAMED = 3  # chains, in the list of passes
 
 

@@ -16,8 +16,6 @@ from ..scene.rig import Rig
 from .arguments import frame_range, number, require_posable
 from .pass_function import Request, pass_function, stepped
 
-__all__ = ["clear_marks", "find_contacts", "inbetween", "mark_pose", "set_contact", "set_timing"]
-
 
 @pass_function
 def inbetween(

@@ -9,8 +9,6 @@ from ..scene.replay import Outcome
 from .arguments import require_posable
 from .pass_function import stepped
 
-__all__ = ["merge_down", "remove_layer"]
-
 
 @stepped
 def merge_down(armature: bpy.types.Object, layer: str | None = None) -> Steps[Outcome]:

@@ -9,8 +9,6 @@ from ..scene.replay import Outcome
 from .arguments import frame_range, require_posable
 from .pass_function import stepped
 
-__all__ = ["clear_generated", "revert", "update"]
-
 
 @stepped
 def update(armature: bpy.types.Object, *, nearby: bool = False) -> Steps[Outcome]:

@@ -13,9 +13,6 @@ from ..scene.stance import Stance
 from .arguments import frame_range, number, require_posable
 from .pass_function import Request, pass_function
 
-__all__ = ["auto_pose", "follow_pins", "mirror_pose", "shape_hand"]
-
-
 Anchor: TypeAlias = bpy.types.Object | bpy.types.PoseBone
 Place: TypeAlias = Sequence[float] | Anchor
 

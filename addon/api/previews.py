@@ -18,8 +18,6 @@ from ..ui.previews import settings, watcher
 from ..ui.tool_operator import armature_of
 from .arguments import require_posable
 
-__all__ = ["hide_previews", "refresh_previews", "show_previews"]
-
 
 @dataclass(frozen=True, eq=False)
 class Previews:

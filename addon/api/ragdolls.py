@@ -14,8 +14,6 @@ from ..scene.rig import Rig
 from .arguments import frame_range, number, require_posable
 from .pass_function import Request, pass_function
 
-__all__ = ["ragdoll"]
-
 USUAL_HIT = {"frame": None, "part": "chest", "direction": "back", "strength": 3.0}
 
 

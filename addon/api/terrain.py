@@ -12,8 +12,6 @@ from ..scene.rig import Rig
 from .arguments import frame_range, require_posable, vector, within
 from .pass_function import Request, pass_function
 
-__all__ = ["adapt_to_ground", "pin_interval"]
-
 EASE = 0.25  # seconds
 LONGEST_EASE = 1000  # frames
 

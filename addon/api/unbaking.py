@@ -12,8 +12,6 @@ from ..scene.rig import Rig
 from .arguments import frame_range, number, require_posable
 from .pass_function import stepped
 
-__all__ = ["unbake"]
-
 
 @stepped
 def unbake(

@@ -1,26 +1,11 @@
-"""The physics pass, and all that the animator can tell it or ask it."""
+"""The physics pass."""
 
 import bpy
 
 from ...model_server.physics.style import Style
 from ..scene import world
 from .arguments import frame_range, number, require_posable
-from .masses import clear_supports, drop_prop, hold_prop, set_mass, set_support, weigh
 from .pass_function import Request, pass_function
-from .timing import check_physics, fix_timing, set_jump_height
-
-__all__ = [
-    "check_physics",
-    "clear_supports",
-    "drop_prop",
-    "fix_timing",
-    "hold_prop",
-    "physics",
-    "set_jump_height",
-    "set_mass",
-    "set_support",
-    "weigh",
-]
 
 
 @pass_function

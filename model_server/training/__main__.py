@@ -10,6 +10,7 @@ import torch
 from ..errors import PoiseError
 from .run import OPTIMISERS, Recipe, Run, read_checkpoint
 
+# The first stage of each shipped model. docs/models.md gives the second.
 SHIPPED = {"posing": Recipe(steps=14000, width=448), "inbetween": Recipe(steps=28000, width=512)}
 
 
@@ -21,11 +22,17 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--save-every", type=int, default=500, help="steps between checkpoints and scores")
     parser.add_argument("--start-from", type=Path, help="weights (.npz) that a new run goes on from")
-    parser.add_argument("--optimiser", choices=OPTIMISERS, help="default: as the shipped model")
+    parser.add_argument(
+        "--optimiser", choices=OPTIMISERS, help="default: as the checkpoint, or the shipped first stage"
+    )
     numbers = [field for field in fields(Recipe) if field.type is not str]
     for field in numbers:
         kind = float if field.type is float else int
-        parser.add_argument(f"--{field.name.replace('_', '-')}", type=kind, help="default: as the shipped model")
+        parser.add_argument(
+            f"--{field.name.replace('_', '-')}",
+            type=kind,
+            help="default: as the checkpoint, or the shipped first stage",
+        )
     arguments = vars(parser.parse_args())
     for name in ("threads", "save_every", *(field.name for field in numbers)):
         may_be_zero = name in ("seed", "weight_decay")
