@@ -64,7 +64,7 @@ def filled(case: Case) -> Motion:
 def converted(case: Case) -> Motion:
     """The real motion, through the network's pose vectors and back."""
     poses = features.encode_poses(case[0], case[1], 0.0)
-    with patch.object(curves.GapCurves, "at", lambda *_: poses), patch.object(*STEPS["foot lock"]):
+    with patch.object(curves.GapCurves, "played", lambda *_: poses), patch.object(*STEPS["foot lock"]):
         return filled(case)
 
 

@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from bodies import KINDS, at, bends, humanoid, jumbled, moved, sequence, standing
 from poise import PoiseError
+from poise.model_server.inbetween import features
+from poise.model_server.inbetween.curves import GapCurves
+from poise.model_server.inbetween.decode import decode
 from poise.model_server.inbetween.direction import Direction
 from poise.model_server.inbetween.fill import fill_gaps
+from poise.model_server.inbetween.foot_lock import SHARES, ankle_corrections
 from poise.model_server.inbetween.pace import spacing
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.contacts import planted_feet, runs, sole_points
@@ -145,3 +149,13 @@ def test_without_slip_stops_a_planted_point_and_keeps_the_fixed_frames():
     change = without_slip(slip, stance, times, fixed)
     assert np.abs(np.diff(change, axis=0) + slip)[10:25, 0].max() < 2e-4
     assert not change[fixed].any() and not change[:, 1].any()
+
+
+def test_the_lock_and_the_decoder_work_on_single_gaps():
+    keys = sequence([STAND, moved(STAND, (0, -0.2, 0))], [0, 1])
+    ends, none = features.encode_poses(BODY, keys, 0.0), np.zeros((1, features.TERMS, features.VECTORS, 3))
+    curves = GapCurves(ends[:1], ends[1:], np.ones(1), none, none[:, :2]).smoothed(np.zeros(1, dtype=bool))
+    poses = curves.at(SHARES[None])[0]
+    poses[:, features.ANKLES] += ankle_corrections(BODY, curves, np.arange(24) // 12 == np.array([[[0], [1]]]))[0]
+    feet = decode(BODY, poses, SHARES, keys, ends, 0.0).positions[:, BODY.feet]
+    assert max(np.ptp(feet[:20, 0], axis=0).max(), np.ptp(feet[27:, 1], axis=0).max()) < 2e-3

@@ -10,6 +10,7 @@ from bodies import moved, standing
 from built_rigs import rigify
 from keyed_shots import bag_of, character, curves_of, generated_frames, go_to, millimetres, nudge, own_keys, play
 from mathutils import Matrix
+from poise.addon.cli.baked import require_gaps
 from poise.addon.scene import marks, record
 from poise.addon.scene.curves import key_pose
 from poise.addon.scene.key_poses import key_poses_of
@@ -365,6 +366,14 @@ def test_marks_and_partial_keys_work_with_live_update_and_on_a_layer():
     assert millimetres(play(rig, ALL, LEGS), legs) < 8
     poise.set_timing(rig, 5)
     assert millimetres(play(rig, ALL, LEGS), legs) > 40
+
+
+def test_keys_on_every_frame_leave_no_gap():
+    rig = keyed(stands((1, 0), (2, 0.1), (3, 0.2), (9, 0.3)))
+    require_gaps(rig, 1, 9)
+    for refuse in (require_gaps, poise.inbetween):
+        with pytest.raises(poise.PoiseError, match="Every frame from 1 to 3"):
+            refuse(rig, 1, 3)
 
 
 def test_a_pinned_hand_follows_a_prop_that_it_does_not_touch():

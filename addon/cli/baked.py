@@ -1,11 +1,15 @@
 """Key poses in files that have a key on every frame, as most exports do."""
 
+import math
+
 import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ..scene.channels import Channel
+from ..scene.gaps import is_dense
+from ..scene.key_poses import key_poses_of
 from ..scene.keys import (
     AUTO_CLAMPED,
     HANDLE_TYPES,
@@ -17,6 +21,21 @@ from ..scene.keys import (
 )
 from ..scene.rig import Rig
 from ..scene.slot import Slot
+
+
+def require_gaps(armature: bpy.types.Object, start: float, end: float) -> None:
+    """The refusal that Inbetween would end in, without running it."""
+    poses = key_poses_of(armature).whole
+    if len(poses := poses[(poses > start - 1) & (poses < end + 1)]) > 2 and is_dense(poses):
+        raise no_gaps(poses[0], poses[-1])
+
+
+def no_gaps(start: float, end: float) -> PoiseError:
+    first, last = math.ceil(start), math.floor(end)
+    return PoiseError(
+        f"Every frame from {first} to {last} has a key, so there is no gap to fill. Name the key poses, "
+        f"as in --keys {first},{(first + last) // 2},{last}, or use --every 10."
+    )
 
 
 def keep_only(armature: bpy.types.Object, frames: Array) -> None:

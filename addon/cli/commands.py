@@ -80,11 +80,7 @@ def _inbetween(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
     try:
         return api.inbetween(armature, **_keywords(args) | {"start": start, "end": end}).notes
     except NoGaps as dense:
-        first, last = math.ceil(dense.first), math.floor(dense.last)
-        raise PoiseError(
-            f"Every frame from {first} to {last} has a key, so there is no gap to fill. Name the key poses, "
-            f"as in --keys {first},{(first + last) // 2},{last}, or use --every 10."
-        ) from dense
+        raise baked.no_gaps(dense.first, dense.last) from dense
 
 
 def _keywords(args: Namespace) -> dict[str, Any]:

@@ -50,13 +50,17 @@ def sources_of(shot: Shot) -> dict[Channel, Array]:
     return {channel: track.source for channel, track in shot.tracks.items()}
 
 
+def is_dense(poses: Array) -> bool:
+    return bool(np.diff(poses).max() <= 1 + SAME_FRAME)
+
+
 def find_gaps(shot: Shot) -> Steps[Gaps]:
     poses = KeyPoses.of(shot.rig, shot.slot, sources_of(shot), shot.pinned)
     if not shot.settings.get("partial_keys"):
         poses = replace(poses, whole=shot.poses, partial=np.zeros(0))
     stops = np.union1d(poses.whole[~is_among(poses.whole, shot.span)], shot.span)
     inside = _between(stops, *shot.span)
-    if np.diff(inside).max() <= 1 + SAME_FRAME and (len(inside) > 2 or len(shot.frames) == 2):
+    if is_dense(inside) and (len(inside) > 2 or len(shot.frames) == 2):
         raise NoGaps(*shot.span)
     frames = _whole_gaps(shot.frames, inside, poses.partial)
 

@@ -71,6 +71,13 @@ class Decoder:
         return motion
 
 
+def decode(body: Humanoid, poses: Array, times: Array, keys: Motion, key_poses: Array, floor: float) -> Motion:
+    """All frames at once, with both ankles on their marks."""
+    return Decoder(body, keys, key_poses, floor, poses, times, times, np.ones((len(times), 2))).motion(
+        slice(0, len(times))
+    )
+
+
 def _local_rotations(body: Humanoid, poses: Array) -> Array:
     axes = features.axes_of(poses)
     skeleton = standard.SKELETON

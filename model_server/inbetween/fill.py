@@ -54,7 +54,9 @@ def fill_in_steps(body: Humanoid, keys: Motion, times: Array, *, floor: float, d
     pace = Pace([*pace.warps, *brisk_steps(keys.times, guides, proposal.plan, unedited)])
     curves = proposal.curves.smoothed(proposal.firm, pace.rates(guides), direction.rests)
     paced = pace(grid)
-    parts = yield from as_part(in_parts(len(grid), FRAMES_A_STEP, lambda at: curves.at(guides, paced[at])), 0.3, 0.4)
+    parts = yield from as_part(
+        in_parts(len(grid), FRAMES_A_STEP, lambda at: curves.played(guides, paced[at])), 0.3, 0.4
+    )
     poses = np.concatenate(parts)
     stances = Stances.of(proposal.plan, guides, pace, direction.contacts, grid)
     lock_feet(body, poses, grid, is_key, stances)

@@ -9,8 +9,12 @@ from ..rigs import standard
 from ..rigs.humanoid import Humanoid
 from . import features
 from .blending import from_marked, marked_around, spread
+from .curves import GapCurves
+from .pace import Pace
 from .stances import Stances
 
+SAMPLES = 2 * features.CONTACT_BINS - 1  # every bin, and the points half way between
+SHARES = np.linspace(0, 1, SAMPLES)
 # In leg lengths and seconds.
 STEP_HEIGHT, FULL_STEP, STEP_TIME = 0.055, 0.35, 0.35
 HEEL_OR_BALL = 0.03  # the difference in height over which the weight goes from one to the other
@@ -33,6 +37,17 @@ def lock_feet(body: Humanoid, poses: Array, times: Array, is_key: Array, stances
     path = ankles + without_slip(slip, stance, times, is_key) * (1 - near_key[..., None])
     path[..., 2] = _clear_of_floor(body, path, soles, times, is_key, _arcs(path, times, is_key, stances))
     poses[:, FOOT_AXES], poses[:, features.ANKLES] = axes, path
+
+
+def ankle_corrections(body: Humanoid, curves: GapCurves, plan: Array) -> Array:
+    """(gaps, SAMPLES, 2, 3) what `lock_feet` adds to the ankles in each gap by itself. It is zero at the keys."""
+    poses = curves.at(np.tile(SHARES, (len(plan), 1)))
+    free = poses[:, :, features.ANKLES].copy()
+    for gap, duration in enumerate(curves.durations):
+        times = SHARES * duration
+        stances = Stances.of(plan[gap : gap + 1], times[[0, -1]], Pace(), (), times)
+        lock_feet(body, poses[gap], times, SHARES % 1 == 0, stances)
+    return poses[:, :, features.ANKLES] - free
 
 
 def sole_levers(body: Humanoid, axes: Array) -> Array:

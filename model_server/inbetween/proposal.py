@@ -48,7 +48,8 @@ def propose(
         edits = _edited_bins(direction.contacts, pace, times[batch], durations[batch])
         terms[batch], plan[batch] = _predicted(network, gaps_between(poses, times, batch, direction.rests), edits)
     _carry_swings_over(plan, poses, durations)
-    return Proposal(GapCurves(poses, durations, terms), plan, firm)
+    bends = np.zeros((len(durations), 2, features.VECTORS, 3), dtype=np.float32)
+    return Proposal(GapCurves(poses[:-1], poses[1:], durations, terms, bends), plan, firm)
 
 
 def _predicted(network: Network, gaps: Gaps, edits: Array) -> tuple[Array, Array]:
