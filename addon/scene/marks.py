@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import bpy
@@ -186,16 +187,16 @@ def _overlap(first: Timing | Contact, second: Timing | Contact) -> bool:
 
 
 # How a pose is known again: untouched, then slid in time, then given other values.
-_LIKENESSES = (slice(0, 2), slice(1, 2), slice(0, 1))
+_LIKENESSES = (itemgetter(0, 1), itemgetter(1), itemgetter(0))
 
 
-def _pairs(old: Sequence[Anchor], new: Sequence[Anchor], likenesses: Sequence[slice]) -> Iterator[tuple[float, float]]:
+def _pairs(old: Sequence[Anchor], new: Sequence[Anchor], likenesses: Sequence[Any]) -> Iterator[tuple[float, float]]:
     """The old and the new frame of each pose that is still there."""
     same_poses = [digest for _, digest in old] == [digest for _, digest in new]
     if same_poses or not likenesses:
         if len(old) == len(new):
             yield from ((before[0], after[0]) for before, after in zip(old, new, strict=True))
         return
-    was, now = ([tuple(anchor[likenesses[0]]) for anchor in side] for side in (old, new))
+    was, now = (list(map(likenesses[0], side)) for side in (old, new))
     for kind, start, stop, first, last in SequenceMatcher(None, was, now).get_opcodes():
         yield from _pairs(old[start:stop], new[first:last], () if kind == "equal" else likenesses[1:])
