@@ -134,6 +134,13 @@ def test_a_pass_function_shows_its_own_arguments(shot):
     assert heavy.__doc__ == "Some words." and heavy.request(shot) is asked and heavy(shot, speed=2).generated
 
 
+def test_released_entry_points_still_work(shot):
+    from poise.addon.ui.pass_operators import POISE_OT_inbetween, POISE_OT_physics
+
+    assert (POISE_OT_inbetween.bl_idname, POISE_OT_physics.bl_idname) == ("poise.inbetween", "poise.physics")
+    assert replay.run_pass(shot, "physics", 1, 31, {"floor": None, "strength": 1.0}).generated
+
+
 def look(rig):
     yield 0.5
     return Rig.of(rig).read(FRAMES).motion.positions

@@ -61,6 +61,10 @@ def rig_for(request: Request) -> Rig:
     return Rig.of(request.armature) if TOOLS[request.tool].needs_body else rig_or_bodiless(request.armature)
 
 
+def run_pass(armature: bpy.types.Object, tool: str, start: float, end: float, settings: dict[str, Any]) -> Outcome:
+    return finish(run_in_steps(Request(armature, tool, start, end, settings)))
+
+
 def run_in_steps(request: Request) -> Steps[Outcome]:
     """Add a pass, or run it again, along with the slot's other passes."""
     rig = rig_for(request)

@@ -108,9 +108,13 @@ class Workspace:
         poses = self.key_poses()
         return np.r_[poses[:-1] - np.ptp(poses), poses[1:] + np.ptp(poses)]
 
+    def key_frames(self) -> Array:
+        """The frames at which any tracked curve has a key now."""
+        return distinct(np.concatenate([np.zeros(0), *map(frames_of, self.curves.values())]))
+
     def frames_between(self, start: float, end: float) -> Array:
         """The frames of the action to sample: the scene's whole frames, and those of the keys that there are now."""
-        keys = distinct(np.concatenate([np.zeros(0), *map(frames_of, self.curves.values())]))
+        keys = self.key_frames()
         keys = keys[(keys >= start - SAME_FRAME) & (keys <= end + SAME_FRAME)]
         ends = np.array([start, end])
         keys = distinct(np.r_[keys, ends[~is_among(ends, keys)]])

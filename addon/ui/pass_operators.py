@@ -1,5 +1,6 @@
 """Operators that run, replay and undo passes."""
 
+from importlib import import_module
 from typing import Any
 
 from bpy.props import BoolProperty
@@ -128,6 +129,13 @@ class POISE_OT_keep_result(RecordOperator):
     def work(self, context: Any, armature: Any) -> None:
         data = armature.animation_data
         record.erase(data.action, intended_slot(data).handle)
+
+
+def __getattr__(name: str) -> Any:
+    """These operators can be imported from here too. Their own modules build on this one."""
+    if topic := {"POISE_OT_inbetween": "inbetweening", "POISE_OT_physics": "weight"}.get(name):
+        return getattr(import_module(f".{topic}.operators", __package__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 CLASSES = (
