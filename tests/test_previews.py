@@ -403,6 +403,6 @@ def test_no_frame_outside_the_changed_span_plays_otherwise(seed):
         curve.update()
         first, last = finish(signature_in_steps(thing)).changed_since(old)
         outside = (frames < first) | (frames > last)
-        assert [curve.evaluate(frame) for frame in frames[outside]] == values[outside].tolist()
+        assert [curve.evaluate(frame) for frame in frames[outside]] == pytest.approx(values[outside], abs=1e-4)
         spared += outside.mean() / 25
     assert spared > 0.4

@@ -12,11 +12,13 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.steps import Steps
 from ..scene.channels import TRANSFORMS, bone_path
+from ..scene.keys import HANDLES
 from ..scene.reader import column, curves_of
 from .span import Span
 
 ALWAYS = (-np.inf, np.inf)
-KEY_NUMBERS = {"co": 2, "handle_left": 2, "handle_right": 2, "back": 1, "amplitude": 1, "period": 1}
+KEY_NUMBERS = {"co": 2, "back": 1, "amplitude": 1, "period": 1}
+ROUNDING = 2e-6
 KEY_ENUMS = ("interpolation", "easing", "type")
 MIXERS = np.random.default_rng(0).integers(2**64, size=sum(KEY_NUMBERS.values()) + len(KEY_ENUMS), dtype=np.uint64) | 1
 SIZES = dict(zip(TRANSFORMS, (3, 4, 3, 4, 3), strict=True))
@@ -34,7 +36,15 @@ class Trace(NamedTuple):
     about: str  # all but its keys
     is_local: bool  # whether a key changes it only as far as the next keys
     frames: Array
-    keys: Array  # a digest of each
+    keys: Array  # a digest of each, but for its handles
+    handles: Array  # (keys, 4)
+
+    def differs(self, other: "Trace", way: int) -> Array:
+        """Key by key from the start, or with -1 from the end. Blender rounds aligned handles anew after any edit."""
+        count = min(len(self.keys), len(other.keys))
+        mine, theirs = (np.arange(len(one.keys))[::way][:count] for one in (self, other))
+        is_close = np.isclose(self.handles[mine], other.handles[theirs], rtol=ROUNDING, atol=ROUNDING)
+        return (self.keys[mine] != other.keys[theirs]) | ~is_close.all(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +58,9 @@ class Signature:
         if self.setting != old.setting or [one.about for one in self.traces] != [one.about for one in old.traces]:
             return ALWAYS
         pairs = zip(self.traces, old.traces, strict=True)
-        spans = [_changed(now, then) for now, then in pairs if not np.array_equal(now.keys, then.keys)]
+        spans = [
+            _changed(now, then) for now, then in pairs if len(now.keys) != len(then.keys) or now.differs(then, 1).any()
+        ]
         return (min(first for first, _ in spans), max(last for _, last in spans)) if spans else None
 
 
@@ -70,7 +82,7 @@ def signature_in_steps(*things: bpy.types.Object) -> Steps[Signature]:
     whole = setting.copy()
     actions = [holder.action for thing in things for holder in _holders(thing) if holder.action]
     whole.update(repr([_custom(action, "", {}) for action in actions]).encode())
-    whole.update(b"".join(trace.about.encode() + trace.keys.tobytes() for trace in traces))
+    whole.update(b"".join(trace.about.encode() + trace.keys.tobytes() + trace.handles.tobytes() for trace in traces))
     return Signature(whole.digest(), setting.digest(), traces)
 
 
@@ -79,7 +91,7 @@ def _changed(now: Trace, then: Trace) -> Span:
     if not (now.is_local and then.is_local):
         return ALWAYS
     count = min(len(now.keys), len(then.keys))
-    head, tail = (int(np.r_[now.keys[::way][:count] != then.keys[::way][:count], True].argmax()) for way in (1, -1))
+    head, tail = (int(np.r_[now.differs(then, way), True].argmax()) for way in (1, -1))
     tail = min(tail, count - head)
     # Linear extrapolation takes its slope from the two outermost keys.
     return float(now.frames[head - 1]) if head > 1 else -np.inf, float(now.frames[-tail]) if tail > 1 else np.inf
@@ -185,7 +197,8 @@ def _trace(curve: Any, is_in_scene_time: bool) -> Trace:
     group, modifiers = curve.group, [_settings(modifier) for modifier in curve.modifiers]
     flags = curve.mute, curve.lock, group and (group.mute, group.lock), curve.extrapolation
     about = repr((curve.data_path, curve.array_index, flags, modifiers))
-    return Trace(about, is_in_scene_time and not modifiers, numbers[:, 0].copy(), digests)
+    handles = np.concatenate([column(points, name, 2) for name in HANDLES], axis=1)
+    return Trace(about, is_in_scene_time and not modifiers, numbers[:, 0].copy(), digests, handles)
 
 
 def _settings(struct: Any, skipped: Container[str] = ()) -> list[object]:
