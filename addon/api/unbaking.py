@@ -9,6 +9,7 @@ from ...model_server.steps import Steps
 from ..scene import replay, unbaking
 from ..scene.replay import Outcome
 from ..scene.rig import Rig
+from ..scene.spans import require_within_limit
 from .arguments import frame_range, number, require_posable
 from .pass_function import stepped
 
@@ -44,5 +45,5 @@ def unbake(
     distance = None if tolerance is None else float(tolerance)
     options = unbaking.Options(distance, float(spacing), frames, float(smoothing), bool(plant_feet))
     first, last = frame_range(start, end)
-    replay.require_within_limit(Rig.of(armature), first, last)
+    require_within_limit(Rig.of(armature), first, last)
     return replay.revise(armature, lambda work, rig: unbaking.unbake(work, rig, first, last, options))

@@ -19,6 +19,7 @@ from .marks import Marks
 from .replay import Outcome
 from .rig import Rig
 from .slot import Slot
+from .spans import MAX_FRAMES
 from .stepwise import Reading
 
 
@@ -70,8 +71,8 @@ def gap_at(poses: KeyPoses, frame: float) -> tuple[float, float]:
 
 
 def find_contacts(armature: bpy.types.Object, start: float, end: float) -> list[Contact]:
-    if end - start > replay.MAX_FRAMES:
-        raise PoiseError(f"The range has over {replay.MAX_FRAMES:,} frames, which is the limit. Choose a shorter one.")
+    if end - start > MAX_FRAMES:
+        raise PoiseError(f"The range has over {MAX_FRAMES:,} frames, which is the limit. Choose a shorter one.")
     rig, frames = Rig.of(armature, read_only=True), np.arange(np.floor(start), np.ceil(end) + 1)
     motion = finish(Reading.of(rig, frames)).motion
     return [

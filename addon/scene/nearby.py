@@ -25,10 +25,12 @@ from .keys import (
     is_same,
     nearest,
 )
+from .one_pass import moves_keys
 from .record import Pass
-from .replay import Outcome, moves_keys, replay, require_passes, span_of, take_edits
+from .replay import Outcome, replay, require_passes, take_edits
 from .rig import Rig
 from .slot import Slot
+from .spans import span_of
 from .splice import cut, freeze
 from .tools import TOOLS, NothingToDo
 from .workspace import Workspace

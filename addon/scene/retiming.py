@@ -28,6 +28,7 @@ from .keys import (
     nearest,
     shift,
 )
+from .one_pass import moves_keys
 from .replay import Outcome
 from .requirements import why_not_posable
 from .rig import Rig
@@ -62,7 +63,7 @@ class Keys:
         first, last = max(start, self.poses[0]), min(end, self.poses[-1])
         if np.floor(last) - np.ceil(first) < 2:
             raise PoiseError(f"The range {start:g} to {end:g} holds under three frames of motion. Widen it.")
-        filling = list(takewhile(lambda item: not (replay.moves_keys(item) or item.layer), work.record.passes))
+        filling = list(takewhile(lambda item: not (moves_keys(item) or item.layer), work.record.passes))
         yield from as_part(replay.replay(work, self.rig, passes=filling), 0, 0.6)
         found = yield from as_part(analysis_in_steps(self.rig, first, last, self.floor, settings), 0.6, 1)
         for channel in work.record.tracks:

@@ -16,11 +16,12 @@ from ...model_server.unbake import cleaning
 from ...model_server.unbake.poses import choose_poses
 from .channels import TRANSFORMS, Channel, Channels, properties
 from .keys import AUTO_CLAMPED, HANDLE_TYPES, KEYFRAME, SAME_FRAME, frames_of, in_order, is_among, nearest
+from .one_pass import moves_keys
 from .passes import with_pass
 from .record import Pass
-from .replay import moves_keys, span_of
 from .rig import Rig
 from .slot import describe
+from .spans import span_of
 from .splice import cut, splice
 from .stepwise import Reading
 from .unbaked import Dense, Unbaked
