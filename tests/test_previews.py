@@ -406,3 +406,12 @@ def test_no_frame_outside_the_changed_span_plays_otherwise(seed):
         assert [curve.evaluate(frame) for frame in frames[outside]] == pytest.approx(values[outside], abs=1e-4)
         spared += outside.mean() / 25
     assert spared > 0.4
+
+
+def test_the_released_interface_names_still_import():
+    from poise.addon.ui.panels import POISE_PT_animate, POISE_PT_physics
+    from poise.addon.ui.pose_overlay import view_of
+
+    context = Mock(region=Mock(width=8, height=6), region_data=Mock(perspective_matrix=np.eye(4)))
+    assert view_of(context).pixels(np.zeros(3)).tolist() == [4, 3]
+    assert (POISE_PT_animate, POISE_PT_physics) == (bpy.types.POISE_PT_animate, bpy.types.POISE_PT_physics)

@@ -1,6 +1,7 @@
 """The Poise tab of the sidebar, in the order of the work: rig, pose, animate, physics, previews, passes."""
 
 import textwrap
+from importlib import import_module
 from typing import Any
 
 import bpy
@@ -144,6 +145,14 @@ def paragraph(layout: Any, context: Any, text: str, most_lines: int | None = Non
     column = layout.column(align=True)
     for line in textwrap.wrap(text, max(int(letters), 12), max_lines=most_lines, placeholder="..."):
         column.label(text=line, translate=False)
+
+
+def __getattr__(name: str) -> Any:
+    """Two panels that scripts may import from here. Their modules import this one, so they are found on use."""
+    topic = {"POISE_PT_animate": "inbetweening", "POISE_PT_physics": "weight"}.get(name)
+    if topic is None:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{topic}.panel", __package__), name)
 
 
 CLASSES = (POISE_PT_start, POISE_PT_pose, POISE_PT_passes)
