@@ -111,6 +111,9 @@ def test_sliding_is_not_flight():
     motion = keyed(BODY, {0: pose(), 72: pose(2, 0.96, feet=(2, 0, 0))})
     assert judged(motion).standing.all()
     assert largest_change(motion) < 0.08  # its start at 1.3 m/s^2 needs the weight 13 cm ahead of the heels
+    pinned = np.isin(np.arange(len(motion)), (0, len(motion) - 1))  # as the pass holds a shot's ends
+    change = np.abs(apply_physics(BODY, motion, floor=0.0, pinned=pinned).positions - motion.positions)
+    assert change.max() < 0.03 and change[:, BODY.feet].max() < 0.001
 
 
 def test_walk_in_place_is_not_flight():

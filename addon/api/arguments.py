@@ -1,13 +1,17 @@
 """Checks of what callers pass to the public functions."""
 
 import math
+import sys
 from numbers import Real
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...model_server.errors import PoiseError
-from ..scene.requirements import why_not_posable
+from ..scene.requirements import why_gone, why_not_posable
+
+LARGEST: Any = sys.float_info.max  # an int may be larger
 
 
 def require_posable(armature: object) -> None:
@@ -25,7 +29,7 @@ def frame_range(start: float | None, end: float | None) -> tuple[float, float]:
 
 
 def number(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= LARGEST:
         raise PoiseError(f"The {name} is {value!r}. Give a finite number.")
     return float(value)
 
@@ -37,7 +41,15 @@ def within(name: str, value: object, low: float, high: float = math.inf) -> floa
     return found
 
 
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, int | np.bool_) or value not in (0, 1):
+        raise PoiseError(f"`{name}` is {value!r}. Give True or False.")
+    return bool(value)
+
+
 def vector(name: str, value: Any) -> list[float]:
+    if reason := why_gone(value, "object"):
+        raise PoiseError(reason)
     if isinstance(value, str | bytes) or not hasattr(value, "__len__") or len(value) != 3:
         raise PoiseError(f"The {name} is {value!r}. Give three numbers, as in (0, 1, 0).")
     return [number(name, part) for part in value]

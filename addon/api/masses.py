@@ -12,7 +12,7 @@ from ..scene.mass import body_segments, kilograms_by_part, measure_flesh, measur
 from ..scene.requirements import why_gone
 from ..scene.rig import Rig
 from ..scene.weight_records import Intervals, Masses, Prop, Support
-from .arguments import number, require_posable
+from .arguments import flag, number, require_posable
 
 LIGHTEST, HEAVIEST = 1e-6, 1e9  # kilograms
 
@@ -37,7 +37,7 @@ def weigh(armature: bpy.types.Object, source: str | None = None, *, life_size: b
         fresh = replace(masses, parts={}, flesh=measure_flesh(rig, props) if source == "MESH" else {})
         masses = replace(fresh, parts=_scaled(_table(rig, fresh), sum(_table(rig, masses).values())))
     if life_size is not None:
-        masses = replace(masses, life_size=bool(life_size))
+        masses = replace(masses, life_size=flag("life_size", life_size))
     if source is not None or life_size is not None:
         records.store_masses(armature, masses)
     return _table(rig, masses)
@@ -114,7 +114,7 @@ def set_support(
     require_posable(armature)
     chosen, span = _parts(part, parts.SUPPORT_PARTS), _in_action(armature, *_frames(start, end))
     intervals = _without(records.intervals_of(armature), chosen, *span)
-    added = (Support(name, *span, bool(supported)) for name in chosen)
+    added = (Support(name, *span, flag("supported", supported)) for name in chosen)
     records.store_intervals(armature, replace(intervals, supports=(*intervals.supports, *added)))
 
 

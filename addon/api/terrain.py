@@ -9,7 +9,7 @@ from ...model_server.errors import PoiseError
 from ..scene import anchors, meshes, world
 from ..scene.requirements import why_gone
 from ..scene.rig import Rig
-from .arguments import frame_range, require_posable, vector, within
+from .arguments import flag, frame_range, require_posable, vector, within
 from .pass_function import Request, pass_function
 
 EASE = 0.25  # seconds
@@ -42,7 +42,7 @@ def adapt_to_ground(
         "ground": choice,
         **{name: None if one is None else within(name.replace("_", " "), one, 0) for name, one in distances.items()},
         "lean": within("lean", lean, 0, 3),
-        "hands": bool(hands),
+        "hands": flag("hands", hands),
         "label": "on " + ", ".join([*choice["objects"], *choice["collections"]]),
     }
     return Request(armature, "ground", *frame_range(start, end), settings)
@@ -89,7 +89,7 @@ def pin_interval(
         "bone": pin.bone,
         "ease": [lead, lag],
         "point": None if point is None else vector("point", point),
-        "turn": bool(turn),
+        "turn": flag("turn", turn),
         "floor": world.choose_floor(floor),
     }
     return Request(armature, "pin", first - lead, last + lag, settings)

@@ -14,11 +14,12 @@ from ...model_server.physics.style import Style
 from ...model_server.physics.timing import retiming
 from ...model_server.steps import Steps, as_part
 from ..scene import world
+from ..scene.keys import LAST_FRAME
 from ..scene.replay import MAX_FRAMES
 from ..scene.retiming import Keys, revise_keys
 from ..scene.rig import Rig
 from ..scene.weighing import analysis_in_steps
-from .arguments import frame_range, number, require_posable
+from .arguments import flag, frame_range, number, require_posable, within
 from .pass_function import stepped
 
 ROUNDS = 3  # new timing moves the frames at which feet leave and land, and sharpens the forces, so it is refined
@@ -120,11 +121,14 @@ def set_jump_height(
     """
     require_posable(armature)
     scene, ground = bpy.context.scene, world.choose_floor(floor)
-    fps, frame = world.frame_rate(), number("frame", scene.frame_current if frame is None else frame)
+    fps, frame = (
+        world.frame_rate(),
+        within("frame", scene.frame_current if frame is None else frame, -LAST_FRAME, LAST_FRAME),
+    )
     if number("height", height) <= 0:
         raise PoiseError(f"The jump's height is {height:g}. Give a distance above zero.")
     span = frame - AROUND_JUMP * fps, frame + AROUND_JUMP * fps
-    if not apply:
+    if not flag("apply", apply):
         found = yield from analysis_in_steps(Rig.of(armature, read_only=True), *span, ground)
         flight = _jump_near(found, frame, height, fps)
         take_off, steps = _ends(found, flight)[0], flight.steps_for(height)

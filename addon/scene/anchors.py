@@ -10,6 +10,7 @@ from ...model_server.errors import PoiseError
 from ...model_server.motion import rotations as rot
 from .held import Pin
 from .layout import orientations
+from .requirements import Missing
 
 _KINDS = (bpy.types.Object, bpy.types.PoseBone)
 
@@ -41,7 +42,10 @@ def anchor_of(pin: Pin) -> Any:
 def named_anchor(target: str, bone: str) -> Any:
     if (anchor := _find(target, bone)) is None:
         missing = f'bone "{bone}" on "{target}"' if _find(target, "") else f'object "{target}"'
-        raise PoiseError(f"There is no {missing} to pin to. Choose a prop, or another character and its bone.")
+        raise Missing(
+            f"There is no {missing} to pin to. Choose a prop, or another character and its bone, and pin again. "
+            "Clear Generated takes an old pin off its frames."
+        )
     return anchor
 
 

@@ -25,7 +25,7 @@ from .channels import ROTATION, Channel, Channels
 from .layers import layer_of, why_unheard
 from .layout import Layout, orientations
 from .reader import Snapshot, read_frames
-from .shot import Shot
+from .shot import Shot, ground_of
 from .stepwise import frames_a_step, joined
 
 NO_FLOOR = 1e3  # character sizes below it
@@ -123,8 +123,7 @@ class ChainShot:
             return np.full(points.shape[:-1], self.floor)
 
         ground: Any = level
-        adapted = (item.settings["ground"] for item in self.shot.record.passes if item.tool == "ground")
-        if choice := settings["ground"] or next(adapted, None):
+        if choice := settings["ground"] or ground_of(self.shot):
             objects = meshes.chosen_objects(choice, self.armature)
             triangles = meshes.joined(meshes.read_meshes(objects, float(self.shot.frames[0])))
             points = np.concatenate([capsules.mean(axis=2), *(chain.points for chain in chains)], axis=1)

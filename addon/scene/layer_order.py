@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from .keys import SAME_FRAME
+from .passes import shares_frames
 from .record import Pass
 
 
@@ -17,7 +17,7 @@ def with_layer(
     placed: list[Pass] = []
     for item in passes:
         new = replace(item, layer=layer, merged=None) if item is asked else item
-        under = (old for old in placed if min(old.end, new.end) - max(old.start, new.start) > SAME_FRAME)
+        under = (old for old in placed if shares_frames(old, new))
         if not new.layer and moves_keys(new) and any(old.layer for old in under):
             new = replace(new, layer=new.tool.title(), merged=None)
         placed.append(new)

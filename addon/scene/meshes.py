@@ -10,7 +10,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from .requirements import why_gone
+from .requirements import Missing, why_gone
 
 NAME = ".Poise meshes"
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
@@ -54,7 +54,7 @@ def chosen_objects(choice: Choice, armature: bpy.types.Object | None = None, nou
         for name in choice.get(kind, ()):
             item = getattr(bpy.data, kind).get(name)
             if item is None or (kind == "objects" and not item.users_collection):
-                raise PoiseError(
+                raise Missing(
                     f'The {noun} "{name}" was renamed or deleted. Choose it anew and run the tool again, or Revert.'
                 )
             found += [item] if kind == "objects" else item.all_objects

@@ -33,10 +33,14 @@ def in_place_of_rivals(passes: Sequence[Pass], new: Pass) -> list[Pass]:
     ]
 
 
+def shares_frames(one: Pass, other: Pass) -> bool:
+    return min(one.end, other.end) - max(one.start, other.start) > SAME_FRAME
+
+
 def _overlap(old: Pass, new: Pass) -> bool:
     """A tool may have a pass for each subject, such as one hand on one prop."""
     is_rival = old.tool == new.tool and old.settings.get("subject") == new.settings.get("subject")
-    return is_rival and min(old.end, new.end) - max(old.start, new.start) > SAME_FRAME
+    return is_rival and shares_frames(old, new)
 
 
 def _within(inner: Pass, outer: Pass) -> bool:

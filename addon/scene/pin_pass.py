@@ -24,7 +24,7 @@ from .stage import staged
 from .stance import Goals
 
 ROWS_A_STEP = 15
-REACHED = 0.01  # leg lengths
+REACHED, UNTOUCHED = 0.01, 0.002  # leg lengths
 
 
 def follow(
@@ -137,6 +137,17 @@ class PinnedPoses:
             if handle in turns:
                 goals.rotations[handle.role] = rot.exp(turns[handle]) @ rotation
         return goals if shifts else None
+
+    def steadied(self, body: Humanoid, posed: Motion) -> Motion:
+        source, index = self.sample.motion, body.skeleton.index
+        handles = {handle for held in self.held.values() for handle in held.pins if handle.role in index}
+        placed = {index[handle.role] for handle in handles if handle.kind != AIM}
+        ends, facing = {limb.end for limb in body.limbs}, {index[handle.role] for handle in handles} - placed
+        if len(placed - ends) > 1:  # only the hips are left to carry those, and they can suit just one
+            return posed
+        held = [*(placed - ends), *sorted(placed & ends or body.feet), *sorted(facing)]
+        untouched = rot.length(posed.positions - source.positions).max(axis=(1, 2)) < UNTOUCHED * body.leg_length
+        return steadied(body, source, posed, held, untouched)
 
     def _neighbours(self, row: int) -> Iterator[tuple[int, int, float]]:
         place = int(np.clip(np.searchsorted(self.keys, row), 1, len(self.keys) - 1))

@@ -19,8 +19,9 @@ from .mapping import remember
 from .one_pass import HOLD_SPREAD as HOLD_SPREAD
 from .one_pass import TOLERANCE as TOLERANCE
 from .one_pass import apply_pass, hold_poses, moves_keys
-from .passes import in_place_of_rivals, with_pass
+from .passes import in_place_of_rivals, shares_frames, with_pass
 from .record import Pass
+from .requirements import Missing
 from .rig import Rig
 from .slot import Slot
 from .spans import MAX_FRAMES as MAX_FRAMES
@@ -77,7 +78,7 @@ def replay_with(work: Workspace, rig: Rig, request: Request) -> Steps[Outcome]:
     if TOOLS[asked.tool].is_whole:
         work.record.passes = in_place_of_rivals(work.record.passes, asked)
     passes, asked = with_pass(work.record.passes, asked, moves_keys)
-    passes.sort(key=lambda item: TOOLS[item.tool].runs_last(item.settings))
+    passes.sort(key=lambda item: TOOLS[item.tool].rank(item.settings))
     work.record.passes, asked = with_layer(passes, asked, request.layer, moves_keys)
     if request.influence is not None:
         work.layers.influences[asked.layer] = request.influence
@@ -185,3 +186,10 @@ class _Replay:
             if item is self.asked:
                 raise
             self.notes.append(f"{item.tool.title()} was skipped: {reason}")
+        except Missing as reason:
+            # Running a tool again is the way out, so another pass that lacks the same object must not forbid it.
+            if self.asked is None or item is self.asked:
+                raise
+            if is_replaced := item.tool == self.asked.tool and shares_frames(item, self.asked):
+                work.record.passes = [other for other in work.record.passes if other is not item]
+            self.notes.append(f"{item.tool.title()} was {'removed' if is_replaced else 'skipped'}: {reason}")

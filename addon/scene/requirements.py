@@ -4,6 +4,12 @@ from typing import Any
 
 import bpy
 
+from ...model_server.errors import PoiseError
+
+
+class Missing(PoiseError):
+    """An object that a pass remembers by its name was renamed or deleted."""
+
 
 def why_gone(block: object, noun: str) -> str | None:
     """Python can hold on to data that Blender has freed."""

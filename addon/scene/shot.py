@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ...model_server.steps import Steps
 from . import world
 from .channels import Channel
 from .curves import Limits, Values
+from .meshes import Choice
 from .record import Record, Track
 from .rig import Rig, Sample
 from .slot import Slot
@@ -53,6 +55,15 @@ class Result:
     is_loop: bool = False  # whether each curve must end at the slope with which it starts
 
 
+class Rank(IntEnum):
+    """Passes run in this order, whichever was asked for first. Each would spoil the work of those after it."""
+
+    MOTION = 0  # made on a level floor
+    GROUND = 1
+    IN_THE_SET = 2  # meets props and colliders where they are
+    FOLLOWING = 3  # leaves the body alone
+
+
 @dataclass(frozen=True)
 class Tool:
     run: Callable[[Shot], Steps[Result]]
@@ -64,7 +75,16 @@ class Tool:
     needs_body: bool = True  # if not, it may be given a `Bodiless` rig
     unrolls: bool = False  # whether it may key on past the turn of a cyclic curve, which then repeats all of that
     on_top: bool = False  # whether edited poses are met after it, not before; see on_top.py
-    runs_last: Callable[[dict[str, Any]], bool] = lambda settings: False  # whether later passes go before it
+    rank: Callable[[dict[str, Any]], Rank] = lambda settings: Rank.MOTION
+
+
+def ground_of(shot: Shot) -> Choice | None:
+    """The meshes that the slot's passes adapt these frames to."""
+    frames = shot.slot.from_scene(shot.frames)
+    found = [
+        item.settings["ground"] for item in shot.record.passes if item.tool == "ground" and item.covers(frames).any()
+    ]
+    return {kind: [name for one in found for name in one[kind]] for kind in found[0]} if found else None
 
 
 def floor_of(shot: Shot, sample: Sample | Reading) -> float:

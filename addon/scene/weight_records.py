@@ -20,6 +20,7 @@ from .requirements import intended_slot, why_no_keys, why_read_only
 
 VERSION = 1
 MASSES, SHELF, INTERVALS = "poise_masses", "poise_linked_masses", "poise_intervals"
+DIGITS = 16  # of each half of a key on the shelf
 SOURCES = ("SKELETON", "MESH")
 
 
@@ -79,8 +80,9 @@ def store_masses(armature: Any, masses: Masses) -> None:
     scene: Any = bpy.context.scene
     if SHELF not in scene:
         scene[SHELF] = {}
-    for shelf in (scene[SHELF], *_shelves(armature)):
-        shelf[_shelf_key(armature)] = text
+    for shelf, key in _shelved(armature):
+        del shelf[key]
+    scene[SHELF][_shelf_key(armature)] = text
 
 
 def intervals_of(armature: Any) -> Intervals:
@@ -122,19 +124,31 @@ def _is_linked(armature: Any) -> bool:
 
 
 def _shelf_key(armature: Any) -> str:
-    """An override is known by its own name, so that two of one character can differ."""
-    return hashlib.sha256(armature.name_full.encode(errors="replace")).hexdigest()[:32]
+    """The linked character, then the object's own name, so that two overrides of one character can differ."""
+    reference = armature.override_library.reference if armature.override_library else None
+    names = (reference or armature).name_full, armature.name_full
+    return "".join(hashlib.sha256(name.encode(errors="replace")).hexdigest()[:DIGITS] for name in names)
 
 
-def _shelves(armature: Any) -> list[Any]:
-    """Blender drops properties that are added to linked or overridden objects, so a scene keeps those."""
-    key = _shelf_key(armature)
-    return [scene[SHELF] for scene in bpy.data.scenes if not scene.library and key in scene.get(SHELF, ())]
+def _shelved(armature: Any) -> list[tuple[Any, str]]:
+    """Blender drops properties that are added to linked or overridden objects, so a scene keeps those.
+
+    An override that has no entry takes over one of the same character whose name is gone, since it was renamed.
+    """
+    own, shelves = (
+        _shelf_key(armature),
+        [scene[SHELF] for scene in bpy.data.scenes if not scene.library and SHELF in scene],
+    )
+    alike = [(shelf, key) for shelf in shelves for key in shelf if key[:DIGITS] == own[:DIGITS]]
+    if exact := [entry for entry in alike if entry[1] == own]:
+        return exact
+    taken = {_shelf_key(item) for item in bpy.data.objects if item.type == "ARMATURE" and _is_linked(item)}
+    return [entry for entry in alike if entry[1] not in taken][-1:]
 
 
 def _masses_text(armature: Any) -> str:
-    if _is_linked(armature) and (shelves := _shelves(armature)):
-        return str(shelves[0][_shelf_key(armature)])
+    for shelf, key in _shelved(armature) if _is_linked(armature) else ():
+        return str(shelf[key])
     return str(armature.get(MASSES, ""))
 
 

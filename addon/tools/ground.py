@@ -10,7 +10,7 @@ from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part
 from ..scene import meshes
 from ..scene.notes import frames_text
-from ..scene.shot import NothingToDo, Result, Shot, Tool
+from ..scene.shot import NothingToDo, Rank, Result, Shot, Tool
 from ..scene.stepwise import Reading
 
 STILL = 1e-3  # leg lengths
@@ -48,4 +48,14 @@ def _ground(shot: Shot) -> Steps[Result]:
     return Result(wanted, present, notes, holds_ends=(False, False))
 
 
-TOOLS = {"ground": Tool(_ground, moves_keys=True, needs_poses=False, on_top=True, is_whole=True, unrolls=True)}
+TOOLS = {
+    "ground": Tool(
+        _ground,
+        moves_keys=True,
+        needs_poses=False,
+        on_top=True,
+        is_whole=True,
+        unrolls=True,
+        rank=lambda _: Rank.GROUND,
+    )
+}

@@ -6,7 +6,7 @@ from ..scene.anchors import named_anchor
 from ..scene.keys import nearest
 from ..scene.notes import frames_text
 from ..scene.pin_pass import PinnedInterval, PinnedPoses, follow, pinned_joints
-from ..scene.shot import NothingToDo, Result, Shot, Tool, floor_of
+from ..scene.shot import NothingToDo, Rank, Result, Shot, Tool, floor_of
 from ..scene.stepwise import Reading
 
 
@@ -16,6 +16,7 @@ def _pins(shot: Shot) -> Steps[Result]:
         raise NothingToDo("No key pose in this range has a pin. Pin a point with the AutoPose tool, and key that pose.")
     sample, rows = pinned.sample, nearest(pinned.frames, shot.frames)
     motion, short = yield from as_part(follow(shot.rig, sample.motion, pinned.goals, floor_of(shot, sample)), 0.2, 0.8)
+    motion = pinned.steadied(shot.rig.body, motion)
     wanted, present = (
         {name: row[rows] for name, row in table.items()} for table in (shot.rig.solve(sample, motion), sample.channels)
     )
@@ -41,6 +42,8 @@ def _out_of_reach(shot: Shot, short: Array) -> list[str]:
 
 
 TOOLS = {
-    "pins": Tool(_pins, moves_keys=True),
-    "pin": Tool(_interval, moves_keys=True, needs_poses=False, on_top=True, is_whole=True),
+    "pins": Tool(_pins, moves_keys=True, rank=lambda _: Rank.IN_THE_SET),
+    "pin": Tool(
+        _interval, moves_keys=True, needs_poses=False, on_top=True, is_whole=True, rank=lambda _: Rank.IN_THE_SET
+    ),
 }

@@ -21,7 +21,7 @@ from ..scene.keys import SAME_FRAME, is_among
 from ..scene.mass import mass_of
 from ..scene.meshes import chosen_objects
 from ..scene.obstacles import read_obstacles
-from ..scene.shot import Result, Shot, Tool, floor_of
+from ..scene.shot import Rank, Result, Shot, Tool, floor_of, ground_of
 from ..scene.stepwise import Reading
 from ..scene.weighing import gravity_for
 from ..scene.winding import wound
@@ -47,8 +47,7 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
     yield 0.05
     grid = start + np.arange(np.ceil((end - start) / fps * SAMPLE_RATE) + 2) * fps / SAMPLE_RATE
     obstacles: list[Obstacle] = []
-    if settings["colliders"]:
-        objects = chosen_objects(settings["colliders"], rig.armature, "collider")
+    if objects := _colliders(shot):
         obstacles = yield from as_part(read_obstacles(objects, grid, grid / fps), 0.05, 0.15)
     strengths = np.array(parts.strengths(body.skeleton.names, settings["muscle"]))
     legs = [joint for leg in body.legs for joint in (leg.upper, leg.middle)]
@@ -58,7 +57,7 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
         track = (yield from as_part(Reading.of(rig, grid), 0.15, 0.25)).motion
     level = (
         floor_of(shot, reading)
-        if _has_floor(shot)
+        if _has_floor(shot, objects)
         else (yield from as_part(_find_floor(shot, keys, obstacles), 0.25, 0.3))
     )
     setup = Setup(
@@ -132,11 +131,17 @@ def _approach(shot: Shot) -> Motion:
     return replace(onward[[0] * len(onward)], times=onward.times[::-1]) if is_edit_next else onward[::-1]
 
 
-def _has_floor(shot: Shot) -> bool:
+def _colliders(shot: Shot) -> list[Any]:
+    """Those that were chosen, and the ground that the body was adapted to."""
+    choices = {"collider": shot.settings["colliders"], "ground": ground_of(shot)}
+    found = (chosen_objects(choice, shot.rig.armature, noun) for noun, choice in choices.items() if choice)
+    return list(dict.fromkeys(item for objects in found for item in objects))
+
+
+def _has_floor(shot: Shot, colliders: list[Any]) -> bool:
     """A floor that is also a collider counts by its shape, and not as a level."""
-    chosen, colliders = shot.settings["floor"], shot.settings["colliders"]
-    objects = chosen_objects(colliders, shot.rig.armature, "collider") if colliders else []
-    return chosen is not None and chosen.get("object") not in [item.name for item in objects]
+    chosen = shot.settings["floor"]
+    return chosen is not None and chosen.get("object") not in [item.name for item in colliders]
 
 
 def _find_floor(shot: Shot, keys: Motion, obstacles: list[Obstacle]) -> Steps[float]:
@@ -183,4 +188,4 @@ def _notes(setup: Setup, starts_inside: list[str]) -> list[str]:
     return notes
 
 
-TOOLS = {"ragdoll": Tool(_ragdoll, moves_keys=True, needs_poses=False, is_whole=True)}
+TOOLS = {"ragdoll": Tool(_ragdoll, moves_keys=True, needs_poses=False, is_whole=True, rank=lambda _: Rank.IN_THE_SET)}

@@ -22,7 +22,7 @@ from ..scene.channels import Channel, Channels
 from ..scene.keys import SAME_FRAME
 from ..scene.pin_pass import pinned_joints
 from ..scene.rig import Rig
-from ..scene.shot import NothingToDo, Result, Shot, Tool
+from ..scene.shot import NothingToDo, Rank, Result, Shot, Tool
 from ..scene.stepwise import Reading
 
 BLEND = 0.3  # seconds in which a chain leaves the keys, or returns to them
@@ -147,6 +147,6 @@ TOOLS = {
         needs_body=False,
         on_top=True,
         is_whole=True,
-        runs_last=lambda settings: not settings["moves_body"],
+        rank=lambda settings: Rank.IN_THE_SET if settings["moves_body"] else Rank.FOLLOWING,
     )
 }
