@@ -7,10 +7,11 @@ import pytest
 import sets
 from ground_fit import add_mesh
 from keyed_shots import HIPS_HEIGHT, character, curve_of, curves_of, go_to, key_at, millimetres, nudge, play
+from physics_shots import keyed, pose
 from poise.addon.scene import record
 from secondary_motion import add_chain
 from walks import performing, walk
-from weighed_shots import jump
+from weighed_shots import jump, keyed_rig
 
 
 def stairs(rise=0.17, **options):
@@ -46,9 +47,39 @@ def test_passes_that_are_added_backward_run_in_order_and_an_edit_of_the_fall_hol
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     poise.update(rig := bpy.data.objects[name])
-    assert millimetres(play(rig, [60]), seen) < 1
+    assert millimetres(play(rig, [60]), seen) < 1 and millimetres(play(rig, range(45)), before[:45]) < 0.1
     poise.revert(rig)
-    assert {channel for channel, keys in curves_of(rig).items() if keys != source.get(channel)} == {HIPS_HEIGHT}
+    assert curves_of(rig) == source
+
+
+def test_an_edit_of_a_fall_leaves_the_rest_of_it_until_its_key_is_deleted():
+    keys = {0: pose(), 12: pose(-0.1, 0.8, 20, -30), 30: pose(0, 0.95, 0, 120), 48: pose(0, 0.96)}
+    rig, frames = keyed_rig(lambda body: keyed(body, keys), list(keys)), range(49)
+    poise.inbetween(rig)
+    poise.ragdoll(rig, 16, 48, hits={})
+    before, curve = play(rig, frames), curve_of(rig, HIPS_HEIGHT)
+    curve.keyframe_points.insert(25, curve.evaluate(25) + 0.03)
+    seen = play(rig, [25])
+    for _ in range(2):
+        poise.update(rig)
+        after = play(rig, frames)
+        assert millimetres(after[25], seen) < 0.1 and key_at(curve, 25).type == "KEYFRAME"
+        assert millimetres(after[:17], before[:17]) < 0.1 and millimetres(after[34:], before[34:]) < 8
+    curve.keyframe_points.remove(key_at(curve, 25))
+    poise.update(rig)
+    assert millimetres(play(rig, frames), before) < 0.1
+
+
+def test_a_pose_that_physics_pinned_does_not_stop_a_fall_and_an_own_key_in_it_keeps_its_edit():
+    rig = jump(air=14)
+    poise.physics(rig)
+    nudge(key_at(curve := curve_of(rig, HIPS_HEIGHT), 47), value=-0.02)
+    standing = key_at(curve, 47).co.y
+    poise.ragdoll(rig, 32, 54)
+    assert play(rig, [47], ["hips"])[0, 0, 2] < 0.5
+    nudge(key_at(curve, 47), value=0.01)
+    poise.revert(rig)
+    assert key_at(curve, 47).co.y == pytest.approx(standing + 0.01, abs=1e-5)
 
 
 def test_a_renamed_ground_or_prop_can_be_chosen_anew():

@@ -13,6 +13,7 @@ from ...model_server.arrays import Array
 from .channels import Channel
 from .curves import Tolerances
 from .edits import Edits, find_edits, gained_keys, selected_like
+from .falls import Spans, take_aside
 from .keys import SAME_FRAME, distinct, eased, frames_of, is_among, nearest
 from .on_top import added_at, take_off
 from .record import NOTHING_ADDED, Pass
@@ -21,13 +22,14 @@ from .workspace import Workspace
 NO_CHANGE = 2e-7
 
 
-def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
+def return_to_source(work: Workspace, moving: Sequence[Pass], replaced: Spans) -> None:
     """Take in the animator's edits, and show their curves alone. Edits under the `moving` passes are pinned."""
     record, tracks = work.record, work.record.tracks
     if not (record.passes or record.unbaked):
         return
     old_poses = work.key_poses()
     edits = find_edits(tracks, work.found)
+    take_aside(work, edits, replaced)
     edited = {channel: _posed(work, channel, edits, old_poses) for channel in edits.posed}
     shown = take_off(work, edits, edited)
     posed = distinct(np.concatenate([[], *(edited[channel] for channel in work.body if channel in edited)]))

@@ -61,9 +61,9 @@ def take_off(work: Workspace, edits: Edits, posed: Channels) -> dict[Channel, di
     return shown
 
 
-def through_shown(track: Track, frames: Array, values: Array, spread: float) -> Array:
+def through_shown(shown: dict[float, float], frames: Array, values: Array, spread: float) -> Array:
     """A channel's values over `frames`, bent within `spread` frames to pass through those that the animator saw."""
-    at, seen = np.array(sorted(track.shown.items())).reshape(-1, 2).T
+    at, seen = np.array(sorted(shown.items())).reshape(-1, 2).T
     at, seen = at[is_among(at, frames)], seen[is_among(at, frames)]
     if not len(at):
         return values

@@ -7,6 +7,7 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, as_part
+from . import falls
 from .bodiless import Bodiless
 from .channels import Channel
 from .curves import Limits, Values
@@ -69,9 +70,10 @@ def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Ar
     is_pose &= ~is_among(frames, np.sort(slot.from_scene(result.partial)))
     distance = None if tool.moves_keys or item.settings.get("every_frame") else item.settings.get("tolerance")
     fixed = is_among(frames, pinned) if tool.moves_keys else is_pose.copy()
-    if tool.on_top:
+    edited = {channel: _edits_to_meet(work, item, channel, frames) for channel in result.wanted}
+    if tool.on_top or tool.returns:
         fixed[:] = False
-        result = _through_edits(work, result, frames, order)
+        result = _through_edits(edited, result, frames, order)
     fixed[[0, -1]] |= result.holds_ends[order]
     changed = _changed(result.wanted, result.present, order, fixed, tolerances, 0.1 if distance else 1)
     blocked = [channel for channel in changed if not _can_write(work, channel, frames, tool.unrolls)]
@@ -86,19 +88,33 @@ def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Ar
     if tool.on_top:
         influence = work.layers.influence(item.layer, frames) if item.layer else 1
         note_added(work, frames, {one: influence * (row - result.present[one][order]) for one, row in writable.items()})
-        keyed = {one: at | is_among(frames, np.sort([*work.record.tracks[one].shown])) for one, at in keyed.items()}
+    keyed = {one: at | is_among(frames, np.sort([*edited[one]])) if edited[one] else at for one, at in keyed.items()}
     new = writable.keys() - slot.curves.keys()
     writing = Writing(work, frames, writable, keyed, keep_added=tool.moves_keys, is_loop=result.is_loop)
     yield 0.7
     yield from as_part(writing.within(rig, distance, tolerances) if distance else writing.fitted(tolerances), 0.7, 1)
+    if tool.returns:
+        falls.mark(work, writable, frames)
     if len(work.repeated_poses()) and _spans(frames, poses):
         work.loop(new)
     return [*result.notes, *note]
 
 
-def _through_edits(work: Workspace, result: Result, frames: Array, order: slice) -> Result:
+def _edits_to_meet(work: Workspace, item: Pass, channel: Channel, frames: Array) -> dict[float, float]:
+    """Frame -> value, of the edits that bend this pass's result and not its input."""
+    tool, track = TOOLS[item.tool], work.record.tracks[channel]
+    shown = track.shown if tool.on_top else {}
+    if not track.fallen:
+        return shown
+    passes = work.record.passes
+    fall = next(place for place, one in enumerate(passes) if TOOLS[one.tool].returns)
+    follows = any((one.tool, one.start) == (item.tool, item.start) for one in passes[fall:])
+    return shown | falls.fallen_on(work, channel, frames) if follows else shown
+
+
+def _through_edits(edited: dict[Channel, dict[float, float]], result: Result, frames: Array, order: slice) -> Result:
     wanted = {
-        channel: through_shown(work.record.tracks[channel], frames, row[order], HOLD_SPREAD * frame_rate())[order]
+        channel: through_shown(edited[channel], frames, row[order], HOLD_SPREAD * frame_rate())[order]
         for channel, row in result.wanted.items()
     }
     return replace(result, wanted=wanted)

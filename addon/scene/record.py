@@ -55,6 +55,7 @@ class Track:
     # Under passes that lie on top: `held` is less what they added, (samples, frame and value), and this is with it.
     added: Array = field(default_factory=lambda: NOTHING_ADDED)
     shown: dict[float, float] = field(default_factory=dict)
+    fallen: dict[float, float] = field(default_factory=dict)  # as `held`, in a pass that replaces the motion
 
 
 @dataclass
@@ -67,9 +68,11 @@ class Record:
     unbaked: list[Unbaked] = field(default_factory=list)  # oldest first
 
     def retime(self, warp: Callable[[Array], Array]) -> None:
-        """Take unbaked motion along when the key poses move in time."""
+        """Take unbaked motion and edited falls along when the key poses move in time."""
         for item in self.unbaked:
             item.places = warp(item.places)
+        for track in (track for track in self.tracks.values() if track.fallen):
+            track.fallen = dict(zip(warp(np.array([*track.fallen])).tolist(), track.fallen.values(), strict=True))
 
 
 def exists(action: Any, handle: int) -> bool:
@@ -103,8 +106,10 @@ def load(action: Any, handle: int) -> Record:
             source = keys[used : used + sources]
             written = source if writtens is None else keys[used + sources : used + sources + writtens]
             used += sources + (writtens or 0)
-            count, shown = on_top or (0, ())
-            record.tracks[path, index] = Track(source, written, rest, dict(held), added[:count], dict(shown))
+            count, shown, *fallen = on_top or (0, ())
+            record.tracks[path, index] = Track(
+                source, written, rest, dict(held), added[:count], dict(shown), dict(*fallen)
+            )
             added = added[count:]
         record.unbaked = unbaked_motion.from_bytes(dense, list(record.tracks))
     return record
@@ -116,7 +121,8 @@ def save(action: Any, handle: int, record: Record) -> None:
         changed = track.written is not track.source
         count = len(track.written) if changed else None
         rows.append([path, index, len(track.source), count, track.rest, list(track.held.items())])
-        rows[-1] += [len(track.added), list(track.shown.items())] if len(track.added) or track.shown else []
+        if len(track.added) or track.shown or track.fallen:
+            rows[-1] += [len(track.added), list(track.shown.items()), list(track.fallen.items())]
         parts += [track.source, track.written] if changed else [track.source]
     passes = [asdict(item) for item in record.passes]
     outline = json.dumps(

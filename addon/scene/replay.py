@@ -11,8 +11,11 @@ import numpy as np
 
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, as_part, finish
+from . import falls
 from .bodiless import Bodiless, rig_or_bodiless
+from .channels import Channel
 from .holds import return_to_source
+from .keys import SAME_FRAME
 from .layer_order import with_layer
 from .layer_stage import take_change
 from .mapping import remember
@@ -20,7 +23,7 @@ from .one_pass import HOLD_SPREAD as HOLD_SPREAD
 from .one_pass import TOLERANCE as TOLERANCE
 from .one_pass import apply_pass, hold_poses, moves_keys
 from .passes import in_place_of_rivals, shares_frames, with_pass
-from .record import Pass
+from .record import Pass, load_outline
 from .requirements import Missing
 from .rig import Rig
 from .slot import Slot
@@ -109,11 +112,11 @@ def revise(armature: bpy.types.Object, change: Callable[[Workspace, Rig], Steps[
 
 
 def revert(armature: bpy.types.Object) -> None:
-    with Slot.editing(armature) as slot, Workspace.open(slot) as work:
+    with Slot.editing(armature) as slot, Workspace.open(slot, _body_if_replaced(slot)) as work:
         record = work.record
         if not record.unbaked:
             require_passes(work, "revert")
-        return_to_source(work, [])
+        return_to_source(work, [], _replaced(work))
         for item in reversed(record.unbaked):
             for channel in item.curves:
                 record.tracks[channel].source = item.restored(channel, record.tracks[channel].source)
@@ -128,7 +131,25 @@ def require_passes(work: Workspace, verb: str) -> None:
 
 def take_edits(work: Workspace) -> None:
     """Show the animator's own curves, with what they have changed since the last replay."""
-    return_to_source(work, [item for item in work.record.passes if moves_keys(item)])
+    return_to_source(work, [item for item in work.record.passes if moves_keys(item)], _replaced(work))
+
+
+def _replaced(work: Workspace) -> falls.Spans:
+    spans = []
+    for item in work.record.passes:
+        if item.tool in TOOLS and (returns := TOOLS[item.tool].returns):
+            goes_on = np.r_[work.key_poses(), work.repeated_poses()].max(initial=item.end) > item.end + SAME_FRAME
+            spans.append((item.start, item.end if returns(item.settings, goes_on) else item.end + 2 * SAME_FRAME))
+    return spans
+
+
+def _body_if_replaced(slot: Slot) -> list[Channel]:
+    """Revert needs the rig only to tell edits of a fall from others, and goes on without if that cannot be read."""
+    passes = load_outline(slot.action, slot.handle).passes
+    with suppress(PoiseError):
+        if any(item.tool in TOOLS and TOOLS[item.tool].returns for item in passes):
+            return list(Rig.of(slot.armature).channel_roles)
+    return []
 
 
 def replay(
@@ -139,6 +160,7 @@ def replay(
     if layered := [item for item in passes if item.layer]:
         work.layers.require_room(work.body)
         work.layers.require_unedited({item.layer for item in layered})
+    falls.forget_outside(work, _replaced(work))
     run, done = _Replay(work, rig, asked), 0
     for _, group in groupby(passes, lambda item: (item.layer, item.merged)):
         stage = list(group)

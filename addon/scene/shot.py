@@ -75,6 +75,8 @@ class Tool:
     needs_body: bool = True  # if not, it may be given a `Bodiless` rig
     unrolls: bool = False  # whether it may key on past the turn of a cyclic curve, which then repeats all of that
     on_top: bool = False  # whether edited poses are met after it, not before; see on_top.py
+    # For one that replaces the motion (see falls.py): whether it ends on the keys, given that key poses follow or not.
+    returns: Callable[[dict[str, Any], bool], bool] | None = None
     rank: Callable[[dict[str, Any]], Rank] = lambda settings: Rank.MOTION
 
 

@@ -16,8 +16,11 @@ from ...model_server.ragdoll.shapes import fit_capsules
 from ...model_server.ragdoll.simulate import Setup, Unstable, simulate
 from ...model_server.ragdoll.units import GRAVITY, LEG
 from ...model_server.steps import Steps, as_part
+from ..scene.chain_keys import showing
+from ..scene.channels import Channels
+from ..scene.edits import SNAP
 from ..scene.flesh import skin_by_joint
-from ..scene.keys import SAME_FRAME, is_among
+from ..scene.keys import SAME_FRAME, is_among, nearest
 from ..scene.mass import mass_of
 from ..scene.meshes import chosen_objects
 from ..scene.obstacles import read_obstacles
@@ -86,8 +89,8 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
 
     notes = _notes(setup, starts_inside)
     motion = blending.with_stretch(motion, keys, np.minimum(strengths, balance)[None])
-    duration, held = _blend_out(shot) / fps, is_among(shot.frames, shot.pinned)
-    is_edited = held.any()
+    duration, (rows, edits) = _blend_out(shot) / fps, _edits(shot)
+    held = np.isin(np.arange(len(keys)), rows)
     held[[0, -1]] |= True, bool(duration)
     if duration:
         if (slide := _slide(motion, keys, duration) / body.leg_length) > FAR_SLIDE:
@@ -96,11 +99,20 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
                 "Move those keys to it, and Update."
             )
         motion = blending.blend_back(body, setup.capsules, motion, keys, duration)
-    if is_edited:
-        motion = blending.through_pins(body, motion, keys, held)
+    if edits:
+        motion = blending.through_pins(
+            body, motion, (yield from as_part(_edited(shot, keys, rows, edits), 0.75, 0.75)), held
+        )
     wanted, present = yield from as_part(reading.solved(motion), 0.75, 1)
     speeds = rot.length(np.diff(motion.positions, axis=0)).max(axis=(1, 2))
-    wanted = wound(rig.build.layout, wanted, present, held, speeds)
+    anchors = dict(present)
+    unedited = rig.read(shot.frames).channels if edits.keys() - wanted.keys() else {}
+    for channel, values in edits.items():
+        if channel not in wanted:  # such as a scale, which the fall leaves alone
+            wanted[channel] = present[channel] = unedited[channel]
+        anchors[channel] = present[channel].copy()
+        anchors[channel][rows] = values
+    wanted = wound(rig.build.layout, wanted, anchors, held, speeds)
     return Result(wanted, present, notes, holds_ends=(True, bool(duration)))
 
 
@@ -114,21 +126,41 @@ def _require_no_repeats(shot: Shot) -> None:
         )
 
 
-def _own_poses(shot: Shot) -> Array:
-    """A pinned pose is an edit of the fall, and tells nothing about the animation."""
-    return shot.poses[~is_among(shot.poses, shot.pinned) | (shot.poses <= shot.frames[0] + SAME_FRAME)]
+def _edits(shot: Shot) -> tuple[Array, Channels]:
+    """The rows of the shot's frames on which the animator has edited the fall, and the values that they saw there."""
+    frames = sorted({frame for track in shot.tracks.values() for frame in track.fallen})
+    places = shot.slot.to_scene(np.array(frames))
+    inside = np.flatnonzero(is_among(places, shot.frames[1:], SNAP))
+    edits = {
+        channel: np.array([track.fallen[frames[place]] for place in inside])
+        for channel, track in shot.tracks.items()
+        if len(inside) and len(track.fallen) == len(frames)
+    }
+    return nearest(shot.frames, places[inside]), edits
+
+
+def _edited(shot: Shot, keys: Motion, rows: Array, edits: Channels) -> Steps[Motion]:
+    """`keys` with the edited poses in their `rows`."""
+    rig = shot.rig
+    sample, layout = rig.read(shot.frames[rows]), rig.build.layout
+    layer, values = sample.layer, sample.snapshot.values
+    own = (layer.to_action(values) if layer else values).copy()
+    for channel, row in edits.items():
+        own[:, *layout.cells[channel]] = row
+    snapshot = yield from showing(rig.armature, layout, sample.snapshot, layer.to_shown(own) if layer else own)
+    poses, root, local = rig.build.joints.motion(snapshot, frame_rate()), keys.root.copy(), keys.local.copy()
+    root[rows], local[rows] = poses.root, poses.local
+    return replace(keys, root=root, local=local)
 
 
 def _approach(shot: Shot) -> Motion:
     """The way into the hand-over. At the first key pose there is none, so the way out is played in reverse."""
-    start, poses, span = shot.frames[0], _own_poses(shot), APPROACH * frame_rate()
+    start, poses, span = shot.frames[0], shot.poses, APPROACH * frame_rate()
     earliest = np.r_[poses, shot.repeats].min(initial=start)
     if earliest < start - SAME_FRAME:
         return shot.rig.read(np.linspace(max(start - span, earliest), start, APPROACH_SAMPLES)).motion
-    onward = shot.rig.read(np.linspace(start, start + span, APPROACH_SAMPLES)).motion
-    is_edit_next = is_among(shot.poses[shot.poses > start + SAME_FRAME][:1], shot.pinned).any()
     # The times fall, so the velocities keep their sign.
-    return replace(onward[[0] * len(onward)], times=onward.times[::-1]) if is_edit_next else onward[::-1]
+    return shot.rig.read(np.linspace(start, start + span, APPROACH_SAMPLES)).motion[::-1]
 
 
 def _colliders(shot: Shot) -> list[Any]:
@@ -145,9 +177,9 @@ def _has_floor(shot: Shot, colliders: list[Any]) -> bool:
 
 
 def _find_floor(shot: Shot, keys: Motion, obstacles: list[Obstacle]) -> Steps[float]:
-    body, start, poses = shot.rig.body, shot.frames[0], _own_poses(shot)
-    nearest = np.sort(poses[np.argsort(np.abs(poses - start))[:MOST_POSES]])
-    sample = yield from Reading.of(shot.rig, nearest if len(poses) else shot.frames[:1])
+    body, start, poses = shot.rig.body, shot.frames[0], shot.poses
+    nearby = np.sort(poses[np.argsort(np.abs(poses - start))[:MOST_POSES]])
+    sample = yield from Reading.of(shot.rig, nearby if len(poses) else shot.frames[:1])
     level = floor.standing_level(body, sample.motion, sample.floor)
     return floor.under_obstacles(level, obstacles, keys.positions[0, [0, *(leg.middle for leg in body.legs)]])
 
@@ -159,12 +191,16 @@ def _hit(shot: Shot, keys: Motion, after: float, part: str, direction: Any, stre
     return Hit(time, shot.rig.body.skeleton.index[shot.rig.role_of(part)], rot.unit(np.array(direction)), strength)
 
 
+def _returns(settings: dict[str, Any], goes_on: bool) -> bool:
+    return goes_on if settings["blend_out"] is None else settings["blend_out"] > 0
+
+
 def _blend_out(shot: Shot) -> float:
     """In frames. Left to itself, the ragdoll blends back only if the animation goes on after it."""
     start, end = shot.frames[[0, -1]]
     if shot.settings["blend_out"] is not None:
         return min(shot.settings["blend_out"], end - start)
-    goes_on = np.r_[_own_poses(shot), shot.repeats].max(initial=end) > end + SAME_FRAME
+    goes_on = np.r_[shot.poses, shot.repeats].max(initial=end) > end + SAME_FRAME
     return min(USUAL_BLEND * frame_rate(), (end - start) / 2) if goes_on else 0.0
 
 
@@ -188,4 +224,8 @@ def _notes(setup: Setup, starts_inside: list[str]) -> list[str]:
     return notes
 
 
-TOOLS = {"ragdoll": Tool(_ragdoll, moves_keys=True, needs_poses=False, is_whole=True, rank=lambda _: Rank.IN_THE_SET)}
+TOOLS = {
+    "ragdoll": Tool(
+        _ragdoll, moves_keys=True, needs_poses=False, is_whole=True, returns=_returns, rank=lambda _: Rank.IN_THE_SET
+    )
+}
