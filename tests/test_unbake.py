@@ -178,10 +178,42 @@ def test_smoothing_takes_out_noise_and_spikes_and_keeps_free_fall():
     falling = replace(still, root=still.root - 4.9 * still.times[:, None] ** 2 * rot.UP)
     noise = random.normal(0, 0.01, (*still.local.shape[:2], 3))
     noise[30, 3] = 1
-    cleaned = cleaning.without_jitter(BODY, replace(falling, local=rot.exp(noise) @ falling.local), 0.5)
+    mended, glitches = cleaning.without_glitches(BODY, replace(falling, local=rot.exp(noise) @ falling.local))
+    cleaned = cleaning.without_jitter(BODY, mended, 0.5)
+    assert glitches.tolist() == [30]
     left = rot.log(cleaned.local @ rot.inverse(falling.local))
     assert np.abs(cleaned.root - falling.root).max() < 1e-6 and np.abs(left).max() < 0.05
     assert np.diff(left, 2, axis=0).std() < 0.35 * np.diff(noise[:25], 2, axis=0).std()
+
+
+@pytest.mark.parametrize(
+    ("angles", "fps"),
+    [([0, 0.6, 1.2, 0.6], 30), ([0, 1.2, 1.2, 1.2, 1.2], 30), ([0, 0.5, 0] * 4, 30), ([0, 0.8], 12)],
+    ids=["jab", "snap", "shake", "wave"],
+)
+def test_fast_motion_is_neither_a_glitch_nor_jitter(angles, fps):
+    motion = replace(standing(), times=np.arange(60) / fps)
+    motion.local[20 : 20 + len(angles), BODY.arms[0].upper] = rot.about_z(np.array(angles))
+    mended, glitches = cleaning.without_glitches(BODY, motion)
+    moved = cleaning.without_jitter(BODY, mended, 1).positions - motion.positions
+    assert not len(glitches) and rot.length(moved).max() < 0.02 * BODY.leg_length
+
+
+def test_joints_that_make_up_for_a_glitch_are_mended_with_it():
+    still = standing()
+    world = still.rotations.copy()
+    world[30, 0] = rot.exp(np.array([2.5, 0, 0]))
+    mended, glitches = cleaning.without_glitches(BODY, still.with_rotations(world))
+    assert glitches.tolist() == [30] and np.abs(mended.positions - still.positions).max() < 1e-6
+
+
+def test_a_mended_glitch_is_reported_and_can_be_kept(rig):
+    sound = play(rig, [16])
+    nudge(key_at(curve_of(rig, HIPS_HEIGHT), 16), value=0.5)
+    jumped = play(rig, [16])
+    (note,) = poise.unbake(rig).notes
+    assert "jump at frame 16." in note and millimetres(play(rig, [16]), sound) < 30
+    assert not poise.unbake(rig, smoothing=0).notes and millimetres(play(rig, [16]), jumped) < 30
 
 
 def test_a_creeping_foot_stands_still_at_any_level():

@@ -12,6 +12,8 @@ from .curves import Limits, Values
 from .rig import Rig
 from .workspace import Workspace
 
+# How far one fitted channel may move the body, in leg lengths, unless a pass has its own tolerance.
+TOLERANCE = 0.0015
 VALUES_A_STEP = 100_000  # channels times frames that are fitted and written in one step
 FRAMES_A_STEP = 250
 MOST_ROUNDS = 8

@@ -11,7 +11,7 @@ from . import falls
 from .bodiless import Bodiless
 from .channels import Channel
 from .curves import Limits, Values
-from .fitting import Writing
+from .fitting import TOLERANCE, Writing
 from .holds import apply_holds
 from .keys import SAME_FRAME, frames_of, is_among
 from .on_top import note_added, through_shown
@@ -24,8 +24,6 @@ from .tools import TOOLS, Shot
 from .workspace import Workspace
 from .world import frame_rate
 
-# How far one fitted channel may move the body, in leg lengths, unless a pass has its own tolerance.
-TOLERANCE = 0.0015
 OTHER_TOLERANCE = 1e-3  # of a channel outside the body, until a tool tells it
 HOLD_SPREAD = 0.25  # seconds
 

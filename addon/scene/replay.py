@@ -14,13 +14,13 @@ from ...model_server.steps import Steps, as_part, finish
 from . import falls
 from .bodiless import Bodiless, rig_or_bodiless
 from .channels import Channel
+from .fitting import TOLERANCE as TOLERANCE
 from .holds import return_to_source
 from .keys import SAME_FRAME
 from .layer_order import with_layer
 from .layer_stage import take_change
 from .mapping import remember
 from .one_pass import HOLD_SPREAD as HOLD_SPREAD
-from .one_pass import TOLERANCE as TOLERANCE
 from .one_pass import apply_pass, hold_poses, moves_keys
 from .passes import in_place_of_rivals, shares_frames, with_pass
 from .record import Pass, load_outline
@@ -99,16 +99,22 @@ def update_in_steps(armature: bpy.types.Object) -> Steps[Outcome]:
     return revise(armature, lambda work, _rig: require_passes(work, "update"))
 
 
-def revise(armature: bpy.types.Object, change: Callable[[Workspace, Rig], Steps[None] | None]) -> Steps[Outcome]:
-    """Take in the animator's edits, let `change` alter their curves or the passes, and replay. All or nothing."""
+def revise(
+    armature: bpy.types.Object, change: Callable[[Workspace, Rig], Steps[list[str] | None] | None]
+) -> Steps[Outcome]:
+    """Take in the animator's edits, let `change` alter their curves or the passes, and replay. All or nothing.
+
+    Its steps may return notes.
+    """
     rig = rig_or_bodiless(armature)
     with Slot.editing(armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
         take_edits(work)
-        share = 0.0
+        share, notes = 0.0, None
         if steps := change(work, rig):
             share = 0.5
-            yield from as_part(steps, 0, share)
-        return (yield from as_part(replay(work, rig), share, 1))
+            notes = yield from as_part(steps, 0, share)
+        outcome = yield from as_part(replay(work, rig), share, 1)
+    return replace(outcome, notes=(*(notes or ()), *outcome.notes))
 
 
 def revert(armature: bpy.types.Object) -> None:

@@ -32,6 +32,7 @@ DENSE = 0.25  # keys a frame
 PLANTED_SHARE = 0.04  # of the tolerance: a planted foot shows the error of every curve above it as a wobble
 CONSTANT_SHARE = 0.01
 SUBTLE = 0.05  # the share of their own range that small motions, as of a face, are fitted to
+MOST_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Options:
     plant_feet: bool
 
 
-def unbake(work: Workspace, rig: Rig, start: float, end: float, options: Options) -> Steps[None]:
-    """Make key poses the source over these frames of the scene, and add the pass that fills in between."""
+def unbake(work: Workspace, rig: Rig, start: float, end: float, options: Options) -> Steps[list[str]]:
+    """Make key poses the source over these frames of the scene, and add the pass that fills in. Returns notes."""
     slot, record = work.slot, work.record
     distance = options.tolerance or TOLERANCE * rig.body.leg_length
     first, last = sorted((slot.from_scene(start), slot.from_scene(end)))
@@ -55,7 +56,7 @@ def unbake(work: Workspace, rig: Rig, start: float, end: float, options: Options
     required = _required_poses(work, frames, options.keys)
 
     ends = _continues(work, keyed, first, last)
-    motion, values = yield from as_part(_cleaned(work, rig, frames, options, ends), 0, 0.6)
+    motion, values, mended = yield from as_part(_cleaned(work, rig, frames, options, ends), 0, 0.6)
     tolerances, shares = rig.tolerances(distance), _tolerance_shares(work, rig, motion)
     values = {one: row for one, row in values.items() if one in keyed or np.ptp(row) > PLANTED_SHARE * tolerances[one]}
     values = {channel: row for channel, row in values.items() if slot.is_writable(channel)}
@@ -87,6 +88,16 @@ def unbake(work: Workspace, rig: Rig, start: float, end: float, options: Options
     record.unbaked.append(unbaked)
     passes, _ = with_pass(record.passes, Pass("unbake", first, last, {"tolerance": distance}), moves_keys)
     record.passes = sorted(passes, key=lambda item: item.tool != "unbake")
+    return [_glitch_note(mended)] if len(mended) else []
+
+
+def _glitch_note(frames: Array) -> str:
+    listed = ", ".join(f"{frame:g}" for frame in frames[:MOST_LISTED])
+    more = f" and {len(frames) - MOST_LISTED} more" if len(frames) > MOST_LISTED else ""
+    return (
+        f"Unbake mended a one-frame jump at frame{'s' * (len(frames) > 1)} {listed}{more}. "
+        "If that was meant, run it again with Smoothing at 0."
+    )
 
 
 def _show_dense(work: Workspace, first: float, last: float) -> dict[Channel, Array]:
@@ -156,20 +167,23 @@ def _in_order(work: Workspace, rows: Array) -> Array:
 
 def _cleaned(
     work: Workspace, rig: Rig, frames: Array, options: Options, ends: tuple[bool, bool]
-) -> Steps[tuple[Motion, Channels]]:
-    """The cleaned motion, and the channels that cleaning needs, in the action's order."""
-    reading = yield from as_part(Reading.of(rig, _in_order(work, work.slot.to_scene(frames))), 0, 0.4)
-    motion = reading.motion
+) -> Steps[tuple[Motion, Channels, Array]]:
+    """The cleaned motion, the channels that it needs in the action's order, and the scene's frames with glitches."""
+    frames = _in_order(work, work.slot.to_scene(frames))
+    reading = yield from as_part(Reading.of(rig, frames), 0, 0.4)
+    mended, glitches = reading.motion, np.zeros(0, dtype=int)
     if not (options.smoothing or options.plant_feet):
-        return motion, {}
+        return mended, {}, frames[glitches]
     yield 0.4
-    motion = cleaning.without_jitter(rig.body, motion, options.smoothing)
+    if options.smoothing:
+        mended, glitches = cleaning.without_glitches(rig.body, mended)
+    motion = cleaning.without_jitter(rig.body, mended, options.smoothing)
     yield 0.45
     motion = cleaning.without_slide(rig.body, motion) if options.plant_feet else motion
     yield 0.5
-    motion = cleaning.faded(reading.motion, motion, ends)
+    motion = cleaning.faded(mended, motion, ends)
     wanted, _ = yield from as_part(reading.solved(motion), 0.55, 1)
-    return motion, {channel: _in_order(work, row) for channel, row in wanted.items()}
+    return motion, {channel: _in_order(work, row) for channel, row in wanted.items()}, frames[glitches]
 
 
 def _unwound(work: Workspace, values: Mapping[Channel, Array]) -> Channels:
