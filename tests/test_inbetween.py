@@ -67,7 +67,7 @@ def test_place_heading_and_frame_rate_do_not_matter():
     elsewhere = fill([moved(pose, (40, 3, -2), 2.5) for pose in poses], [0, 1], floor=-2.0)
     np.testing.assert_allclose(elsewhere.positions, moved(here, (40, 3, -2), 2.5).positions, atol=1e-4)
     ends = [0, *BODY.feet]
-    np.testing.assert_allclose(fill(poses, [0, 1], fps=48).positions[::2, ends], here.positions[:, ends], atol=0.01)
+    np.testing.assert_allclose(fill(poses, [0, 1], fps=48).positions[::2, ends], here.positions[:, ends], atol=5e-3)
 
 
 def test_a_symmetric_jump_leaves_on_both_feet():

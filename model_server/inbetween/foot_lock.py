@@ -15,6 +15,7 @@ from .stances import Stances
 
 SAMPLES = 2 * features.CONTACT_BINS - 1  # every bin, and the points half way between
 SHARES = np.linspace(0, 1, SAMPLES)
+WITHIN_A_STEP = (np.arange(4) + 0.5) / 4
 # In leg lengths and seconds.
 STEP_HEIGHT, FULL_STEP, STEP_TIME = 0.055, 0.35, 0.35
 HEEL_OR_BALL = 0.03  # the difference in height over which the weight goes from one to the other
@@ -25,7 +26,7 @@ FOOT_AXES = np.array([[2 * foot, 2 * foot + 1] for foot in standard.BODY.feet])
 
 def lock_feet(body: Humanoid, poses: Array, times: Array, is_key: Array, stances: Stances) -> None:
     """Correct the feet in `poses` (frames, VECTORS, 3), but for the frames that are keys. Both ends are keys."""
-    stance = stances.firmness((times[1:] + times[:-1]) / 2)
+    stance = np.stack([stances.firmness(times[:-1] + share * np.diff(times)) for share in WITHIN_A_STEP], axis=2)
     axes = _without_swivel(poses[:, FOOT_AXES], stance, times, is_key)
     soles, ankles = sole_levers(body, axes), poses[:, features.ANKLES]
     middle = (soles[1:] + soles[:-1]) / 2
@@ -62,7 +63,7 @@ def _without_swivel(axes: Array, stance: Array, times: Array, is_key: Array) -> 
     left = axes[..., 0, :]
     swivel = np.diff(np.unwrap(np.arctan2(left[..., 1], left[..., 0]), axis=0), axis=0)
     flat = np.interp(rot.unit(axes[1:, :, 1] + axes[:-1, :, 1])[..., 2], np.cos(np.radians((30, 15))), (0, 1))
-    change = without_slip(swivel[..., None], stance * flat, times, is_key)[..., 0]
+    change = without_slip(swivel[..., None], stance * flat[..., None], times, is_key)[..., 0]
     return axes @ rot.about_z(-change / (1 + (change / MOST_SWIVEL_HELD) ** 4) ** 0.25)
 
 
