@@ -189,7 +189,7 @@ def test_a_key_on_a_curve_that_poise_made_leaves_the_other_poses(rig):
     seen = where(rig)
     for _ in range(2):
         poise.update(rig)
-        assert millimetres(play(rig, POSES), poses) < 0.01 and millimetres(play(rig, [6]), seen) < 2
+        assert millimetres(play(rig, POSES), poses) < 0.01 and millimetres(play(rig, [6]), seen) < 0.01
 
 
 def slide_pose(rig):

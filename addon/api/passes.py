@@ -25,7 +25,7 @@ def clear_generated(armature: bpy.types.Object, start: float | None = None, end:
     """Remove what passes have made in the gaps of a range. The animator's keys there are exactly as they set them."""
     require_posable(armature)
     first, last = frame_range(start, end)
-    return replay.revise(armature, lambda work, _rig: pass_changes.clear(work, first, last))
+    return replay.revise(armature, lambda work, rig: pass_changes.clear(work, rig, first, last))
 
 
 def revert(armature: bpy.types.Object) -> None:

@@ -12,6 +12,7 @@ from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ...model_server.inbetween.parts import part_of
 from . import marks as stored
+from .bodiless import Bodiless
 from .channels import Channel, bone_path
 from .edits import find_edits
 from .keys import SAME_FRAME, distinct, frames_of, is_among
@@ -76,6 +77,18 @@ def own_keys(rig: Rig, slot: Slot) -> tuple[dict[Channel, Array], Array]:
     edited = find_edits(work.record.tracks, work.found).sources if work.record.passes else work.found
     sources = {channel: edited.get(channel, work.record.tracks[channel].source) for channel in work.body}
     return sources, slot.to_scene(np.array(work.record.pinned))
+
+
+def gap_ends(work: Workspace, rig: Rig) -> Array:
+    """The key poses, in the action's frames, but for those that Inbetween passes through as partial keys."""
+    poses = work.key_poses()
+    loose = [item for item in work.record.passes if item.settings.get("partial_keys")]
+    if not loose or isinstance(rig, Bodiless):
+        return poses
+    sources = {channel: work.record.tracks[channel].source for channel in work.body}
+    partial = KeyPoses.of(rig, work.slot, sources, work.slot.to_scene(np.array(work.record.pinned))).partial
+    inside = np.any([item.covers(poses) for item in loose], axis=0)
+    return poses[~(inside & is_among(poses, np.sort(work.slot.from_scene(partial))))]
 
 
 def selected_range(armature: bpy.types.Object) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from ...model_server.motion.contacts import runs
 from ...model_server.steps import Steps, as_part
 from .bodiless import rig_or_bodiless
 from .channels import Channel, Channels
+from .key_poses import gap_ends
 from .keys import (
     ADDED,
     EASING,
@@ -57,7 +58,7 @@ def refresh(work: Workspace, rig: Rig) -> Steps[Outcome]:
     if len(work.repeated_poses()) or any(_is_indivisible(item) for item in record.passes):
         return (yield from as_part(replay(work, rig), 0.1, 1))
     yield 0.1
-    windows, notes = _windows(work, _touched(work, before), _borders(work, poses, shown)), list[str]()
+    windows, notes = _windows(work, _touched(work, before), _borders(work, rig, poses, shown)), list[str]()
     for done, (start, end) in enumerate(windows):
         work.window = start, end
         passes = [item for item in record.passes if _reaches(work, item)]
@@ -103,9 +104,9 @@ def _differing(first: Array, second: Array) -> Array:
     return np.array([row[0] for row in set(map(tuple, first.tolist())) ^ set(map(tuple, second.tolist()))])
 
 
-def _borders(work: Workspace, poses: Array, shown: Channels) -> Array:
+def _borders(work: Workspace, rig: Rig, poses: Array, shown: Channels) -> Array:
     """The old poses at which a replay would give what is `shown` now, so that the two can be joined."""
-    agrees = is_among(poses, work.key_poses())
+    agrees = is_among(poses, gap_ends(work, rig))
     for channel, values in shown.items():
         own = work.slot.evaluate(channel, poses)
         if held := work.record.tracks[channel].held:

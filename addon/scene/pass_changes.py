@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...model_server.errors import PoiseError
+from .key_poses import gap_ends
 from .keys import SAME_FRAME
 from .replay import require_passes
+from .rig import Rig
 from .workspace import Workspace
 
 STRAIGHT = 1e-6
@@ -33,10 +35,10 @@ def remove_layer(work: Workspace, layer: str) -> None:
     work.record.passes = [item for item in work.record.passes if item.layer != layer]
 
 
-def clear(work: Workspace, start: float, end: float) -> None:
+def clear(work: Workspace, rig: Rig, start: float, end: float) -> None:
     """Take the passes off these frames of the scene, and off the rest of each gap that they touch."""
     require_passes(work, "clear")
-    poses = work.key_poses()
+    poses = gap_ends(work, rig)
     first, last = sorted((work.slot.from_scene(start), work.slot.from_scene(end)))
     # A pass does nothing outside the key poses, so a range that reaches the first or last leaves it no stub there.
     first = poses[1:][poses[1:] < first + SAME_FRAME].max(initial=-np.inf)
