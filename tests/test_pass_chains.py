@@ -7,8 +7,13 @@ import pytest
 import sets
 from ground_fit import add_mesh
 from keyed_shots import HIPS_HEIGHT, character, curve_of, curves_of, go_to, key_at, millimetres, nudge, play
-from physics_shots import keyed, pose
+from physics_shots import keyed, person, pose
 from poise.addon.scene import record
+from poise.addon.scene.pin_pass import PinnedShot
+from poise.addon.scene.rig import Rig
+from poise.model_server.physics.carry import carry
+from poise.model_server.physics.cycles import Cycle
+from poise.model_server.physics.shot import Shot
 from secondary_motion import add_chain
 from walks import performing, walk
 from weighed_shots import jump, keyed_rig
@@ -82,6 +87,25 @@ def test_a_pose_that_physics_pinned_does_not_stop_a_fall_and_an_own_key_in_it_ke
     assert key_at(curve, 47).co.y == pytest.approx(standing + 0.01, abs=1e-5)
 
 
+def test_a_pose_keyed_over_a_faint_fall_stays_as_it_was_seen():
+    poise.ragdoll(rig := jump(air=14), 32, 48, blend_out=0, layer=True, influence=0.6)
+    poise.auto_pose(rig, {"hand.L": play(rig, [42], ["hand.L"])[0, 0] + (0, 0, 0.15)}, key=True)
+    seen = play(rig, [42])
+    for step in (poise.update, poise.merge_down):
+        step(rig)
+        assert millimetres(play(rig, [42]), seen) < 3
+
+
+def test_physics_can_be_called_in_parts():
+    body = person()
+    motion, pinned = keyed(body, {0: pose(), 6: pose(height=0.9), 12: pose()}), np.arange(13) == 12
+    longer, pins, seams = (cycle := Cycle.find(motion, body.leg_length)).unrolled(pinned)
+    assert np.array_equal(pins, seams) and np.allclose(cycle.rolled(longer).positions, motion.positions)
+    shot, shift = Shot.of(body, motion, 0.0, 9.81, pinned), np.tile((0, 0, -0.05), (13, 1))
+    lowered = carry(shot, shift, np.tile(np.eye(3), (13, 1, 1)))
+    assert millimetres(shot.mass.centre(lowered), shot.centre + shift) < 1
+
+
 def test_a_renamed_ground_or_prop_can_be_chosen_anew():
     rig, ground, rail = performing(walk, seconds=0.5), stairs(), empty("Rail")
     poise.adapt_to_ground(rig, ground)
@@ -112,6 +136,8 @@ def test_following_pins_does_not_shake_the_trunk():
     go_to(49)
     poise.auto_pose(rig, {}, key=True)
     poses = play(rig, (1, 49))
+    ends = np.array([1.0, 49.0])
+    assert millimetres(PinnedShot(Rig.of(rig), ends, ends).followed(0.0).root, poses[:, 0]) < 1
     poise.follow_pins(rig)
     assert millimetres(play(rig, (1, 49)), poses) < 0.1
     assert millimetres(play(rig, (17, 33), ["hand.L"])[:, 0], [(0.3, -0.55, 1.3), (0.2, -0.5, 0.7)]) < 5
@@ -156,6 +182,7 @@ def test_wrong_switches_and_numbers_are_refused():
         ("True or False", lambda: poise.weigh(rig, life_size=np.nan)),
         ("finite", lambda: poise.physics(rig, impact=10**400)),
         ("frame", lambda: poise.set_jump_height(rig, 0.5, -1e300, apply=False)),
+        ("last frame", lambda: poise.ragdoll(rig, 2e6, 2e6 + 10)),
         ("deleted", lambda: poise.pin_interval(rig, "hand.R", prop, point=gone)),
     ]:
         with pytest.raises(poise.PoiseError, match=message):

@@ -10,11 +10,15 @@ from typing import TypeAlias
 import numpy as np
 
 from ...model_server.arrays import Array
-from .channels import Channel
+from .channels import Channel, Channels
 from .edits import SNAP, Edits
 from .keys import GENERATED, KEYFRAME, SAME_FRAME, distinct, frames_of, is_among, nearest, shift
+from .layer_stage import influence_of
+from .layer_values import combined, difference, with_siblings
+from .record import Pass
 from .workspace import Workspace
 
+FAINTEST = 0.1  # influence that an edited pose still makes up for
 Spans: TypeAlias = Sequence[tuple[float, float]]  # frames of the action, without their ends
 
 
@@ -54,19 +58,29 @@ def fallen_frames(work: Workspace) -> Array:
     return np.array(sorted({frame for track in work.record.tracks.values() for frame in track.fallen}))
 
 
-def fallen_on(work: Workspace, channel: Channel, frames: Array) -> dict[float, float]:
-    """A channel's edited values, each on the nearest of `frames`, since retiming leaves them in between."""
-    edited = work.record.tracks[channel].fallen.items()
-    return {float(frames[nearest(frames, at)]): value for at, value in edited if is_among(np.array(at), frames, SNAP)}
+def poses_to_meet(work: Workspace, item: Pass, frames: Array) -> tuple[Array, Channels]:
+    """The rows of `frames` that were edited, and the values that show as they were seen at the pass's influence."""
+    tracks, times = work.record.tracks, fallen_frames(work)
+    count, times = len(times), times[is_among(times, frames, SNAP)]  # retiming leaves them between frames
+    rows = nearest(frames, times)
+    seen = {
+        channel: np.array([track.fallen[at] for at in times.tolist()])
+        for channel, track in tracks.items()
+        if len(times) and len(track.fallen) == count
+    }
+    if not seen or (influence := influence_of(work, item, frames[rows])).min() == 1:
+        return rows, seen
+    under = {channel: work.slot.evaluate(channel, frames[rows]) for channel in with_siblings(seen)}
+    full = combined(under, difference(under, under | seen), 1 / np.maximum(influence, FAINTEST))
+    return rows, {channel: full[channel] for channel in seen}
 
 
 def mark(work: Workspace, channels: Iterable[Channel], frames: Array) -> None:
-    """Show the keys of the edited poses as the animator's."""
-    for channel in channels:
-        if edited := fallen_on(work, channel, frames):
-            keys = work.curves[channel].copy()
-            keys["type"][is_among(frames_of(keys), np.sort([*edited])) & (keys["type"] == GENERATED)] = KEYFRAME
-            work.show({channel: keys})
+    """Show the keys on these frames as the animator's."""
+    for channel in channels if len(frames) else ():
+        keys = work.curves[channel].copy()
+        keys["type"][is_among(frames_of(keys), frames) & (keys["type"] == GENERATED)] = KEYFRAME
+        work.show({channel: keys})
 
 
 def _within(frames: Array, spans: Spans) -> Array:

@@ -22,7 +22,7 @@ from .workspace import Workspace
 NO_CHANGE = 2e-7
 
 
-def return_to_source(work: Workspace, moving: Sequence[Pass], replaced: Spans) -> None:
+def return_to_source(work: Workspace, moving: Sequence[Pass], replaced: Spans = ()) -> None:
     """Take in the animator's edits, and show their curves alone. Edits under the `moving` passes are pinned."""
     record, tracks = work.record, work.record.tracks
     if not (record.passes or record.unbaked):

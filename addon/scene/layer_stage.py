@@ -35,14 +35,19 @@ def take_change(work: Workspace, before: Mapping[Channel, Array], passes: Sequen
     change = difference(old, new)
     if name:
         work.layers.curves[name] = yield from as_part(_layer_keys(work, frames, change), 0.4, 0.7)
-    merged = passes[0].merged
-    influence = np.interp(frames, *np.array(merged["influence"]).T) if merged else work.layers.influence(name, frames)
+    influence = influence_of(work, passes[0], frames)
     if influence.min() == 1:
         work.show({channel: after[channel] for channel in changed})
     elif influence.max() > 0:
         shown, poses = combined(old, change, influence), is_among(frames, work.key_poses())
         writing = Writing(work, frames, {one: shown[one] for one in changed}, dict.fromkeys(changed, poses), True)
         yield from as_part(writing.fitted(work.tolerances), 0.7, 1)
+
+
+def influence_of(work: Workspace, item: Pass, frames: Array) -> Array:
+    if item.merged:
+        return np.interp(frames, *np.array(item.merged["influence"]).T)
+    return work.layers.influence(item.layer, frames) if item.layer else np.ones(len(frames))
 
 
 def _reach(work: Workspace, channels: list[Channel], passes: Sequence[Pass]) -> list[float]:

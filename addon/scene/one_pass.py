@@ -1,6 +1,7 @@
 """One pass of a replay: its tool is given the shot, and what that changes is keyed."""
 
 from dataclasses import replace
+from itertools import dropwhile
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, as_part
 from . import falls
 from .bodiless import Bodiless
-from .channels import Channel
+from .channels import Channel, Channels
 from .curves import Limits, Values
 from .fitting import TOLERANCE, Writing
 from .holds import apply_holds
@@ -59,8 +60,19 @@ def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Ar
     playing, repeats = (in_scene(times[slot.plays(times)]) for times in (poses, work.repeated_poses()))
     tracks = {channel: work.record.tracks[channel] for channel in work.body}
     span = in_scene(np.array(span_of(work, item)))
+    rows, fallen = _falls_to_meet(work, item, frames)
     shot = Shot(
-        rig, in_scene(frames), playing, repeats, in_scene(pinned), item.settings, span, slot, tracks, work.record
+        rig,
+        in_scene(frames),
+        playing,
+        repeats,
+        in_scene(pinned),
+        item.settings,
+        span,
+        slot,
+        tracks,
+        work.record,
+        (slot.to_scene(frames[rows]), fallen),
     )
     result = yield from as_part(tool.run(shot), 0, 0.7)
     tolerances: Limits = rig_tolerances | dict(result.tolerances)
@@ -68,7 +80,9 @@ def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Ar
     is_pose &= ~is_among(frames, np.sort(slot.from_scene(result.partial)))
     distance = None if tool.moves_keys or item.settings.get("every_frame") else item.settings.get("tolerance")
     fixed = is_among(frames, pinned) if tool.moves_keys else is_pose.copy()
-    edited = {channel: _edits_to_meet(work, item, channel, frames) for channel in result.wanted}
+    edited = {channel: work.record.tracks[channel].shown if tool.on_top else {} for channel in result.wanted}
+    for channel in fallen.keys() & edited.keys():
+        edited[channel] = edited[channel] | dict(zip(frames[rows].tolist(), fallen[channel].tolist(), strict=True))
     if tool.on_top or tool.returns:
         fixed[:] = False
         result = _through_edits(edited, result, frames, order)
@@ -92,22 +106,19 @@ def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Ar
     yield 0.7
     yield from as_part(writing.within(rig, distance, tolerances) if distance else writing.fitted(tolerances), 0.7, 1)
     if tool.returns:
-        falls.mark(work, writable, frames)
+        falls.mark(work, writable, frames[rows])
     if len(work.repeated_poses()) and _spans(frames, poses):
         work.loop(new)
     return [*result.notes, *note]
 
 
-def _edits_to_meet(work: Workspace, item: Pass, channel: Channel, frames: Array) -> dict[float, float]:
-    """Frame -> value, of the edits that bend this pass's result and not its input."""
-    tool, track = TOOLS[item.tool], work.record.tracks[channel]
-    shown = track.shown if tool.on_top else {}
-    if not track.fallen:
-        return shown
-    passes = work.record.passes
-    fall = next(place for place, one in enumerate(passes) if TOOLS[one.tool].returns)
-    follows = any((one.tool, one.start) == (item.tool, item.start) for one in passes[fall:])
-    return shown | falls.fallen_on(work, channel, frames) if follows else shown
+def _falls_to_meet(work: Workspace, item: Pass, frames: Array) -> tuple[Array, Channels]:
+    """The edited poses of a fall, for the pass that made it and for those that lie on top of that."""
+    tool, passes = TOOLS[item.tool], work.record.passes
+    since = list(dropwhile(lambda one: not TOOLS[one.tool].returns, passes))
+    if tool.returns or (tool.on_top and any((one.tool, one.start) == (item.tool, item.start) for one in since)):
+        return falls.poses_to_meet(work, item, frames)
+    return np.zeros(0, dtype=int), {}
 
 
 def _through_edits(edited: dict[Channel, dict[float, float]], result: Result, frames: Array, order: slice) -> Result:

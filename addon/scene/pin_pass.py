@@ -13,7 +13,7 @@ from ...model_server.motion.easing import ease
 from ...model_server.motion.motion import Motion
 from ...model_server.posing.solve import solve_pose
 from ...model_server.rigs.humanoid import FORWARD, Humanoid
-from ...model_server.steps import Steps
+from ...model_server.steps import Steps, finish
 from . import anchors
 from .handles import AIM, TURN, Handle
 from .held import Pin, held_at
@@ -167,6 +167,14 @@ class PinnedPoses:
     def _place(self, handle: Handle, row: int) -> tuple[Array, Array]:
         motion, joint = self.sample.motion, self.rig.body.skeleton.index[handle.role]
         return motion.positions[row, joint], motion.rotations[row, joint]
+
+
+class PinnedShot(PinnedPoses):
+    """The same, followed at once."""
+
+    def followed(self, floor: float) -> Motion:
+        motion, _ = finish(follow(self.rig, self.sample.motion, self.goals, floor))
+        return self.steadied(self.rig.body, motion)
 
 
 def _anchor_matrices(rig: Rig, frames: Array, found: dict[str, Any]) -> dict[str, Array]:

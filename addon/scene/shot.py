@@ -39,6 +39,8 @@ class Shot:
     slot: Slot
     tracks: Mapping[Channel, Track]  # the animator's keys on the body, in the action's frames
     record: Record
+    # The frames on which the animator has edited a fall, in any order, and the channels' values there.
+    fallen: tuple[Array, Values] = field(default_factory=lambda: (np.zeros(0), {}))
 
 
 @dataclass(frozen=True, eq=False)

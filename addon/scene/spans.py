@@ -4,7 +4,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from .keys import SAME_FRAME
+from .keys import LAST_FRAME, SAME_FRAME
 from .record import Pass
 from .rig import Rig
 from .slot import Slot
@@ -29,6 +29,8 @@ def span_of(work: Workspace, item: Pass) -> tuple[float, float]:
             f"The range {asked[0]:g} to {asked[1]:g} holds no motion: the key poses run from {keyed[0]:g} to "
             f"{keyed[1]:g}. Choose a range among them."
         )
+    if max(abs(start), abs(end)) > LAST_FRAME:
+        raise PoiseError(f"The range {start:g} to {end:g} lies beyond Blender's last frame. Choose one in the scene.")
     _require_short(abs(slot.to_scene(end) - slot.to_scene(start)))
     return start, end
 

@@ -17,10 +17,9 @@ from ...model_server.ragdoll.simulate import Setup, Unstable, simulate
 from ...model_server.ragdoll.units import GRAVITY, LEG
 from ...model_server.steps import Steps, as_part
 from ..scene.chain_keys import showing
-from ..scene.channels import Channels
-from ..scene.edits import SNAP
+from ..scene.curves import Values
 from ..scene.flesh import skin_by_joint
-from ..scene.keys import SAME_FRAME, is_among, nearest
+from ..scene.keys import SAME_FRAME, nearest
 from ..scene.mass import mass_of
 from ..scene.meshes import chosen_objects
 from ..scene.obstacles import read_obstacles
@@ -89,7 +88,7 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
 
     notes = _notes(setup, starts_inside)
     motion = blending.with_stretch(motion, keys, np.minimum(strengths, balance)[None])
-    duration, (rows, edits) = _blend_out(shot) / fps, _edits(shot)
+    duration, rows, edits = _blend_out(shot) / fps, nearest(shot.frames, shot.fallen[0]), shot.fallen[1]
     held = np.isin(np.arange(len(keys)), rows)
     held[[0, -1]] |= True, bool(duration)
     if duration:
@@ -126,20 +125,7 @@ def _require_no_repeats(shot: Shot) -> None:
         )
 
 
-def _edits(shot: Shot) -> tuple[Array, Channels]:
-    """The rows of the shot's frames on which the animator has edited the fall, and the values that they saw there."""
-    frames = sorted({frame for track in shot.tracks.values() for frame in track.fallen})
-    places = shot.slot.to_scene(np.array(frames))
-    inside = np.flatnonzero(is_among(places, shot.frames[1:], SNAP))
-    edits = {
-        channel: np.array([track.fallen[frames[place]] for place in inside])
-        for channel, track in shot.tracks.items()
-        if len(inside) and len(track.fallen) == len(frames)
-    }
-    return nearest(shot.frames, places[inside]), edits
-
-
-def _edited(shot: Shot, keys: Motion, rows: Array, edits: Channels) -> Steps[Motion]:
+def _edited(shot: Shot, keys: Motion, rows: Array, edits: Values) -> Steps[Motion]:
     """`keys` with the edited poses in their `rows`."""
     rig = shot.rig
     sample, layout = rig.read(shot.frames[rows]), rig.build.layout

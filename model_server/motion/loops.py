@@ -47,6 +47,10 @@ class Loop:
         times = self.motion.times[0] + self._steps / self.motion.fps
         return replace(self._carried(self.motion[self.frames], laps), times=times)
 
+    def repeated_pins(self, pinned: Array) -> Array:
+        """Flags over the motion's frames, for those of `unrolled`. One on either end holds the seam."""
+        return pinned[self.frames] | ((self.frames == 0) & pinned[-1])
+
     def closed(self, longer: Motion) -> Motion:
         """One lap of a motion like `unrolled`'s, whose last pose is exactly its first."""
         laps, frames = np.divmod(np.arange(len(self.motion)), len(self.motion) - 1)

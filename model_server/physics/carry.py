@@ -28,12 +28,12 @@ PASSES = 4
 SETTLED = 3e-4  # leg lengths
 
 
-def carry(shot: Shot, shift: Array, turns: Array, swing: Swing) -> Motion:
+def carry(shot: Shot, shift: Array, turns: Array, swing: Swing | None = None) -> Motion:
     """The original with its centre of mass moved by `shift` (frames, 3), and turned about it by `turns`."""
     motion, wanted = shot.motion, shot.centre + shift
     anchors, trailing = _anchors(shot, RELEASE), _anchors(shot, RECOIL)
     bows, leans = _bows(shot, shift, anchors), _leans(shot, shift)
-    upper = steadied_upper_body(shot, swing, bows, leans)
+    upper = steadied_upper_body(shot, swing, bows, leans) if swing else motion
     turned = turned_about(replace(upper, root=motion.root + shift), wanted, turns @ rot.exp(leans) @ rot.exp(bows))
     ends = [limb.end for limb in shot.limbs]
     facing = rot.slerp(turned.rotations[:, ends], motion.rotations[:, ends], anchors)

@@ -36,9 +36,20 @@ class Mended(NamedTuple):
     notes: tuple[str, ...] = ()  # what could not be mended, and why
 
 
-def apply_physics(body: Humanoid, motion: Motion, **options: Any) -> Motion:
+def apply_physics(
+    body: Humanoid,
+    motion: Motion,
+    *,
+    floor: float,
+    gravity: float = 9.81,
+    pinned: Array | None = None,
+    strength: float = 1.0,
+    **options: Any,
+) -> Motion:
     """The motion that `physics_in_steps` makes with these options."""
-    return finish(physics_in_steps(body, motion, **options)).motion
+    return finish(
+        physics_in_steps(body, motion, floor=floor, gravity=gravity, pinned=pinned, strength=strength, **options)
+    ).motion
 
 
 def physics_in_steps(
@@ -70,7 +81,7 @@ def physics_in_steps(
     whole, pins, own = motion, pinned, slice(0, len(motion))
     if loop:
         seams = loop.frames == 0
-        whole, pins, own = loop.unrolled(), pinned[loop.frames] | (seams & pinned[-1]), loop.original
+        whole, pins, own = loop.unrolled(), loop.repeated_pins(pinned), loop.original
         mass, overrides = _repeated(loop, mass, overrides)
     shot = Shot.of(body, whole, floor, gravity, pins, mass=mass, overrides=overrides, surface=surface, style=style)
     if loop:
