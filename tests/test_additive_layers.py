@@ -1,5 +1,6 @@
 """Results on Combine layers: influence, merging down, and what Update and Revert make of them."""
 
+from fractions import Fraction
 from unittest.mock import Mock
 
 import bpy
@@ -191,3 +192,10 @@ def test_a_difference_combines_back_to_what_it_came_from():
     for influence, wanted in ((0, before), (1, after)):
         shown = layer_values.combined(before, layer_values.difference(before, after), np.full(50, influence))
         assert all(np.allclose(shown[channel], wanted[channel]) for channel in channels)
+
+
+def test_a_layer_whose_range_has_no_bounds_merges_down(rig):
+    poise.inbetween(rig, -1e12, 1e12, layer='a "b"', influence=Fraction(1, 2))
+    layered = play(rig)
+    poise.merge_down(rig, 'a "b"')
+    assert not rig.animation_data.nla_tracks and millimetres(play(rig), layered) < 8

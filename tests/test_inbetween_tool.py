@@ -8,7 +8,18 @@ import poise
 import pytest
 from bodies import moved, standing
 from built_rigs import rigify
-from keyed_shots import bag_of, character, curves_of, generated_frames, go_to, millimetres, nudge, own_keys, play
+from keyed_shots import (
+    bag_of,
+    character,
+    curves_of,
+    generated_frames,
+    go_to,
+    key_at,
+    millimetres,
+    nudge,
+    own_keys,
+    play,
+)
 from mathutils import Matrix
 from poise.addon.cli.baked import require_gaps
 from poise.addon.scene import marks, record
@@ -267,6 +278,27 @@ def test_a_cycle_has_no_seam_and_its_standing_foot_keeps_the_grounds_speed(in_pl
     assert np.abs(standing_speed - 1.2 * Rig.of(rig).body.leg_length * in_place).max() < 0.12
 
 
+@pytest.mark.parametrize(("in_place", "ends"), [(False, "cycle"), (True, "auto")])
+def test_a_cycle_is_refreshed_as_a_whole_and_stays_when_a_gap_is_cleared(in_place, ends):
+    rig, frames = keyed(lambda body: walking(body, [1, 7, 13, 19, 25], in_place)), range(14, 25, 2)
+    poise.inbetween(rig, ends=ends)
+    curve = bag_of(rig).fcurves.find('pose.bones["chest"].rotation_quaternion', index=1)
+    nudge(key_at(curve, 7), value=0.2)
+    poise.update(rig, nearby=True)
+    live, motion = curves_of(rig), play(rig, frames)
+    poise.update(rig)
+    assert curves_of(rig) == live
+    poise.clear_generated(rig, 2, 3)
+    assert min(generated_frames(rig)) > 7 and millimetres(play(rig, frames), motion) < 5
+
+
+def test_a_cycle_within_a_longer_action_can_be_cleared_in_part():
+    rig = keyed(lambda body: {1: standing(body), 7: crouched(body, 0.3), 13: standing(body), 19: crouched(body, 0.2)})
+    poise.inbetween(rig, 1, 13, ends="cycle")
+    poise.clear_generated(rig, 2, 3)
+    assert min(generated_frames(rig)) > 7
+
+
 @pytest.mark.parametrize("tolerance", [0.002, 0.03])
 def test_no_joint_strays_past_the_tolerance(tolerance):
     rig, names = keyed(stands((1, 0), (49, 1.8))), ("hand.L", "head", "shin.R", "toe.L", "toe.R")
@@ -289,6 +321,9 @@ def test_keys_fall_on_extremes_and_contacts():
     ("call", "reason"),
     [
         (lambda rig: poise.inbetween(rig, strength=2), "from 0 to 1"),
+        (lambda rig: poise.inbetween(rig, tolerance=np.float32("inf")), "finite"),
+        (lambda rig: poise.inbetween(rig, layer="a\0b"), "The layer is"),
+        (lambda rig: poise.find_contacts(rig, 1e15, 1e15 + 9), "Choose frames within"),
         (lambda rig: poise.inbetween(rig, ends="loop"), "Choose one of"),
         (lambda rig: poise.inbetween(rig, parts=["tail"]), "no part of the body"),
         (lambda rig: poise.inbetween(rig, parts=[]), "at least one"),

@@ -1,6 +1,7 @@
 """Partial keys where they meet Update, live update and Clear Generated."""
 
 import poise
+import pytest
 from keyed_shots import bag_of, curves_of, generated_frames, go_to, key_at, millimetres, nudge, play
 from test_inbetween_tool import keyed, stands
 
@@ -41,11 +42,12 @@ def test_live_update_refreshes_the_gap_on_both_sides_of_a_partial_key():
     assert millimetres(play(rig, range(1, 26, 2)), live) < 1
 
 
-def test_a_key_set_over_the_result_does_not_tie_the_body_to_it():
+@pytest.mark.parametrize("parts", [None, "arms"])
+def test_a_key_set_over_the_result_does_not_tie_the_body_to_it(parts):
     rigs = []
     for nods in (False, True):
         rig = keyed(stands((1, 0), (25, 0.6)))
-        poise.inbetween(rig)
+        poise.inbetween(rig, parts=parts)
         if nods:
             nod(rig, 12)
             poise.update(rig)

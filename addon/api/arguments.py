@@ -1,7 +1,7 @@
 """Checks of what callers pass to the public functions."""
 
 import math
-import sys
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -10,8 +10,6 @@ import numpy as np
 
 from ...model_server.errors import PoiseError
 from ..scene.requirements import why_gone, why_not_posable
-
-LARGEST: Any = sys.float_info.max  # an int may be larger
 
 
 def require_posable(armature: object) -> None:
@@ -29,9 +27,10 @@ def frame_range(start: float | None, end: float | None) -> tuple[float, float]:
 
 
 def number(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= LARGEST:
-        raise PoiseError(f"The {name} is {value!r}. Give a finite number.")
-    return float(value)
+    with suppress(OverflowError):  # an int may be larger than any float
+        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+            return float(value)
+    raise PoiseError(f"The {name} is {value!r}. Give a finite number.")
 
 
 def within(name: str, value: object, low: float, high: float = math.inf) -> float:

@@ -48,12 +48,14 @@ def pass_function(request: Callable[..., Request]) -> PassFunction:
         *arguments: Any, layer: bool | str = False, influence: float | None = None, **options: Any
     ) -> Steps[Outcome]:
         asked = request(*arguments, **options)
-        if not isinstance(layer, bool | str) or len(str(layer).encode()) > LONGEST_NAME:
+        if not isinstance(layer, bool | str) or not str(layer).isprintable() or len(str(layer).encode()) > LONGEST_NAME:
             raise PoiseError(f"The layer is {layer!r}. Give True, False, or a name of up to {LONGEST_NAME} letters.")
         if influence is not None and not (layer and 0 <= number("influence", influence) <= 1):
             raise PoiseError(f"The influence is {influence!r}. Give a number from 0 to 1, and ask for a layer.")
         name = asked.tool.title() if layer is True else layer or ""
-        return replay.run_in_steps(replace(asked, layer=name, influence=influence))
+        return replay.run_in_steps(
+            replace(asked, layer=name, influence=None if influence is None else float(influence))
+        )
 
     signature = inspect.signature(request)
     added = [one for one in inspect.signature(in_steps).parameters.values() if one.kind == one.KEYWORD_ONLY]

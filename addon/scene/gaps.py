@@ -75,8 +75,8 @@ def find_gaps(shot: Shot) -> Steps[Gaps]:
     reading = yield from Reading.of(shot.rig, stops)
     keys, floor = reading.motion, floor_of(shot, reading)
 
-    if loop is None and ends == "auto" and _is_walk_in_place(shot, poses, stops, keys):
-        loop = shot.span
+    if loop is None and ends == "auto" and _spans_all(stops, poses) and cycles.walks_in_place(shot.rig.body, keys):
+        loop = stops[[0, -1]]
     rests, treadmill, is_loop = (False, False), np.zeros(3), False
     if loop is None:
         rests = _is_at_rest(shot, poses, stops[0], ends), _is_at_rest(shot, poses, stops[-1], ends)
@@ -106,10 +106,12 @@ def _loop(shot: Shot, poses: KeyPoses, ends: str) -> Array | None:
     """The first and last frame of the cycle that the animator has asked for, or that their action says it is."""
     if len(shot.repeats) and ends != "rest":
         return poses.whole[[0, -1]]
-    if ends != "cycle" and not (ends == "auto" and shot.slot.action.use_cyclic and _spans_all(shot.span, poses)):
+    if ends != "cycle" and not (ends == "auto" and shot.slot.action.use_cyclic):
         return None
-    if cycles.is_closed(shot.rig.body, shot.rig.read(shot.span).motion):
-        return shot.span
+    whole = poses.whole[[0, -1]]
+    for loop in (shot.span, whole) if ends == "cycle" else (whole,):
+        if cycles.is_closed(shot.rig.body, shot.rig.read(loop).motion):
+            return loop
     if ends == "cycle":
         raise PoiseError(
             f"A cycle must end on the pose that it starts with, but frames {shot.span[0]:g} and {shot.span[1]:g} "
@@ -120,11 +122,6 @@ def _loop(shot: Shot, poses: KeyPoses, ends: str) -> Array | None:
 
 def _spans_all(frames: Array, poses: KeyPoses) -> bool:
     return bool(is_among(poses.whole[[0, -1]], frames[[0, -1]]).all())
-
-
-def _is_walk_in_place(shot: Shot, poses: KeyPoses, stops: Array, keys: Motion) -> bool:
-    is_all = len(stops) > 2 and _spans_all(shot.span, poses) and _spans_all(stops, poses)
-    return is_all and cycles.is_closed(shot.rig.body, keys) and bool(cycles.treadmill(shot.rig.body, keys).any())
 
 
 def _is_at_rest(shot: Shot, poses: KeyPoses, frame: float, ends: str) -> bool:

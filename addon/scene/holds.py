@@ -4,7 +4,7 @@ An edit puts one key into the source. Around it, the other channels showed what 
 would fall back to plain interpolation in a replay. So their values are held, beside the source.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -58,9 +58,14 @@ def return_to_source(work: Workspace, moving: Sequence[Pass], replaced: Spans = 
 
 
 def apply_holds(
-    work: Workspace, frames: Array, anchors: Array, done: Array, tolerances: Tolerances, spread: float
+    work: Workspace,
+    frames: Array,
+    anchors: Array,
+    done: Array | Mapping[Channel, Array],
+    tolerances: Tolerances,
+    spread: float,
 ) -> None:
-    """Bend the curves over `frames` through their held values, but for those on the `done` frames.
+    """Bend the curves over `frames` through their held values, but for those on the `done` frames, of all or of each.
 
     The held frames are among `anchors`, and the other anchors do not move unless they are within
     `spread` frames of a held one. That keeps one held pose from being a spike in dense keys.
@@ -71,7 +76,7 @@ def apply_holds(
         if not held or not work.slot.is_writable(channel):
             continue
         at, values = np.array(sorted(held.items())).T
-        due = is_among(at, anchors) & ~is_among(at, done)
+        due = is_among(at, anchors) & ~is_among(at, done[channel] if isinstance(done, Mapping) else done)
         at, values = at[due], values[due]
         change = values - work.slot.evaluate(channel, at)
         if (np.abs(change) > NO_CHANGE * np.maximum(np.abs(values), 1)).any():

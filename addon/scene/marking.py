@@ -22,6 +22,8 @@ from .slot import Slot
 from .spans import MAX_FRAMES
 from .stepwise import Reading
 
+LAST_FRAME = 1_048_574  # that Blender can go to
+
 
 def set_timing(armature: bpy.types.Object, frame: float, *amounts: float) -> Steps[Outcome]:
     def change(poses: KeyPoses, in_action: Callable[[Marks], Marks]) -> Marks:
@@ -73,6 +75,8 @@ def gap_at(poses: KeyPoses, frame: float) -> tuple[float, float]:
 def find_contacts(armature: bpy.types.Object, start: float, end: float) -> list[Contact]:
     if end - start > MAX_FRAMES:
         raise PoiseError(f"The range has over {MAX_FRAMES:,} frames, which is the limit. Choose a shorter one.")
+    if max(-start, end) > LAST_FRAME:
+        raise PoiseError(f"The range is {start:g} to {end:g}. Choose frames within {LAST_FRAME:,} of zero.")
     rig, frames = Rig.of(armature, read_only=True), np.arange(np.floor(start), np.ceil(end) + 1)
     motion = finish(Reading.of(rig, frames)).motion
     return [

@@ -7,9 +7,10 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.inbetween import cycles
 from ...model_server.motion.contacts import runs
 from ...model_server.steps import Steps, as_part
-from .bodiless import rig_or_bodiless
+from .bodiless import Bodiless, rig_or_bodiless
 from .channels import Channel, Channels
 from .key_poses import gap_ends
 from .keys import (
@@ -33,6 +34,7 @@ from .rig import Rig
 from .slot import Slot
 from .spans import span_of
 from .splice import cut, freeze
+from .stepwise import Reading
 from .tools import TOOLS, NothingToDo
 from .workspace import Workspace
 
@@ -55,7 +57,7 @@ def refresh(work: Workspace, rig: Rig) -> Steps[Outcome]:
     yield 0.05
     take_edits(work)
     # These are worked out over the whole shot, or carry an edit around to its other end.
-    if len(work.repeated_poses()) or any(_is_indivisible(item) for item in record.passes):
+    if any(_is_indivisible(item) for item in record.passes) or (yield from as_part(_is_cycle(work, rig), 0.05, 0.1)):
         return (yield from as_part(replay(work, rig), 0.1, 1))
     yield 0.1
     windows, notes = _windows(work, _touched(work, before), _borders(work, rig, poses, shown)), list[str]()
@@ -73,6 +75,18 @@ def refresh(work: Workspace, rig: Rig) -> Steps[Outcome]:
 
 def _is_indivisible(item: Pass) -> bool:
     return bool(item.layer) or TOOLS[item.tool].on_top or TOOLS[item.tool].is_whole
+
+
+def _is_cycle(work: Workspace, rig: Rig) -> Steps[bool]:
+    ends = {item.settings.get("ends") for item in work.record.passes}
+    if len(work.repeated_poses()) or "cycle" in ends or ("auto" in ends and work.slot.action.use_cyclic):
+        return True
+    if "auto" not in ends or isinstance(rig, Bodiless):
+        return False
+    poses = np.sort(work.slot.to_scene(gap_ends(work, rig)))
+    if len(poses) < 2 or not cycles.is_closed(rig.body, rig.read(poses[[0, -1]]).motion):
+        return False
+    return cycles.walks_in_place(rig.body, (yield from Reading.of(rig, poses)).motion)
 
 
 def _reaches(work: Workspace, item: Pass) -> bool:

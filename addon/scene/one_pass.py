@@ -7,6 +7,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
+from ...model_server.inbetween.parts import PARTS, part_of
 from ...model_server.steps import Steps, as_part
 from . import falls
 from .bodiless import Bodiless
@@ -14,6 +15,7 @@ from .channels import Channel, Channels
 from .curves import Limits, Values
 from .fitting import TOLERANCE, Writing
 from .holds import apply_holds
+from .key_poses import gap_ends
 from .keys import SAME_FRAME, frames_of, is_among
 from .on_top import note_added, through_shown
 from .record import Pass
@@ -45,8 +47,19 @@ def hold_poses(
     is_pose = is_among(frames, work.key_poses())
     is_pose[[0, -1]] = True
     spread = HOLD_SPREAD * frame_rate() if moves_keys(item) else SAME_FRAME
-    apply_holds(work, frames, frames[is_pose], reached, tolerances, spread)
+    done = dict.fromkeys(work.record.tracks, reached) | _left_free(work, rig, reached)
+    apply_holds(work, frames, frames[is_pose], done, tolerances, spread)
     return tolerances, is_pose
+
+
+def _left_free(work: Workspace, rig: Rig, reached: Array) -> dict[Channel, Array]:
+    """`reached` and the partial keys, for the parts that no pass fills: a key on one part must not tie down those."""
+    passes = [item for item in work.record.passes if item.tool == "inbetween"]
+    filled = {part for item in passes for part in item.settings.get("parts") or PARTS}
+    if not passes or len(filled) == len(PARTS):
+        return {}
+    frames = np.union1d(reached, np.setdiff1d(work.key_poses(), gap_ends(work, rig)))
+    return {channel: frames for channel, role in rig.channel_roles.items() if part_of(role) not in filled}
 
 
 def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> Steps[list[str]]:

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from .key_poses import gap_ends
 from .keys import SAME_FRAME
+from .record import Pass
 from .replay import require_passes
 from .rig import Rig
+from .spans import MAX_FRAMES
 from .workspace import Workspace
 
 STRAIGHT = 1e-6
@@ -22,7 +25,11 @@ def merge_down(work: Workspace, layer: str | None) -> None:
     passes = work.record.passes
     for name in names:
         own = [item for item in passes if item.layer == name]
-        frames = work.frames_between(min(item.start for item in own), max(item.end for item in own))
+        ends = min(item.start for item in own), max(item.end for item in own)
+        keyed = work.key_frames()  # a range may be far wider than any motion
+        frames = work.frames_between(
+            *np.clip(ends, keyed.min(initial=0) - MAX_FRAMES, keyed.max(initial=0) + MAX_FRAMES)
+        )
         influence = work.layers.influence(name, frames)
         bends = np.r_[True, np.abs(np.diff(np.diff(influence) / np.diff(frames))) > STRAIGHT, True]
         merged = None if influence.min() == 1 else {"name": name, "influence": np.c_[frames, influence][bends].tolist()}
@@ -44,12 +51,20 @@ def clear(work: Workspace, rig: Rig, start: float, end: float) -> None:
     first = poses[1:][poses[1:] < first + SAME_FRAME].max(initial=-np.inf)
     last = poses[:-1][poses[:-1] > last - SAME_FRAME].min(initial=np.inf)
     passes = work.record.passes
-    halves = ((replace(item, end=min(item.end, first)), replace(item, start=max(item.start, last))) for item in passes)
-    kept = [half for pair in halves for half in pair if half.end - half.start > SAME_FRAME]
+    kept = [part for item in passes for part in _outside(item, first, last, poses)]
     if kept == passes:
         raise PoiseError(f"No pass has worked on frames {start:g} to {end:g}. Choose a range with generated keys.")
     work.record.passes = kept
     work.record.pinned = [frame for frame in work.record.pinned if any(item.covers(frame) for item in kept)]
+
+
+def _outside(item: Pass, first: float, last: float, poses: Array) -> list[Pass]:
+    """What is left of a pass without these frames."""
+    halves = replace(item, end=min(item.end, first)), replace(item, start=max(item.start, last))
+    if item not in halves and item.settings.get("ends") == "cycle" and not item.covers(poses).all():
+        # Only the whole action can be known as a cycle from a part of it.
+        return _outside(replace(item, settings=item.settings | {"ends": "moving"}), first, last, poses)
+    return [half for half in halves if half.end - half.start > SAME_FRAME]
 
 
 def _layers(work: Workspace, wanted: str | None) -> list[str]:

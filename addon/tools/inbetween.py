@@ -44,7 +44,7 @@ def _inbetween(shot: Shot) -> Steps[Result]:
     keyed = {channel: own[part_of(rig.channel_roles[channel])] for channel in wanted}
     if (strength := shot.settings.get("strength", 1)) < 1:
         wanted = yield from as_part(_weakened(shot, gaps, wanted, present, keyed, strength), 0.9, 0.95)
-    for channel, row in _as_seen(shot, gaps, wanted).items():
+    for channel, row in _as_seen(shot, gaps, wanted, present).items():
         keyed[channel] = keyed[channel] | row
     for channel in (channel for channel in wanted if keyed[channel].any()):
         wanted[channel] = _met(gaps.frames, wanted[channel], present[channel], gaps.is_key | keyed[channel])
@@ -108,20 +108,17 @@ def _lost_spins(gaps: Gaps, present: Motion) -> list[str]:
     return [f"The body turns the short way round from frame {first:g} to {last:g}. For a spin, key a pose in between."]
 
 
-def _as_seen(shot: Shot, gaps: Gaps, wanted: Channels) -> Channels:
+def _as_seen(shot: Shot, gaps: Gaps, wanted: Channels, present: Channels) -> Channels:
     """The partial keys at which a channel would move from what the animator saw only by being fitted again."""
-    rows = np.flatnonzero(is_among(gaps.frames, gaps.poses.partial))
-    held = {channel: shot.tracks[channel].held for channel in wanted if channel in shot.tracks}
-    if not (len(rows) and any(held.values())):
-        return {}
-    frames, flags = shot.slot.from_scene(gaps.frames[rows]), {}
+    is_partial, frames = is_among(gaps.frames, gaps.poses.partial), shot.slot.from_scene(gaps.frames)
     tolerances = shot.rig.tolerances(shot.settings.get("tolerance") or TOLERANCE * shot.rig.body.leg_length)
-    for channel in (channel for channel in held if held[channel]):
-        at, values = np.array(sorted(held[channel].items())).T
-        is_near = np.abs(values[nearest(at, frames)] - wanted[channel][rows]) <= tolerances[channel]
-        flags[channel] = np.zeros_like(gaps.is_key)
-        flags[channel][rows] = is_among(frames, at) & is_near
-    return flags
+    return {
+        one: is_partial
+        & is_among(frames, np.sort([*track.held]))
+        & (np.abs(present[one] - wanted[one]) <= tolerances[one])
+        for one, track in shot.tracks.items()
+        if track.held and one in wanted
+    }
 
 
 def _met(frames: Array, values: Array, present: Array, fixed: Array) -> Array:

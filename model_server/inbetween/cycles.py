@@ -23,6 +23,10 @@ def is_closed(body: Humanoid, keys: Motion) -> bool:
     return bool(rot.length(again.positions - keys.positions[-1]).max() < SAME_POSE * body.leg_length)
 
 
+def walks_in_place(body: Humanoid, keys: Motion) -> bool:
+    return len(keys) > 2 and is_closed(body, keys) and bool(treadmill(body, keys).any())
+
+
 def changes_heading(keys: Motion) -> bool:
     return bool(abs(_turning(keys)) > SAME_HEADING)
 
