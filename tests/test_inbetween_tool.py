@@ -292,6 +292,14 @@ def test_a_cycle_is_refreshed_as_a_whole_and_stays_when_a_gap_is_cleared(in_plac
     assert min(generated_frames(rig)) > 7 and millimetres(play(rig, frames), motion) < 5
 
 
+def test_an_ease_carries_over_the_seam_of_a_cycle():
+    rig = keyed(lambda body: walking(body, [1, 7, 13, 19, 25], False))
+    poise.inbetween(rig, ends="cycle")
+    (before,) = speeds(rig, [24, 25])
+    poise.set_timing(rig, 1, ease_out=1)
+    assert max(speeds(rig, [24, 25]), speeds(rig, [1, 2])) < 0.6 * before
+
+
 def test_a_cycle_within_a_longer_action_can_be_cleared_in_part():
     rig = keyed(lambda body: {1: standing(body), 7: crouched(body, 0.3), 13: standing(body), 19: crouched(body, 0.2)})
     poise.inbetween(rig, 1, 13, ends="cycle")

@@ -3,6 +3,7 @@
 import poise
 import pytest
 from keyed_shots import bag_of, curves_of, generated_frames, go_to, key_at, millimetres, nudge, play
+from poise.addon.scene.marks import marks_of
 from test_inbetween_tool import keyed, stands
 
 
@@ -55,3 +56,11 @@ def test_a_key_set_over_the_result_does_not_tie_the_body_to_it(parts):
         poise.update(rig)
         rigs.append(play(rig, range(1, 26, 2), ["hips", "foot.L", "foot.R"]))
     assert millimetres(*rigs) < 8
+
+
+def test_without_partial_keys_a_timing_ends_at_any_key():
+    rig = keyed(stands((1, 0), (25, 0.6)))
+    nod(rig, 12)
+    poise.inbetween(rig, partial_keys=False)
+    poise.set_timing(rig, 5, favour=1)
+    assert [timing[:2] for timing in marks_of(rig).timings] == [(1, 12)]

@@ -85,7 +85,8 @@ def find_gaps(shot: Shot) -> Steps[Gaps]:
         is_loop = bool(is_among(loop, shot.frames[[0, -1]]).all()) and not cycles.changes_heading(keys)
         keys = cycles.repeated(keys, CONTEXT_POSES)
     marks = poses.marks.mapped(lambda frame: shot.slot.to_scene(frame) / frame_rate())
-    direction = Direction(marks.timings, marks.contacts, rests)
+    timings = marks.timings if loop is None else cycles.repeated_timings(marks.timings, *(loop / frame_rate()))
+    direction = Direction(timings, marks.contacts, rests)
     is_key = is_among(frames, stops)
     frames[is_key] = stops[is_among(stops, frames)]  # to the last digit
     return Gaps(poses, frames, is_key, keys, floor, direction, treadmill, is_loop)

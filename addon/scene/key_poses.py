@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -17,6 +17,7 @@ from .channels import Channel, bone_path
 from .edits import find_edits
 from .keys import SAME_FRAME, distinct, frames_of, is_among
 from .marks import Marks
+from .record import load_outline
 from .requirements import why_no_keys
 from .rig import Rig
 from .slot import Slot, owner_of
@@ -58,6 +59,14 @@ class KeyPoses:
         whole, partial = (np.sort(slot.to_scene(poses[which])) for which in (is_whole, ~is_whole))
         return cls(whole, partial, {part: np.sort(slot.to_scene(at)) for part, at in by_part.items()}, marks)
 
+    def as_filled(self, slot: Slot) -> "KeyPoses":
+        """With every keyed frame whole where Inbetween last ran without partial keys."""
+        frames, is_whole = slot.from_scene(self.partial), np.zeros(len(self.partial), dtype=bool)
+        for item in load_outline(slot.action, slot.handle).passes:
+            if item.tool == "inbetween":
+                is_whole[item.covers(frames)] = not item.settings.get("partial_keys")
+        return replace(self, whole=np.union1d(self.whole, self.partial[is_whole]), partial=self.partial[~is_whole])
+
     def partial_on(self, part: str) -> Array:
         return self.partial[is_among(self.partial, self.by_part.get(part, np.zeros(0)))]
 
@@ -68,7 +77,7 @@ def key_poses_of(armature: bpy.types.Object) -> KeyPoses:
         return KeyPoses(np.zeros(0), np.zeros(0), {}, Marks())
     rig = Rig.of(armature, read_only=True)
     slot = Slot(armature, armature.animation_data.action, armature.animation_data.action_slot)
-    return KeyPoses.of(rig, slot, *own_keys(rig, slot))
+    return KeyPoses.of(rig, slot, *own_keys(rig, slot)).as_filled(slot)
 
 
 def own_keys(rig: Rig, slot: Slot) -> tuple[dict[Channel, Array], Array]:

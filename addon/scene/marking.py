@@ -107,7 +107,7 @@ def _remarked(
             own = np.array(slot.from_scene(frame))
             return float(keyed[nearest(keyed, own)] if is_among(own, keyed) else own)
 
-        marks = change(KeyPoses.of(rig, slot, sources, pinned), lambda marks: marks.mapped(place))
+        marks = change(KeyPoses.of(rig, slot, sources, pinned).as_filled(slot), lambda marks: marks.mapped(place))
         return (yield from _saved(slot, replace(marks, anchors=anchors)))
 
 

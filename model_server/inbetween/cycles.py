@@ -1,5 +1,6 @@
 """Loops: the keys of the turns before and after, and the ground's speed under a cycle that stays in place."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..motion import rotations as rot
 from ..motion.contacts import sole_points
 from ..motion.motion import Motion
 from ..rigs.humanoid import FORWARD, Humanoid
+from .direction import Timing
 
 TURNS = 3  # on each side, so that even a cycle of one gap has a full context
 # In leg lengths and seconds.
@@ -36,6 +38,13 @@ def repeated(keys: Motion, count: int) -> Motion:
     turns = range(1, min(TURNS, -(-count // (len(keys) - 1))) + 1)
     before = [_carried(keys[:-1][-count:], keys, -turn) for turn in reversed(turns)]
     return Motion.joined([*before, keys, *(_carried(keys[1:][:count], keys, turn) for turn in turns)])
+
+
+def repeated_timings(timings: Sequence[Timing], start: float, end: float) -> list[Timing]:
+    """Those of one turn, and of the turn on each side, so that the gaps at the seam take up each other's speed."""
+    own = [one for one in timings if start < (one.start + one.end) / 2 < end]
+    shifts = start - end, 0, end - start
+    return [one._replace(start=one.start + shift, end=one.end + shift) for shift in shifts for one in own]
 
 
 def travelling(motion: Motion, velocity: Array, still_at: float) -> Motion:
