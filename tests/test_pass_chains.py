@@ -6,7 +6,7 @@ import poise
 import pytest
 import sets
 from ground_fit import add_mesh
-from keyed_shots import HIPS_HEIGHT, character, curve_of, curves_of, go_to, key_at, millimetres, nudge, play
+from keyed_shots import HIPS_HEIGHT, bag_of, character, curve_of, curves_of, go_to, key_at, millimetres, nudge, play
 from physics_shots import keyed, person, pose
 from poise.addon.scene import record
 from poise.addon.scene.pin_pass import PinnedShot
@@ -96,6 +96,20 @@ def test_a_pose_keyed_over_a_faint_fall_stays_as_it_was_seen():
         assert millimetres(play(rig, [42]), seen) < 3
 
 
+@pytest.mark.parametrize("frames", [-6, 20])
+def test_a_fall_from_the_last_key_slides_with_the_keys_and_keeps_its_edit(frames):
+    poise.ragdoll(rig := jump(air=14), 54, 66)
+    curve = curve_of(rig, HIPS_HEIGHT)
+    curve.keyframe_points.insert(60, curve.evaluate(60) + 0.05)
+    poise.update(rig)
+    before = play(rig, range(54, 67))
+    for curve in bag_of(rig).fcurves:
+        for key in curve.keyframe_points:
+            nudge(key, frames=frames)
+    poise.update(rig)
+    assert millimetres(play(rig, range(54 + frames, 67 + frames)), before) < 3
+
+
 def test_physics_can_be_called_in_parts():
     body = person()
     motion, pinned = keyed(body, {0: pose(), 6: pose(height=0.9), 12: pose()}), np.arange(13) == 12
@@ -183,6 +197,7 @@ def test_wrong_switches_and_numbers_are_refused():
         ("finite", lambda: poise.physics(rig, impact=10**400)),
         ("frame", lambda: poise.set_jump_height(rig, 0.5, -1e300, apply=False)),
         ("last frame", lambda: poise.ragdoll(rig, 2e6, 2e6 + 10)),
+        ("is above", lambda: poise.secondary_motion(rig, chains="arms", floor=9)),
         ("deleted", lambda: poise.pin_interval(rig, "hand.R", prop, point=gone)),
     ]:
         with pytest.raises(poise.PoiseError, match=message):

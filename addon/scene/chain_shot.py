@@ -25,7 +25,7 @@ from .channels import ROTATION, Channel, Channels
 from .layers import layer_of, why_unheard
 from .layout import Layout, orientations
 from .reader import Snapshot, read_frames
-from .shot import Shot, ground_of
+from .shot import Shot, checked_floor, ground_of
 from .stepwise import frames_a_step, joined
 
 NO_FLOOR = 1e3  # character sizes below it
@@ -183,7 +183,8 @@ class ChainShot:
         """The chosen one, or where the body stands at rest, unless it goes lower. Chains alone have none."""
         state, size = self.state, self.scale * self.size
         if chosen := self.shot.settings["floor"]:
-            return world.floor_height(chosen, (state.world[0] @ state.pose[0, -1])[:3, 3])
+            height = world.floor_height(chosen, (state.world[0] @ state.pose[0, -1])[:3, 3])
+            return checked_floor(height, (state.world[:, None] @ state.pose)[..., 2, 3].max(), self.armature)
         if not self.flesh.bones:
             return float(state.world[:, 2, 3].min()) - NO_FLOOR * size
         up, radii = state.world[0, 2], self.scale * self.flesh.radii[:, None]

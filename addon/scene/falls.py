@@ -16,15 +16,20 @@ from .keys import GENERATED, KEYFRAME, SAME_FRAME, distinct, frames_of, is_among
 from .layer_stage import influence_of
 from .layer_values import combined, difference, with_siblings
 from .record import Pass
+from .tools import TOOLS
 from .workspace import Workspace
 
 FAINTEST = 0.1  # influence that an edited pose still makes up for
 Spans: TypeAlias = Sequence[tuple[float, float]]  # frames of the action, without their ends
 
 
-def take_aside(work: Workspace, edits: Edits, spans: Spans) -> None:
-    """Keep the poses that were edited within `spans` as they were seen, and take those edits out of `edits`."""
-    tracks = work.record.tracks
+def is_fall(item: Pass) -> bool:
+    return item.tool in TOOLS and TOOLS[item.tool].returns is not None
+
+
+def take_aside(work: Workspace, edits: Edits) -> None:
+    """Keep the poses that were edited in a fall as they were seen, and take those edits out of `edits`."""
+    tracks, spans = work.record.tracks, _spans(work)
     edited = {one: edits.posed[one][_within(edits.posed[one], spans)] for one in work.body if one in edits.posed}
     frames = distinct(np.concatenate([[], *edited.values()]))
     _forget(work, np.r_[frames, _deleted(work, edits)])
@@ -49,9 +54,9 @@ def take_aside(work: Workspace, edits: Edits, spans: Spans) -> None:
         edits.posed[channel] = edits.posed[channel][~is_among(edits.posed[channel], posed)]
 
 
-def forget_outside(work: Workspace, spans: Spans) -> None:
+def forget_outside(work: Workspace) -> None:
     frames = fallen_frames(work)
-    _forget(work, frames[~_within(frames, spans)])
+    _forget(work, frames[~_within(frames, _spans(work))])
 
 
 def fallen_frames(work: Workspace) -> Array:
@@ -81,6 +86,16 @@ def mark(work: Workspace, channels: Iterable[Channel], frames: Array) -> None:
         keys = work.curves[channel].copy()
         keys["type"][is_among(frames_of(keys), frames) & (keys["type"] == GENERATED)] = KEYFRAME
         work.show({channel: keys})
+
+
+def _spans(work: Workspace) -> Spans:
+    """The last frame is part of a fall, unless that is back on the keys by then."""
+    spans = []
+    for item in work.record.passes:
+        if item.tool in TOOLS and (returns := TOOLS[item.tool].returns):
+            goes_on = np.r_[work.key_poses(), work.repeated_poses()].max(initial=item.end) > item.end + SAME_FRAME
+            spans.append((item.start, item.end if returns(item.settings, goes_on) else item.end + 2 * SAME_FRAME))
+    return spans
 
 
 def _within(frames: Array, spans: Spans) -> Array:

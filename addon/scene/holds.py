@@ -13,7 +13,7 @@ from ...model_server.arrays import Array
 from .channels import Channel
 from .curves import Tolerances
 from .edits import Edits, find_edits, gained_keys, selected_like
-from .falls import Spans, take_aside
+from .falls import is_fall, take_aside
 from .keys import SAME_FRAME, distinct, eased, frames_of, is_among, nearest
 from .on_top import added_at, take_off
 from .record import NOTHING_ADDED, Pass
@@ -22,14 +22,14 @@ from .workspace import Workspace
 NO_CHANGE = 2e-7
 
 
-def return_to_source(work: Workspace, moving: Sequence[Pass], replaced: Spans = ()) -> None:
+def return_to_source(work: Workspace, moving: Sequence[Pass]) -> None:
     """Take in the animator's edits, and show their curves alone. Edits under the `moving` passes are pinned."""
     record, tracks = work.record, work.record.tracks
     if not (record.passes or record.unbaked):
         return
     old_poses = work.key_poses()
     edits = find_edits(tracks, work.found)
-    take_aside(work, edits, replaced)
+    take_aside(work, edits)
     edited = {channel: _posed(work, channel, edits, old_poses) for channel in edits.posed}
     shown = take_off(work, edits, edited)
     posed = distinct(np.concatenate([[], *(edited[channel] for channel in work.body if channel in edited)]))
@@ -134,7 +134,7 @@ def _follow_poses(work: Workspace, edits: Edits, old_poses: Array) -> None:
     if len(slid) and len(old_poses):
         record.retime(lambda frames: frames + np.interp(frames, old_poses, _places(old_poses, slid) - old_poses))
         ends = np.array(_ends(record.passes))
-        new_ends = _retimed(ends, old_poses, slid)
+        new_ends = _retimed(ends, old_poses, slid, np.repeat([is_fall(item) for item in record.passes], 2))
         record.passes = [
             replace(item, start=start, end=end)
             for item, (start, end) in zip(record.passes, new_ends.reshape(-1, 2).tolist(), strict=True)
@@ -170,13 +170,20 @@ def _places(poses: Array, slid: Array) -> Array:
     return np.sort(np.where(is_among(poses, slid[:, 0]), slid[nearest(slid[:, 0], poses), 1], poses))
 
 
-def _retimed(frames: Array, poses: Array, slid: Array) -> Array:
-    """Where frames belong once some of `poses` have `slid`. Those outside the poses only make way for them."""
+def _retimed(frames: Array, poses: Array, slid: Array, tied: Array) -> Array:
+    """Where frames belong once some of `poses` have `slid`.
+
+    Those outside the poses only make way for them, unless they are `tied` to the nearest.
+    """
     places = _places(poses, slid)
     distances = np.interp(frames, poses, places - poses)
     followed = frames + np.where(is_among(frames, poses), distances, distances.round())
     before, after = frames <= poses[0] + SAME_FRAME, frames >= poses[-1] - SAME_FRAME
-    return np.select([before, after], [np.minimum(frames, places[0]), np.maximum(frames, places[-1])], followed)
+    return np.select(
+        [tied.astype(bool), before, after],
+        [followed, np.minimum(frames, places[0]), np.maximum(frames, places[-1])],
+        followed,
+    )
 
 
 def _covered(frames: Array, passes: Sequence[Pass]) -> Array:

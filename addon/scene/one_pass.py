@@ -128,7 +128,7 @@ def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Ar
 def _falls_to_meet(work: Workspace, item: Pass, frames: Array) -> tuple[Array, Channels]:
     """The edited poses of a fall, for the pass that made it and for those that lie on top of that."""
     tool, passes = TOOLS[item.tool], work.record.passes
-    since = list(dropwhile(lambda one: not TOOLS[one.tool].returns, passes))
+    since = list(dropwhile(lambda one: not falls.is_fall(one), passes))
     if tool.returns or (tool.on_top and any((one.tool, one.start) == (item.tool, item.start) for one in since)):
         return falls.poses_to_meet(work, item, frames)
     return np.zeros(0, dtype=int), {}

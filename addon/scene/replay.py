@@ -16,7 +16,6 @@ from .bodiless import Bodiless, rig_or_bodiless
 from .channels import Channel
 from .fitting import TOLERANCE as TOLERANCE
 from .holds import return_to_source
-from .keys import SAME_FRAME
 from .layer_order import with_layer
 from .layer_stage import take_change
 from .mapping import remember
@@ -122,7 +121,7 @@ def revert(armature: bpy.types.Object) -> None:
         record = work.record
         if not record.unbaked:
             require_passes(work, "revert")
-        return_to_source(work, [], _replaced(work))
+        return_to_source(work, [])
         for item in reversed(record.unbaked):
             for channel in item.curves:
                 record.tracks[channel].source = item.restored(channel, record.tracks[channel].source)
@@ -137,23 +136,14 @@ def require_passes(work: Workspace, verb: str) -> None:
 
 def take_edits(work: Workspace) -> None:
     """Show the animator's own curves, with what they have changed since the last replay."""
-    return_to_source(work, [item for item in work.record.passes if moves_keys(item)], _replaced(work))
-
-
-def _replaced(work: Workspace) -> falls.Spans:
-    spans = []
-    for item in work.record.passes:
-        if item.tool in TOOLS and (returns := TOOLS[item.tool].returns):
-            goes_on = np.r_[work.key_poses(), work.repeated_poses()].max(initial=item.end) > item.end + SAME_FRAME
-            spans.append((item.start, item.end if returns(item.settings, goes_on) else item.end + 2 * SAME_FRAME))
-    return spans
+    return_to_source(work, [item for item in work.record.passes if moves_keys(item)])
 
 
 def _body_if_replaced(slot: Slot) -> list[Channel]:
     """Revert needs the rig only to tell edits of a fall from others, and goes on without if that cannot be read."""
     passes = load_outline(slot.action, slot.handle).passes
     with suppress(PoiseError):
-        if any(item.tool in TOOLS and TOOLS[item.tool].returns for item in passes):
+        if any(map(falls.is_fall, passes)):
             return list(Rig.of(slot.armature).channel_roles)
     return []
 
@@ -166,7 +156,7 @@ def replay(
     if layered := [item for item in passes if item.layer]:
         work.layers.require_room(work.body)
         work.layers.require_unedited({item.layer for item in layered})
-    falls.forget_outside(work, _replaced(work))
+    falls.forget_outside(work)
     run, done = _Replay(work, rig, asked), 0
     for _, group in groupby(passes, lambda item: (item.layer, item.merged)):
         stage = list(group)

@@ -95,8 +95,12 @@ def floor_of(shot: Shot, sample: Sample | Reading) -> float:
     if shot.settings["floor"] is None:
         return find_floor(shot.rig.body, sample.motion, sample.floor)
     height = world.floor_height(shot.settings["floor"], sample.motion.root[0])
-    if height > sample.motion.positions[..., 2].max():
+    return checked_floor(height, sample.motion.positions[..., 2].max(), shot.rig.armature)
+
+
+def checked_floor(height: float, top: float, armature: Any) -> float:
+    if height > top:
         raise PoiseError(
-            f'The floor, at a height of {height:g}, is above "{shot.rig.armature.name}". Choose a lower one, or none.'
+            f'The floor, at a height of {height:g}, is above "{armature.name}". Choose a lower one, or none.'
         )
     return height
