@@ -21,10 +21,10 @@ from scipy.spatial.transform import Rotation
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from model_server.inbetween import curves, features, fill, proposal
-from model_server.inbetween.direction import Direction
 from model_server.motion import rotations as rot
 from model_server.motion.contacts import planted_feet
 from model_server.motion.curve_fit import fit_curves
+from model_server.motion.direction import Direction
 from model_server.motion.motion import Motion
 from model_server.network import load_network
 from model_server.rigs.humanoid import Humanoid

@@ -7,12 +7,12 @@ from poise import PoiseError
 from poise.model_server.inbetween import features
 from poise.model_server.inbetween.curves import GapCurves
 from poise.model_server.inbetween.decode import decode
-from poise.model_server.inbetween.direction import Direction
 from poise.model_server.inbetween.fill import fill_gaps
 from poise.model_server.inbetween.foot_lock import SHARES, ankle_corrections
 from poise.model_server.inbetween.pace import spacing
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.contacts import planted_feet, runs, sole_points
+from poise.model_server.motion.direction import Direction
 from poise.model_server.motion.slip import without_slip
 
 BODY = humanoid()

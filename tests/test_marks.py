@@ -6,8 +6,8 @@ import pytest
 from poise import PoiseError
 from poise.addon.scene import marks
 from poise.addon.scene.marks import Marks
-from poise.model_server.inbetween.direction import Contact, Timing
 from poise.model_server.motion.curve_fit import extremes
+from poise.model_server.motion.direction import Contact, Timing
 
 POSES = [(1, 0.1), (11, 0.2), (21, 0.2), (31, 0.4)]  # the middle two are a hold
 MARKED = Marks([Timing(21, 31, favour=1)], [Contact("foot.L", 21, 26)], {11: True}, POSES)

@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 
 from ...model_server.errors import PoiseError
-from ...model_server.inbetween.direction import ENDS, Contact
 from ...model_server.inbetween.parts import GROUPS, PARTS, part_of
+from ...model_server.motion.direction import ENDS, Contact
 from ...model_server.steps import Steps
 from ..scene import marking, world
 from ..scene.key_poses import selected_range

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model_server.arrays import Array
-from ...model_server.inbetween.direction import FEET
 from ...model_server.motion.contacts import runs
+from ...model_server.motion.direction import FEET
 from ...model_server.physics.analysis import POINTS, Analysis
 from ..viewport.shapes import Colour
 from .balance import IMPOSSIBLE, STATE_COLOURS

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
-from ...model_server.inbetween.direction import Contact
+from ...model_server.motion.direction import Contact
 from ...model_server.steps import Steps
 from ..scene import record
 from ..scene.key_poses import key_poses_of

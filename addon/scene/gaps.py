@@ -7,7 +7,7 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ...model_server.inbetween import cycles
-from ...model_server.inbetween.direction import Direction
+from ...model_server.motion.direction import Direction
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps
 from .channels import Channel

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...model_server.arrays import Array
-from ...model_server.inbetween.direction import HANDS
 from ...model_server.inbetween.hand_lock import Grip, slips
+from ...model_server.motion.direction import HANDS
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
 from . import anchors, held, props

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from ...model_server.inbetween.direction import FEET, Contact, Timing
 from ...model_server.motion.contacts import planted_feet, runs
+from ...model_server.motion.direction import FEET, Contact, Timing
 from ...model_server.steps import Steps, finish
 from . import marks as stored
 from . import record, replay

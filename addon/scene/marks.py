@@ -18,7 +18,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from ...model_server.inbetween.direction import FEET, HANDS, Contact, Timing
+from ...model_server.motion.direction import FEET, HANDS, Contact, Timing
 from .channels import Channel
 from .keys import SAME_FRAME, distinct, frames_of, nearest
 from .requirements import intended_slot

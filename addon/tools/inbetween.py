@@ -7,13 +7,13 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.inbetween import cycles
 from ...model_server.inbetween.blending import through
-from ...model_server.inbetween.direction import FEET, HANDS
 from ...model_server.inbetween.fill import fill_in_steps
 from ...model_server.inbetween.hand_lock import hold_hands
 from ...model_server.inbetween.parts import PARTS, only_parts, part_of
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.contacts import sole_points
 from ...model_server.motion.curve_fit import extremes
+from ...model_server.motion.direction import FEET, HANDS
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
 from ..scene.channels import Channel, Channels

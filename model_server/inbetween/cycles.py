@@ -8,9 +8,9 @@ import numpy as np
 from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.contacts import sole_points
+from ..motion.direction import Timing
 from ..motion.motion import Motion
 from ..rigs.humanoid import FORWARD, Humanoid
-from .direction import Timing
 
 TURNS = 3  # on each side, so that even a cycle of one gap has a full context
 # In leg lengths and seconds.

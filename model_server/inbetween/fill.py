@@ -6,13 +6,13 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import PoiseError
+from ..motion.direction import Direction
 from ..motion.motion import Motion
 from ..network import shipped_network
 from ..rigs.humanoid import Humanoid
 from ..steps import Steps, as_part, finish, in_parts
 from . import features
 from .decode import Decoder
-from .direction import Direction
 from .foot_lock import lock_feet
 from .pace import Pace, brisk_steps, timed
 from .proposal import propose

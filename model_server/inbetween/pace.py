@@ -8,7 +8,7 @@ from scipy.interpolate import CubicHermiteSpline, PchipInterpolator
 
 from ..arrays import Array
 from ..motion.contacts import runs
-from .direction import Timing
+from ..motion.direction import Timing
 from .features import CONTACT_BINS
 
 MOST_FAVOUR = 0.3  # of the gap, at its middle

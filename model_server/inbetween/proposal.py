@@ -7,12 +7,12 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from ..motion.direction import FEET, Contact, Direction
 from ..network import Network
 from ..steps import Steps
 from . import features
 from .context import gaps_between
 from .curves import GapCurves
-from .direction import FEET, Contact, Direction
 from .features import CONTACT_BINS, Gaps
 from .footwork import plan_footwork, with_edits
 from .model import predict_both_ways

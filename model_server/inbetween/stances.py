@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Array
-from .direction import FEET, Contact
+from ..motion.direction import FEET, Contact
 from .features import CONTACT_BINS
 from .pace import Pace
 

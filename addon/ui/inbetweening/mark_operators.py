@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
 from ....model_server.errors import PoiseError
-from ....model_server.inbetween.direction import Contact
+from ....model_server.motion.direction import Contact
 from ...scene import marks
 from ...scene.requirements import intended_slot
 from ..pass_operators import KeysOperator, StepsOperator

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from ....model_server.errors import PoiseError
-from ....model_server.inbetween.direction import Contact, Timing
+from ....model_server.motion.direction import Contact, Timing
 from ...scene import marks
 from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
 from ..tool_operator import armature_of
