@@ -93,9 +93,16 @@ class Build:
         own = {(one.row, one.follows) for one in self.controls.body} == {(row, Follows.JOINT) for row in rows.tolist()}
         if not (own and layout.is_plain and layout.turns_freely[rows].all()):
             return None
-        names = self.joints.body.skeleton.names
-        controls = [Control(row, role, slides=Slides.IF_NEEDED) for row, role in zip(rows.tolist(), names, strict=True)]
-        return Team(layout, self.joints, controls, np.zeros(0))
+        return Team.of_skeleton(layout, self.joints)
+
+    @cached_property
+    def leaders(self) -> Array | None:
+        """The joint that carries each joint's bone, or -1; None without a `plain_team`."""
+        if self.plain_team is None:
+            return None
+        joint_of = {row: joint for joint, row in enumerate(self.joints.bones.tolist())}
+        lineages = (self.layout.lineage(row)[1:] for row in joint_of)
+        return np.array([next((joint_of[up] for up in above if up in joint_of), -1) for above in lineages])
 
 
 _builds: dict[tuple[int, bool], tuple[object, Build]] = {}

@@ -99,6 +99,12 @@ def _reach(limb: Limb, positions: Array) -> tuple[Array, Array]:
     return end - upper, rot.length(middle - upper) + rot.length(end - middle)
 
 
+def limb_plane(limb: Limb, positions: Array, rotations: Array) -> Array:
+    """Axes along one limb and across its bend."""
+    chain = positions[:, [limb.upper, limb.middle, limb.end]]
+    return _plane(chain, rotations[:, limb.upper], np.asarray(limb.hinge, dtype=float))
+
+
 def _plane(positions: Array, turns: Array, hinges: Array) -> Array:
     """Axes along limbs and across their bends, from their joints (..., 3, 3) and their upper bones' rotations."""
     first, second = positions[..., 1, :] - positions[..., 0, :], positions[..., 2, :] - positions[..., 1, :]

@@ -45,7 +45,11 @@ class Step:
         self.shifts = np.zeros((*goal.snapshot.values.shape[:2], 3))
         self.turns = self.layout.identities.repeat(len(self.shifts), 0)
 
-    def all_at_once(self, team: Team, least_slide: float = 0.0) -> None:
+    def all_at_once(self, leaders: Array, least_slide: float) -> None:
+        """`together` for a plain rig's own bones. Their `Build.leaders` follow from the layout."""
+        self.together(Team.of_skeleton(self.layout, self.goal.joints), least_slide)
+
+    def together(self, team: Team, least_slide: float = 0.0) -> None:
         """Every control in one go, trusting that each of the others gets where it should."""
         rows, wanted = team.rows, self.goal.moves if team.is_skeleton else self.goal.for_joints(team.joints, team.rows)
         if swivels := team.swivels:

@@ -35,6 +35,12 @@ class Team:
         self._shares = np.array([mixes.of_parent(control.row) for control in controls])
         self._is_blended = not (np.isin(self._shares, (0, 1)).all() and self._shares.sum(axis=1).max() <= 1)
 
+    @classmethod
+    def of_skeleton(cls, layout: Layout, joints: Joints) -> "Team":
+        """The joints' own bones."""
+        pairs = zip(joints.bones.tolist(), joints.body.skeleton.names, strict=True)
+        return cls(layout, joints, [Control(row, role, slides=Slides.IF_NEEDED) for row, role in pairs], np.zeros(0))
+
     def carried(self, moves: Move, heads: Array) -> Move:
         """How the controls at `heads` would move with their parents alone, when the team makes these moves."""
         swings = moves.turn - rot.IDENTITY

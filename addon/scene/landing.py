@@ -40,6 +40,14 @@ Trial = Callable[[Snapshot, Array], Snapshot]  # what Blender shows on those fra
 
 def land(
     armature: bpy.types.Object, build: Build, start: Snapshot, wanted: Motion, *, is_pose: bool, root_motion: bool
+) -> tuple[Array, list[Channel]]:
+    """The `landed_table`, and the channels in it that are needed."""
+    values = landed_table(armature, build, start, wanted, is_pose=is_pose, root_motion=root_motion)
+    return values, needed_channels(build, start, values, root_motion=root_motion)
+
+
+def landed_table(
+    armature: bpy.types.Object, build: Build, start: Snapshot, wanted: Motion, *, is_pose: bool, root_motion: bool
 ) -> Array:
     """The table of channels that lands the body on `wanted`."""
     controls = _controls(build, root_motion)
@@ -60,7 +68,7 @@ def land(
 
 
 def needed_channels(build: Build, start: Snapshot, values: Array, *, root_motion: bool) -> list[Channel]:
-    """The channels that the table from `land` needs."""
+    """The channels that the `landed_table` needs."""
     is_needed = _needed(build, _controls(build, root_motion), start, values).tolist()
     return [channel for channel, (row, place) in build.cells.items() if is_needed[row][place]]
 
@@ -76,7 +84,7 @@ def _land_plainly(build: Build, start: Snapshot, wanted: Motion) -> Array | None
     if build.plain_team is None or np.count_nonzero(abs(scales - scales[..., :1]) > EVEN_SCALE):
         return None
     step, least_slide = Step(Goal(build.layout, build.joints, start, wanted)), NO_SLIDE * build.leg_length
-    step.all_at_once(build.plain_team, least_slide)
+    step.together(build.plain_team, least_slide)
     is_denied = np.count_nonzero((abs(step.shifts) > least_slide) > build.layout.free[:, LOCATION])
     return None if is_denied else step.values(build.joints.bones.tolist())
 

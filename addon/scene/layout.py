@@ -1,7 +1,7 @@
 """How an armature is built, as plain data: the bones that move the body, their locks and constraints."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -56,8 +56,8 @@ class Layout:
     object_row: Bone
     rest: Array  # (bones, 4, 4) in the armature's space
     driven: frozenset[Channel]
-    pose_order: list[str]  # all of the armature's pose bones
-    switches: list[list[int]]  # as `_switches` read them
+    pose_order: list[str] = field(default_factory=list)  # all of the armature's pose bones
+    switches: list[list[int]] = field(default_factory=list)  # as `_switches` read them
 
     @classmethod
     def around(cls, armature: bpy.types.Object, names: Iterable[str]) -> "Layout":

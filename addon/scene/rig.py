@@ -15,7 +15,7 @@ from ...model_server.rigs import roles
 from ...model_server.rigs.humanoid import Humanoid
 from .build import Build, build_of
 from .channels import Channel, Channels, set_channels
-from .landing import land, needed_channels
+from .landing import landed_table, needed_channels
 from .layers import Layer, layer_of, why_unheard
 from .reader import Snapshot, find_curve, read_frames, read_pose
 from .requirements import why_not_posable
@@ -118,7 +118,9 @@ class Rig:
         if flat := sample.snapshot.flat_frames:
             frame = sample.snapshot.frames[flat[0]]
             raise PoiseError(f'"{self.armature.name}" is scaled to nothing at frame {frame:g}. Leave that frame out.')
-        return land(self.armature, self.build, sample.snapshot, motion, is_pose=sample.is_pose, root_motion=root_motion)
+        return landed_table(
+            self.armature, self.build, sample.snapshot, motion, is_pose=sample.is_pose, root_motion=root_motion
+        )
 
     def tolerances(self, distance: float) -> dict[Channel, float]:
         """The error in each channel that moves the body by about `distance` in the world."""

@@ -37,7 +37,7 @@ class Follower:
         armature, rows = self.rig.armature, self.team.rows
         shown = replace(self.start.snapshot, pose=self.table.matrices(armature)[None].astype(float))
         step = Step(Goal(self.layout, self.rig.build.joints, shown, pose))
-        step.all_at_once(self.team)
+        step.together(self.team)
         # Blender turns matrices into each bone's rotation mode far sooner than `Step.values` could.
         posed, places = armature.pose.bones, self.table.places[rows]
         bases = column(posed, "matrix_basis", 16)[places].reshape(-1, 4, 4)  # transposed, as Blender also takes them

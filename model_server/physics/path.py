@@ -10,7 +10,7 @@ from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.contacts import runs
 from ..motion.motion import Motion
-from ..steps import Steps
+from ..steps import Steps, finish
 from . import forces
 from .banded import BEND, VALUE, Terms, minimise_in_steps
 from .forces import SLACK, strongest_push, weight_of
@@ -28,7 +28,12 @@ DIP, DIP_DELAY = 0.045, 0.16
 PUSH_WEIGHT, EFFORT_WEIGHT, FRICTION_WEIGHT, BALANCE_WEIGHT, REACH_WEIGHT = 30.0, 5.0, 5.0, 6.0, 100.0
 
 
-def feasible_shift(shot: Shot, posed: Motion, *, roughly: bool = False, wanted: Array | None = None) -> Steps[Array]:
+def feasible_shift(shot: Shot, posed: Motion, *, roughly: bool = False) -> Array:
+    """`shift_in_steps`, all at once."""
+    return finish(shift_in_steps(shot, posed, roughly=roughly))
+
+
+def shift_in_steps(shot: Shot, posed: Motion, *, roughly: bool = False, wanted: Array | None = None) -> Steps[Array]:
     """(frames, 3) shift of the original centre of mass, in scene units. Limits are linearised about `posed`.
 
     `roughly` leaves out those that need `posed` to have about the right forces already. The shift stays near

@@ -1,7 +1,7 @@
 """What the physics pass knows about a shot before it changes anything."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -39,7 +39,7 @@ class Shot:
     flying: Array  # (frames,)
     pinned: Array  # (frames,)
     ends: Array  # (frames,) the first and last pose, which other shots may have to match
-    style: Style
+    style: Style = field(default_factory=Style)
 
     @classmethod
     def of(

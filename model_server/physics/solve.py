@@ -19,7 +19,7 @@ from .checks import require_valid
 from .compensation import balancing_swing
 from .flights import largest_change, name_frames, require_possible
 from .mass import MassModel
-from .path import feasible_shift, impact_dips
+from .path import impact_dips, shift_in_steps
 from .remarks import remarks
 from .shot import Shot
 from .spin import steadied, steady_turns
@@ -147,7 +147,7 @@ def _mended(shot: Shot, strength: float) -> Steps[tuple[Motion, Array]]:
         # Balance depends on how hard the ground pushes, which the flights must decide first.
         roughly = attempt == 0 and bool(shot.flying.any())
         turns = steady_turns(shot, posed, turns)
-        solving = feasible_shift(shot, posed, roughly=roughly, wanted=wanted)
+        solving = shift_in_steps(shot, posed, roughly=roughly, wanted=wanted)
         step = (yield from as_part(solving, attempt / (ROUNDS + 1), (attempt + 1) / (ROUNDS + 1))) - shift
         share = _damped(share, last_step, step)
         shift, last_step = shift + share * step, 0 * step if roughly else step

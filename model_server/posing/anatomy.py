@@ -6,9 +6,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..motion.ik import Limit, State
+from ..motion.ik import Limit, State, Task
 from ..motion.ik_tasks import BendTask, RangeTask
+from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
+from .targets import NO_TARGETS
 
 # About each joint's X, Y and Z. Knees hinge about X and elbows about Z.
 STIFFNESS = {
@@ -47,7 +49,15 @@ def stiffness(body: Humanoid) -> Array:
     return np.array([STIFFNESS.get(name.partition(".")[0], (1.0, 1.0, 1.0)) for name in body.skeleton.names])
 
 
-def limits(body: Humanoid, allowed: State | None) -> list[Limit]:
+def limits(body: Humanoid, floor: float, allowed: Motion | None) -> list[Task]:
+    """`joint_limits` and the floor's limit together, for a solve that has no targets of its own."""
+    from .floor import floor_limit  # it builds on this module
+
+    state = None if allowed is None else State(allowed, body.leg_length)
+    return [*joint_limits(body, state), floor_limit(body, floor, NO_TARGETS, state)]
+
+
+def joint_limits(body: Humanoid, allowed: State | None) -> list[Limit]:
     """Joints stay in range. What the pose `allowed` does is never held against it."""
     bend, ranges = _bend_limits(body, allowed is not None), _range_limits(body)
     if allowed is None:

@@ -8,18 +8,25 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..motion.ik import Limit, State
+from ..motion.ik import Limit, State, Task
 from ..motion.ik_tasks import ClearanceTask
+from ..motion.motion import Motion
 from ..rigs import standard
 from ..rigs.humanoid import Humanoid
-from ..rigs.torso_bulk import TORSO_FRAME, TorsoBulk
+from ..rigs.torso_bulk import TORSO_FRAME, TorsoBulk, estimated_bulk
 from .targets import Targets
 
 WATCHED = 1.25  # radii from the axis
 WEIGHT = 4.0
 
 
-def torso_clearance(
+def torso_clearance(body: Humanoid, prior: Motion, goals: Targets, allowed: Motion | None) -> list[Task]:
+    """`bulk_clearance` for plain poses, with a torso that is sized from the shoulders."""
+    accepted = None if allowed is None else State(allowed, body.leg_length)
+    return [*bulk_clearance(body, estimated_bulk(body), State(prior, body.leg_length), goals, accepted)]
+
+
+def bulk_clearance(
     body: Humanoid, bulk: TorsoBulk, prior: State, goals: Targets, allowed: State | None
 ) -> list[Limit]:
     """A free arm moves out; from a held one the torso moves away. `allowed` shows depths to accept."""

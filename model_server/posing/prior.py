@@ -27,6 +27,7 @@ def prior_pose(body: Humanoid, current: Motion, targets: Targets, floor: float, 
 
     Unmoved targets therefore give back the present pose, and a small move makes a small change.
     """
+    targets = targets.seen_from(current)
     if not keep_pose:
         return _with_still_feet_kept(body, _changed(body, current, targets, floor, 0.0)[0], current, targets, 0.0)
     is_at_rest = calm.is_at_rest(body, current)
@@ -79,11 +80,11 @@ def _with_stance_kept(
     told = Targets(
         np.concatenate([targets.joints, added]),
         np.concatenate([targets.points, stance.positions[0, added]]),
-        np.concatenate([targets.present, current.positions[0, added]]),
         np.concatenate([targets.standing, added >= 0]),
         {joint: stance.rotations[0, joint] for joint in (hips, chest) if joint not in targets.look_at}
         | {**targets.rotations},
         targets.look_at,
+        np.concatenate([targets.present, current.positions[0, added]]),
     )
     joints = [limb.upper, limb.middle, limb.end]
     again = _changed(body, current, told, floor, kept)[0].local[0, joints]

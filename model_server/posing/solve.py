@@ -16,7 +16,7 @@ from ..rigs.humanoid import FORWARD, Humanoid
 from ..rigs.torso_bulk import TorsoBulk, estimated_bulk
 from . import anatomy
 from .balance import over_feet
-from .clearance import torso_clearance
+from .clearance import bulk_clearance
 from .floor import floor_limit, floor_under, with_palms_laid, with_toes_bent
 from .prior import prior_pose
 from .targets import Targets, reachable_targets
@@ -52,12 +52,12 @@ def solve_pose(
     goals = reachable_targets(body, current, targets, floor, rotations, look_at, keep_pose and keep_supports)
     level, bulk = floor_under(body, goals, goals.points, floor), bulk or estimated_bulk(body)
     allowed = ik.State(current, body.leg_length) if keep_pose else None
-    anatomical = [*anatomy.limits(body, allowed), floor_limit(body, level, goals, allowed)]
+    anatomical = [*anatomy.joint_limits(body, allowed), floor_limit(body, level, goals, allowed)]
 
     def solved(hints: Targets, near: Motion | None = None, *more: ik.Task) -> Motion:
         guess = with_palms_laid(body, prior_pose(body, current, hints, floor, keep_pose), current, hints, level)
         prior = ik.State(guess, body.leg_length)
-        limits = [*anatomical, *torso_clearance(body, bulk, prior, goals, allowed)]
+        limits = [*anatomical, *bulk_clearance(body, bulk, prior, goals, allowed)]
         tasks = [*_near(body, prior, goals), *_facings(body, goals), *more]
         start = prior if near is None else ik.State(near, body.leg_length)
         return ik.solve(start, tasks, goal=_pulls(prior, goals), limits=limits)

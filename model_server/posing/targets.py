@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,10 +21,15 @@ FARTHEST = 1e9  # scene units; squares of larger numbers lose the body's size
 class Targets:
     joints: Array  # (n,)
     points: Array  # (n, 3) each within reach of those before it
-    present: Array  # (n, 3) where those joints are now
     standing: Array  # (n,) true for a joint that was not asked for, and stays where it stands
-    rotations: Mapping[int, Array]  # joint -> (3, 3) in the world
-    look_at: Mapping[int, Array]  # joint -> the point that it faces
+    rotations: Mapping[int, Array] = field(default_factory=dict)  # joint -> (3, 3) in the world
+    look_at: Mapping[int, Array] = field(default_factory=dict)  # joint -> the point that it faces
+    present: Array = field(default_factory=lambda: np.empty((0, 3)))  # (n, 3) where the joints are now
+
+    def seen_from(self, current: Motion) -> "Targets":
+        """With `present` filled in, if it was left out."""
+        is_known = len(self.present) == len(self.joints)
+        return self if is_known else replace(self, present=current.positions[0, self.joints])
 
     @cached_property
     def places(self) -> dict[int, int]:
@@ -37,6 +42,9 @@ class Targets:
         return list(map(math.dist, self.points.tolist(), self.present.tolist()))
 
 
+NO_TARGETS = Targets(np.empty(0, dtype=int), np.empty((0, 3)), np.empty(0, dtype=bool))
+
+
 def reachable_targets(
     body: Humanoid,
     current: Motion,
@@ -47,9 +55,9 @@ def reachable_targets(
     keep_all: bool = True,
 ) -> Targets:
     """`wanted`, plus what the body rests on, with what lies too far from the rest pulled in."""
-    asked, points = _by_joint(body, wanted, "target", (3,))
-    turns = dict(zip(*_by_joint(body, rotations, "rotation", (3, 3)), strict=True)) if rotations else {}
-    sights = dict(zip(*_by_joint(body, look_at, "look-at point", (3,)), strict=True)) if look_at else {}
+    asked, points = _checked(body, wanted, "target", (3,))
+    turns = by_joint(body, rotations, "rotation", (3, 3)) if rotations else {}
+    sights = by_joint(body, look_at, "look-at point", (3,)) if look_at else {}
     staying = supports(body, current, dict(zip(asked, points, strict=True)), floor, keep_all)
     if not (staying or asked):  # with nothing else to hold on to, the hips stay
         staying = {0: current.positions[0, 0]}
@@ -63,14 +71,19 @@ def reachable_targets(
     apart = spans(body).take(joints, 0).take(joints, 1)
     conflicts = rot.length(points[:, None] - points)[..., 0] > apart
     if not np.count_nonzero(conflicts):
-        return Targets(joints, points, present, is_standing, turns, sights)
+        return Targets(joints, points, is_standing, turns, sights, present)
     # Trust first the targets that agree with most others, then those that moved least.
     order = np.lexsort((rot.length(points - present)[:, 0], conflicts.sum(axis=1), ~is_standing))
     points = _pulled_into_reach(points[order], apart[order][:, order])
-    return Targets(joints[order], points, present[order], is_standing[order], turns, sights)
+    return Targets(joints[order], points, is_standing[order], turns, sights, present[order])
 
 
-def _by_joint(
+def by_joint(body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]) -> dict[int, Array]:
+    """`values` by joint index instead of role."""
+    return dict(zip(*_checked(body, values, kind, shape), strict=True))
+
+
+def _checked(
     body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]
 ) -> tuple[list[int], Array]:
     """The joints and their values, once those are known to be finite arrays of this shape."""

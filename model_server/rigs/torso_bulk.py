@@ -38,7 +38,7 @@ class TorsoBulk:
 
         `positions` are the body's joints in those frames. The lengths are (frames, n, 1).
         """
-        origin, axes, length = torso_frame(body, positions)
+        origin, axes, length = _torso_frame(body, positions)
         local = (points - origin[:, None]) @ axes
         level = local[..., 2] / length
         centres, radii = (np.interp(level, _FADED_LEVELS, table)[..., None].view(float) for table in self._profile)
@@ -69,7 +69,7 @@ def estimated_bulk(body: Humanoid) -> TorsoBulk:
 
 def measure_bulk(body: Humanoid, rest: Motion, skin: Array, forearm_skin: Array) -> TorsoBulk | None:
     """From points (n, 3) on the torso and the left forearm, in the pose `rest`. None if there are too few."""
-    origin, axes, length = torso_frame(body, rest.positions)
+    origin, axes, length = torso_frame(body, rest)
     local = (skin - origin[0]) @ axes[0]
     local = np.concatenate([local, local * (-1, 1, 1)])  # a mesh with a Mirror modifier has only one half
     slices = [local[abs(local[:, 2] / length[0] - level) < LEVELS[1], :2] for level in LEVELS]
@@ -86,8 +86,12 @@ def _arm_radius(body: Humanoid, rest: Motion, skin: Array) -> float:
     return float(np.median(rot.length(rot.cross(skin - elbow, rot.unit(wrist - elbow))))) if len(skin) else 0.0
 
 
-def torso_frame(body: Humanoid, positions: Array) -> tuple[Array, Array, Array]:
+def torso_frame(body: Humanoid, motion: Motion) -> tuple[Array, Array, Array]:
     """Per frame: the point between the thighs, axes with Z toward the shoulders and X to the left, and that length."""
+    return _torso_frame(body, motion.positions)
+
+
+def _torso_frame(body: Humanoid, positions: Array) -> tuple[Array, Array, Array]:
     parts = TORSO_FRAME @ positions.take([limb.upper for limb in body.limbs], 1)
     return parts[:, 0], rot.from_axes(parts[:, 1], parts[:, 2]).take([1, 2, 0], -1), rot.length(parts[:, 1])
 
