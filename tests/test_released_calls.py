@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 import physics_shots
 from built_rigs import empty_scene, other_motion, plain
+from poise.addon.scene.build import Build
 from poise.addon.scene.controls_goal import Goal, limb_plane
 from poise.addon.scene.controls_step import Step
 from poise.addon.scene.landing import land
-from poise.addon.scene.rig import Rig
+from poise.addon.scene.rig import Rig, Sample
 from poise.model_server.motion import ik
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.ik_tasks import PostureTask
 from poise.model_server.physics.path import feasible_shift
 from poise.model_server.physics.shot import Shot
+from poise.model_server.physics.supports import Supports
 from poise.model_server.posing import anatomy
 from poise.model_server.posing.clearance import torso_clearance
 from poise.model_server.posing.palms import with_palms_on_floor
@@ -85,3 +87,24 @@ def test_landing_gives_the_table_and_its_channels():
     step = Step(Goal(build.layout, build.joints, sample.snapshot, wanted))
     step.all_at_once(build.leaders, 1e-4)
     np.testing.assert_allclose(step.values(build.joints.bones.tolist()), values, atol=1e-4)
+
+
+def test_a_build_and_a_sample_can_be_made_from_their_parts():
+    empty_scene()
+    rig = Rig.of(plain())
+    read, build = rig.read(None), rig.build
+    remade = Rig(rig.armature, Build(build.layout, build.joints, build.controls, build.scale))
+    sample = Sample(read.motion, read.floor, read.channels, read.snapshot, read.layer, read.is_pose)
+    wanted = other_motion(rig.body, read.motion)
+    np.testing.assert_equal(remade.solve(sample, wanted), rig.solve(read, wanted))
+    assert sample.channels.keys() == rig.channel_roles.keys()
+    assert remade.mapping.rig_map.bones == rig.mapping.rig_map.bones
+
+
+def test_supports_need_no_detail_about_hands_and_rests():
+    resting, gripping = np.eye(3, dtype=bool)[:2]
+    bearing = np.zeros((3, 4, 2), dtype=bool)
+    supports = Supports(np.ones((3, 4, 2, 3)), np.ones((3, 4, 2)), bearing.any(axis=2), bearing, resting, gripping)
+    assert supports.airborne.tolist() == [False, False, True]
+    assert supports[1:].fixed.tolist() == [[False, False, True, True], [False] * 4]
+    assert replace(supports, resting=gripping).airborne.tolist() == [True, False, True]

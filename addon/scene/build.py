@@ -35,7 +35,7 @@ class Build:
     joints: Joints
     controls: Controls
     scale: Array  # (3,) from the rest pose to the world
-    mapping: StoredMap
+    mapping: StoredMap | None = None  # that it was built from
 
     @cached_property
     def row_roles(self) -> dict[int, str]:

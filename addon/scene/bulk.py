@@ -34,7 +34,7 @@ def _signs_of_change(mesh: Any) -> tuple[object, ...]:
 
 
 def _measure(rig: Rig) -> TorsoBulk | None:
-    build, bones = rig.build, rig.build.mapping.rig_map.bones
+    build, bones = rig.build, rig.mapping.rig_map.bones
     to_armature = np.array(rig.armature.matrix_world.inverted_safe())
     torso = {bones[role] for role in ("hips", *roles.numbered("spine", bones), "chest") if role in bones}
     forearm = build.layout.bones[build.joints.bones[rig.body.arms[0].middle]].name

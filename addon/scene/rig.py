@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import bpy
 import numpy as np
@@ -13,10 +12,12 @@ from ...model_server.motion.contacts import sole_points
 from ...model_server.motion.motion import Motion
 from ...model_server.rigs import roles
 from ...model_server.rigs.humanoid import Humanoid
+from ...model_server.rigs.mapping_file import StoredMap
 from .build import Build, build_of
 from .channels import Channel, Channels, set_channels
 from .landing import landed_table, needed_channels
 from .layers import Layer, layer_of, why_unheard
+from .mapping import current
 from .reader import Snapshot, find_curve, read_frames, read_pose
 from .requirements import why_not_posable
 from .table import table_of
@@ -31,20 +32,10 @@ class Sample:
 
     motion: Motion  # in world space; times are frames over fps
     floor: float  # world height of the rest pose's soles
-    build: Build
+    channels: Channels  # the values of `Rig.channel_roles`, as they belong in the active action
     snapshot: Snapshot
     layer: Layer | None
     is_pose: bool  # the pose as it stands, not frames of the animation
-
-    @cached_property
-    def channels(self) -> Channels:
-        """The values of `Rig.channel_roles`, as they belong in the active action."""
-        return self.as_channels(self.snapshot.values, self.build.cells)
-
-    def as_channels(self, shown: Array, wanted: Iterable[Channel]) -> Channels:
-        """What the active action must hold for these frames to show a table of values."""
-        columns = (self.layer.to_action(shown) if self.layer else shown).transpose(1, 2, 0)
-        return {channel: columns[self.build.cells[channel]] for channel in wanted}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +57,10 @@ class Rig:
     @property
     def body(self) -> Humanoid:
         return self.build.joints.body
+
+    @property
+    def mapping(self) -> StoredMap:
+        return self.build.mapping or current(self.armature)
 
     @property
     def channel_roles(self) -> dict[Channel, str]:
@@ -95,7 +90,8 @@ class Rig:
             raise PoiseError(f'"{self.armature.name}" has a channel that is not a finite number. Correct its keys.')
         motion = joints.motion(snapshot, frame_rate())
         layer = layer_of(self.armature, layout, snapshot.frames)
-        return Sample(motion, self._floor(snapshot, motion), self.build, snapshot, layer, frames is None)
+        channels = self._as_channels(snapshot.values, layer, self.build.cells)
+        return Sample(motion, self._floor(snapshot, motion), channels, snapshot, layer, frames is None)
 
     def solve(self, sample: Sample, motion: Motion, *, root_motion: bool = False) -> Channels:
         """The values that land the body on `motion`, for the channels that it needs. The scene does not change.
@@ -103,11 +99,17 @@ class Rig:
         With `root_motion`, the root bone takes the hips' new travel over the ground; without one, the object does.
         """
         values = self._landed(sample, motion, root_motion)
-        return sample.as_channels(values, needed_channels(self.build, sample.snapshot, values, root_motion=root_motion))
+        needed = needed_channels(self.build, sample.snapshot, values, root_motion=root_motion)
+        return self._as_channels(values, sample.layer, needed)
 
     def show(self, sample: Sample, pose: Motion) -> None:
         """`set_pose` of `solve`, without naming each channel on the way."""
         table_of(self.build.layout).show(self.armature, self._landed(sample, pose, False)[0])
+
+    def _as_channels(self, shown: Array, layer: Layer | None, wanted: Iterable[Channel]) -> Channels:
+        """What the active action must hold to show a table of values."""
+        columns, cells = (layer.to_action(shown) if layer else shown).transpose(1, 2, 0), self.build.cells
+        return {channel: columns[cells[channel]] for channel in wanted}
 
     def _landed(self, sample: Sample, motion: Motion, root_motion: bool) -> Array:
         unheard = None if sample.is_pose else why_unheard(self.armature)

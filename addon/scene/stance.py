@@ -141,12 +141,12 @@ class Stance:
         self.rig.set_pose(channels)
         if held is not None:
             store(armature, self.frame, self.sample.channels | channels, held)
-        remember(armature, self.rig.build.mapping)
+        remember(armature, self.rig.mapping)
 
     def show(self, pose: Motion) -> None:
         """Take this pose, with no keys and no change to what is held."""
         self.rig.show(self.sample, pose)
-        remember(self.rig.armature, self.rig.build.mapping)
+        remember(self.rig.armature, self.rig.mapping)
 
     def hold(self, held: Held) -> None:
         """Store another held set for the pose as it is."""

@@ -1,7 +1,7 @@
 """What holds the body up in each frame, judged from the motion alone. These are thresholds, not a trained model."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -45,6 +45,10 @@ class Override(NamedTuple):
     supported: bool
 
 
+def _unknown() -> Array:
+    return np.empty(0)
+
+
 @dataclass(frozen=True, eq=False)
 class Supports:
     """Limbs are the left and right leg, then the left and right arm."""
@@ -53,22 +57,27 @@ class Supports:
     heights: Array  # (frames, limbs, 2) of those points above what the limb would stand on
     touching: Array  # (frames, limbs)
     bearing: Array  # (frames, limbs, 2) the points that make up the support area
-    grips: Array  # (frames, hands) one stays in place while the body moves, as on a bar or a wall
-    rest_points: Array  # (frames, RESTS, 3)
-    rests: Array  # (frames, RESTS) whether each is on the ground or a seat
-    flung: Array  # (frames,) the animator says that nothing holds the body
+    resting: Array  # (frames,) kneeling, sitting or lying
+    gripping: Array  # (frames,) a hand stays in place while the body moves, as on a bar or a wall
+    grips: Array = field(default_factory=_unknown)  # (frames, hands) which do; both, if not given
+    rest_points: Array = field(default_factory=_unknown)  # (frames, RESTS, 3)
+    rests: Array = field(default_factory=_unknown)  # (frames, RESTS) whether each is on the ground or a seat
+    flung: Array = field(default_factory=_unknown)  # (frames,) the animator says that nothing holds the body
+
+    def __post_init__(self) -> None:
+        count = len(self.points)
+        assumed = {
+            "grips": np.c_[self.gripping, self.gripping],
+            "rest_points": np.zeros((count, len(RESTS), 3)),
+            "rests": np.zeros((count, len(RESTS)), dtype=bool),
+            "flung": np.zeros(count, dtype=bool),
+        }
+        for name, value in assumed.items():
+            if not getattr(self, name).size:
+                object.__setattr__(self, name, value)
 
     def __getitem__(self, frames: slice) -> "Supports":
-        return Supports(*(getattr(self, field.name)[frames] for field in fields(self)))
-
-    @cached_property
-    def resting(self) -> Array:
-        """(frames,) kneeling, sitting or lying."""
-        return self.rests.any(axis=1)
-
-    @cached_property
-    def gripping(self) -> Array:
-        return self.grips.any(axis=1)
+        return Supports(*(getattr(self, one.name)[frames] for one in fields(self)))
 
     @cached_property
     def fixed(self) -> Array:
@@ -137,10 +146,12 @@ def find_supports(
     rests[:, 4:6] |= _seated(body, motion, centre)[:, None]
     unheld = ~(touching.any(axis=1) | rests.any(axis=1))
     grips = _hanging(body, motion, centre, unheld, _gripping(body, motion)) & ~touching[:, 2:]
-    found = Supports(points, heights, touching, bearing, grips, rest_points, rests, np.zeros(len(motion), dtype=bool))
+    resting, gripping = rests.any(axis=1), grips.any(axis=1)
+    found = Supports(points, heights, touching, bearing, resting, gripping, grips, rest_points, rests)
     for override in overrides:
         _overrule(found, override, (motion.times >= override.start) & (motion.times <= override.end), leg)
-    return replace(found, flung=found.flung & replace(found).airborne)
+    found = replace(found, resting=found.rests.any(axis=1), gripping=found.grips.any(axis=1))
+    return replace(found, flung=found.flung & found.airborne)
 
 
 def _overrule(found: Supports, override: Override, frames: Array, leg: float) -> None:
