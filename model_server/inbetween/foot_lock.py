@@ -30,7 +30,8 @@ def lock_feet(body: Humanoid, poses: Array, times: Array, is_key: Array, stances
     axes = _without_swivel(poses[:, FOOT_AXES], stance, times, is_key)
     soles, ankles = sole_levers(body, axes), poses[:, features.ANKLES]
     middle = (soles[1:] + soles[:-1]) / 2
-    on_ball = np.clip(0.5 + (middle[..., 0, 2:] - middle[..., 1, 2:]) / HEEL_OR_BALL, 0, 1)
+    # A flat foot pivots on its ball; about its middle, both ends would scrape.
+    on_ball = np.clip(1 + (middle[..., 0, 2:] - middle[..., 1, 2:]) / HEEL_OR_BALL, 0, 1)
     rolls = np.diff(soles, axis=0)
     slip = np.diff(ankles, axis=0) + rolls[..., 0, :] * (1 - on_ball) + rolls[..., 1, :] * on_ball
     # A foot that passes a key in the air keeps its speed there.
