@@ -155,19 +155,17 @@ def test_life_size_lets_a_toy_jump_like_a_person():
     assert millimetres(play(rig, [25]) / 0.02, expected) < 10
 
 
-@pytest.mark.parametrize("passes", [(), ("inbetween", "physics")])
-def test_fix_timing_keeps_a_floaty_jumps_height(passes):
+# The inbetweens push off harder than legs can, so their take-off gets one more frame.
+@pytest.mark.parametrize(("passes", "take_off"), [((), 17), (("inbetween", "physics"), 18)])
+def test_fix_timing_keeps_a_floaty_jumps_height(passes, take_off):
     rig = weighed.jump(air=30)
     rig["note"] = 0.0
     rig.keyframe_insert('["note"]', frame=70)
     poise.set_support(rig, "hand.L", 65, 70)
     top, (problem,) = analysis(rig).centre[:, 2].max(), [x for x in poise.check_physics(rig) if x.kind == "timing"]
     assert "too slow for its height" in problem.text and 16 <= problem.start < problem.end <= 48
-    take_off = 17
     for name in passes:
         notes = getattr(poise, name)(rig).notes
-        if name == "inbetween" and any(x.kind == "push" and x.end <= take_off for x in poise.check_physics(rig)):
-            take_off += 1
     assert not passes or "higher than keyed" in notes[0]
     moves = poise.fix_timing(rig).moves
     assert own_frames(rig)[:4] == [0, 4, 12, take_off] and own_frames(rig)[-1] == moves[70] < 62
