@@ -1,17 +1,23 @@
-"""Train the posing or inbetweening model on a folder of BVH files with a clips.csv."""
+"""Train the posing, inbetweening or generator model on a folder of BVH files with a clips.csv."""
 
 import argparse
 import sys
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 
 import torch
 
 from ..errors import PoiseError
+from .generator.run import GeneratorRun
 from .run import OPTIMISERS, Recipe, Run, read_checkpoint
 
 # The first stage of each shipped model. docs/models.md gives the second.
-SHIPPED = {"posing": Recipe(steps=14000, width=448), "inbetween": Recipe(steps=28000, width=512)}
+SHIPPED = {
+    "posing": Recipe(steps=14000, width=448),
+    "inbetween": Recipe(steps=28000, width=512),
+    "generator": Recipe(steps=9000, width=256, blocks=8, batch=2048, learning_rate=2e-3, optimiser="soap"),
+}
 
 
 def main() -> None:
@@ -44,7 +50,8 @@ def main() -> None:
         model, out = arguments["model"], arguments["out"]
         checkpoint = out / f"{model}.pt"
         recipe = Recipe(**read_checkpoint(checkpoint)["recipe"]) if checkpoint.exists() else SHIPPED[model]
-        run = Run(model, replace(recipe, **changes), arguments["clips"], out, start_from=arguments["start_from"])
+        start = GeneratorRun.on_corpus if model == "generator" else partial(Run, model)
+        run = start(replace(recipe, **changes), arguments["clips"], out, start_from=arguments["start_from"])
         run.train(arguments["save_every"])
     except PoiseError as error:
         sys.exit(str(error))

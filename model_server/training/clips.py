@@ -38,6 +38,10 @@ class Listing:
     source: str
     fps: float | None  # overrides the file's frame time
     glitches: tuple[int, ...]  # frames at which the clip is cut
+    description: str = ""
+    context: str = ""  # what the clips recorded with it have in common
+    performer: str = ""
+    style: str = ""  # a user's own name for it
 
 
 def read_listings(folder: Path) -> list[Listing]:
@@ -69,7 +73,8 @@ def _listing(index: Path, line: int, row: dict[str, str]) -> Listing:
         glitches = tuple(sorted(int(float(word)) for word in row.get("glitches", "").split()))
     except (ValueError, OverflowError) as error:
         raise PoiseError(f"{index}, line {line}: {error}.") from error
-    return Listing(index.parent / row["file"].replace("\\", "/"), split, row.get("source", ""), fps, glitches)
+    words = (row.get(column, "") for column in ("description", "context", "performer", "style"))
+    return Listing(index.parent / row["file"].replace("\\", "/"), split, row.get("source", ""), fps, glitches, *words)
 
 
 def has_fingers(listing: Listing) -> bool:

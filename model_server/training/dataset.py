@@ -1,11 +1,13 @@
 """One split of a clip folder as flat arrays, mirrored and cached."""
 
 import hashlib
+import os
 from collections import defaultdict
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -18,7 +20,7 @@ from ..motion.contacts import planted_feet
 from ..rigs import standard
 from .clips import Listing, read_clip, read_listings
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 SHORTEST_TAKE = 0.5  # seconds
 HIGHEST_FPS = 40  # faster clips are thinned
 
@@ -70,18 +72,30 @@ class Dataset:
 
 def load_dataset(folder: Path, split: str, cache: Path) -> Dataset:
     listings = [listing for listing in read_listings(folder) if listing.split == split]
-    stamps = [(listing, listing.path.is_file() and listing.path.stat().st_mtime_ns) for listing in listings]
-    path = cache / f"{split}-{hashlib.sha256(repr((CACHE_VERSION, stamps)).encode()).hexdigest()[:16]}.npz"
+    takes = cached_takes(listings, cache)
+    if not takes:
+        raise PoiseError(f"{folder / 'clips.csv'} lists no '{split}' clip of at least {SHORTEST_TAKE} s. Add one.")
+    return Dataset(*(takes[field.name] for field in fields(Dataset))).with_mirror_images()
+
+
+def cached_takes(listings: list[Listing], cache: Path) -> dict[str, Array]:
+    """The fields of a `Dataset`, and as "listings" the place of each take's clip. Empty if there is no take."""
+    stamps = [
+        (str(item.path), item.source, item.fps, item.glitches, item.path.is_file() and item.path.stat().st_mtime_ns)
+        for item in listings
+    ]
+    path = cache / f"takes-{hashlib.sha256(repr((CACHE_VERSION, stamps)).encode()).hexdigest()[:16]}.npz"
     if not path.exists():
-        arrays = _read_takes(listings)
+        arrays: dict[str, Any] = _read_takes(listings)
         if not arrays:
-            raise PoiseError(f"{folder / 'clips.csv'} lists no '{split}' clip of at least {SHORTEST_TAKE} s. Add one.")
+            return {}
         cache.mkdir(parents=True, exist_ok=True)
-        with path.with_suffix(".partial").open("wb") as file:
-            np.savez(file, *(arrays[field.name] for field in fields(Dataset)))
-        path.with_suffix(".partial").replace(path)
+        partial = path.with_suffix(f".{os.getpid()}.partial")  # the processes of one run may all be reading
+        with partial.open("wb") as file:
+            np.savez(file, **arrays)
+        partial.replace(path)
     with np.load(path, allow_pickle=False) as stored:
-        return Dataset(*stored.values()).with_mirror_images()
+        return dict(stored)
 
 
 def _read_takes(listings: list[Listing]) -> dict[str, Array]:
@@ -103,6 +117,7 @@ def _read_takes(listings: list[Listing]) -> dict[str, Array]:
                 ("fps", take.fps),
                 ("offsets", offsets),
                 ("sources", listing.source),
+                ("listings", done),
             ):
                 columns[name].append(np.array([value]))
     return {name: np.concatenate(parts) for name, parts in columns.items()}

@@ -9,13 +9,14 @@ import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from ..arrays import Array
 from ..errors import PoiseError
 from ..weights_file import opened_weights, save_weights
-from .dataset import Dataset, load_dataset
+from .dataset import load_dataset
 from .inbetween import InbetweenModel
-from .network import ResidualMlp
 from .posing import PosingModel
 from .soap import Soap
+from .team import joined_team
 
 CHECKPOINT_VERSION = 2  # 1 has no `optimiser` in its recipe and no `earlier`
 OPTIMISERS = ("adam", "soap")
@@ -56,36 +57,35 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     return state
 
 
-class Run:
+class Loop:
     """One model's training, kept in `folder` as NAME.pt (to resume) and NAME.npz (to ship).
 
-    A new run starts from the weights in `start_from`, if given, and its card then holds theirs as `earlier`.
+    Under torchrun, each process draws its share of a batch, and the first one saves. A model has `draw_batch`, `loss`
+    and `scores`, as in `ResidualMlp`.
     """
 
-    def __init__(self, name: str, recipe: Recipe, clips: Path, folder: Path, *, start_from: Path | None = None) -> None:
-        self.name, self.recipe, self.folder = name, recipe, folder
-        self.data: Dataset = load_dataset(clips, "train", folder / "cache")
-        self.validation = load_dataset(clips, "val", folder / "cache")
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        torch.manual_seed(recipe.seed)
-        self.model: ResidualMlp = MODELS[name](self.data, recipe.width, recipe.blocks).to(self.device)
+    def __init__(self, name: str, recipe: Recipe, model: Any, data: Any, validation: Any, folder: Path) -> None:
+        self.name, self.recipe, self.folder, self.data, self.validation = name, recipe, folder, data, validation
+        self.team = joined_team()
+        self.device = self.team.device
+        self.model = model.to(self.device)
         self.average = AveragedModel(self.model, multi_avg_fn=get_ema_multi_avg_fn(0.96))
         self.optimiser = recipe.optimiser_of(self.model)
-        self.tables = self.model.tables(self.data)
-        self.step = 0
+        self.tables: dict[str, Array] = {}  # shipped beside the weights
+        self.facts: dict[str, Any] = {}  # for the card
+        self.step, self.seconds = 0, 0.0
         self.earlier: dict[str, Any] | None = None
         self.checkpoint = folder / f"{name}.pt"
         if self.checkpoint.exists():
             self._resume()
-        elif start_from:
-            self._start_from(start_from)
 
     def train(self, save_every: int, until: int | None = None) -> None:
         last = self.recipe.steps if until is None else min(until, self.recipe.steps)
         losses, started = [], time.monotonic()
         while self.step < last:
             losses.append(self._take_step())
-            if self.step % save_every == 0 or self.step == last:
+            if self.team.rank == 0 and (self.step % save_every == 0 or self.step == last):
+                self.seconds += time.monotonic() - started
                 scores = self._save()
                 pace = (time.monotonic() - started) / len(losses)
                 figures = "  ".join(f"{name} {value:.3f}" for name, value in scores.items())
@@ -94,13 +94,15 @@ class Run:
                 losses, started = [], time.monotonic()
 
     def _take_step(self) -> float:
-        random = np.random.default_rng([self.recipe.seed, self.step])
-        batch = self.model.draw_batch(self.data, random, self.recipe.batch)
+        random = np.random.default_rng([self.recipe.seed, self.step, self.team.rank])
+        batch = self.model.draw_batch(self.data, random, max(1, self.recipe.batch // self.team.size))
         loss = self.model.loss({name: value.to(self.device) for name, value in batch.items()})
-        if not loss.isfinite():
-            raise PoiseError(f"Training diverged at step {self.step}. Lower the learning rate; the checkpoint is kept.")
         self.optimiser.zero_grad()
         loss.backward()
+        loss = loss.detach()
+        self.team.average([loss, *(item.grad for item in self.model.parameters() if item.grad is not None)])
+        if not loss.isfinite():
+            raise PoiseError(f"Training diverged at step {self.step}. Lower the learning rate; the checkpoint is kept.")
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0, foreach=True)
         self.optimiser.param_groups[0]["lr"] = self.recipe.rate_at(self.step)
         self.optimiser.step()
@@ -110,19 +112,47 @@ class Run:
         return loss.item()
 
     def _save(self) -> dict[str, float]:
-        averaged = self.average.module
-        assert isinstance(averaged, ResidualMlp)
+        averaged: Any = self.average.module
         with torch.no_grad():
             scores = averaged.scores(self.validation)
-        history = {"recipe": asdict(self.recipe), "step": self.step, "earlier": self.earlier}
-        card = {"model": self.name, **history, "validation": scores}
+        history = {"recipe": asdict(self.recipe), "step": self.step, "seconds": self.seconds, "earlier": self.earlier}
+        card = {"model": self.name, **history, **self.facts, "validation": scores}
         arrays = {name: value.cpu().numpy() for name, value in averaged.state_dict().items()}
+        self.folder.mkdir(parents=True, exist_ok=True)
         save_weights(self.folder / f"{self.name}.npz", arrays | self.tables, card)
         state = {name: part.state_dict() for name, part in self._parts().items()}
         partial = self.folder / f"{self.name}.pt.partial"
         torch.save({"format": CHECKPOINT_VERSION, **history, **state}, partial)
         partial.replace(self.checkpoint)
         return scores
+
+    def _resume(self) -> None:
+        state = read_checkpoint(self.checkpoint)
+        saved = Recipe(**state["recipe"])
+        if replace(saved, steps=self.recipe.steps, learning_rate=self.recipe.learning_rate) != self.recipe:
+            raise PoiseError(f"The checkpoint {self.checkpoint} follows another recipe, {saved}. {START_AFRESH}")
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+        self.step, self.seconds, self.earlier = state["step"], state.get("seconds", 0.0), state.get("earlier")
+        print(f"resuming {self.name} at step {self.step}", flush=True)
+
+    def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
+        return {"model": self.model, "average": self.average, "optimiser": self.optimiser}
+
+
+class Run(Loop):
+    """The training of the posing or the inbetweening model.
+
+    A new run starts from the weights in `start_from`, if given, and its card then holds theirs as `earlier`.
+    """
+
+    def __init__(self, name: str, recipe: Recipe, clips: Path, folder: Path, *, start_from: Path | None = None) -> None:
+        data, validation = (load_dataset(clips, split, folder / "cache") for split in ("train", "val"))
+        torch.manual_seed(recipe.seed)
+        super().__init__(name, recipe, MODELS[name](data, recipe.width, recipe.blocks), data, validation, folder)
+        self.tables = self.model.tables(data)
+        if start_from and not self.checkpoint.exists():
+            self._start_from(start_from)
 
     def _start_from(self, path: Path) -> None:
         if not path.is_file():
@@ -135,16 +165,3 @@ class Run:
             self.model.load_state_dict(state)
         self.average.module.load_state_dict(state)
         self.earlier = card
-
-    def _resume(self) -> None:
-        state = read_checkpoint(self.checkpoint)
-        saved = Recipe(**state["recipe"])
-        if replace(saved, steps=self.recipe.steps, learning_rate=self.recipe.learning_rate) != self.recipe:
-            raise PoiseError(f"The checkpoint {self.checkpoint} follows another recipe, {saved}. {START_AFRESH}")
-        for name, part in self._parts().items():
-            part.load_state_dict(state[name])
-        self.step, self.earlier = state["step"], state.get("earlier")
-        print(f"resuming {self.name} at step {self.step}", flush=True)
-
-    def _parts(self) -> dict[str, torch.nn.Module | torch.optim.Optimizer]:
-        return {"model": self.model, "average": self.average, "optimiser": self.optimiser}
