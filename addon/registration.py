@@ -11,12 +11,14 @@ from .ui import (
     pass_operators,
     pose_operator,
     pose_tool,
+    preferences,
     rig_panel,
     settings,
     shape_operators,
 )
 
 MODULES = (
+    preferences,
     settings,
     character,
     pose_operator,

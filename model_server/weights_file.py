@@ -29,9 +29,10 @@ def save_weights(path: Path, arrays: Mapping[str, Array], card: Mapping[str, Any
 
 
 @contextmanager
-def opened_weights(path: Path, model: str) -> Iterator[tuple[dict[str, Array], dict[str, Any]]]:
+def opened_weights(
+    path: Path, model: str, way_out: str = "Install Poise again from its zip."
+) -> Iterator[tuple[dict[str, Array], dict[str, Any]]]:
     """The arrays and the card. A missing or misshapen array met inside the block also counts as damage."""
-    way_out = "Install Poise again from its zip."
     try:
         with np.load(path, allow_pickle=False) as file:
             card = json.loads(str(file["card"]))

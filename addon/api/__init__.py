@@ -10,6 +10,7 @@ from ..retargeting import retarget
 from ..scene.mapping import map_rig
 from ..scene.replay import Outcome as Outcome
 from .follow_through import find_chains, secondary_motion
+from .generating import discard_variation, generate, keep_variation, next_variation, restyle, styles
 from .inbetweening import clear_marks, find_contacts, inbetween, mark_pose, set_contact, set_timing
 from .layering import merge_down, remove_layer
 from .masses import clear_supports, drop_prop, hold_prop, set_mass, set_support, weigh
@@ -32,23 +33,28 @@ __all__ = [
     "clear_generated",
     "clear_marks",
     "clear_supports",
+    "discard_variation",
     "drop_prop",
     "find_chains",
     "find_contacts",
     "fix_timing",
     "follow_pins",
+    "generate",
     "hide_previews",
     "hold_prop",
     "inbetween",
+    "keep_variation",
     "map_rig",
     "mark_pose",
     "merge_down",
     "mirror_pose",
+    "next_variation",
     "physics",
     "pin_interval",
     "ragdoll",
     "refresh_previews",
     "remove_layer",
+    "restyle",
     "retarget",
     "revert",
     "secondary_motion",
@@ -59,6 +65,7 @@ __all__ = [
     "set_timing",
     "shape_hand",
     "show_previews",
+    "styles",
     "unbake",
     "update",
     "weigh",

@@ -40,6 +40,12 @@ def within(name: str, value: object, low: float, high: float = math.inf) -> floa
     return found
 
 
+def tolerance_of(tolerance: object) -> float | None:
+    if tolerance is not None and number("tolerance", tolerance) <= 0:
+        raise PoiseError(f"The tolerance is {tolerance}. Give a distance above zero, or None.")
+    return None if tolerance is None else number("tolerance", tolerance)
+
+
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, int | np.bool_) or value not in (0, 1):
         raise PoiseError(f"`{name}` is {value!r}. Give True or False.")

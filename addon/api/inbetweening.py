@@ -13,7 +13,8 @@ from ..scene import marking, world
 from ..scene.key_poses import selected_range
 from ..scene.replay import Outcome
 from ..scene.rig import Rig
-from .arguments import frame_range, number, require_posable
+from .arguments import frame_range, number, require_posable, tolerance_of
+from .generating import style_settings
 from .pass_function import Request, pass_function, stepped
 
 
@@ -32,6 +33,8 @@ def inbetween(
     parts: str | Iterable[str] | None = None,
     ends: str = "auto",
     partial_keys: bool = True,
+    style: str | None = None,
+    seed: int = 0,
 ) -> Request:
     """Fill the gaps between the key poses with generated keys.
 
@@ -39,21 +42,21 @@ def inbetween(
     instead. `root_motion` puts the travel on the root bone. A `strength` of 0 is plain interpolation.
     `selected` works between the selected keys instead of the range. `parts` names what to fill, such as "legs",
     "arm.L" or a bone. `ends` is "auto", "rest", "moving" or "cycle". Without `partial_keys`, every keyed frame
-    is a whole pose.
+    is a whole pose. With a `style`, the generator fills the gaps, and `seed` picks the variation.
     """
     require_posable(armature)
-    if tolerance is not None and number("tolerance", tolerance) <= 0:
-        raise PoiseError(f"The tolerance is {tolerance}. Give a distance above zero, or None.")
     if not (isinstance(ends, str) and ends in ENDS):
         raise PoiseError(f"The ends are {ends!r}. Choose one of: {', '.join(ENDS)}.")
     settings: dict[str, Any] = {
         "floor": world.choose_floor(floor),
         "every_frame": bool(every_frame),
-        "tolerance": None if tolerance is None else float(tolerance),
+        "tolerance": tolerance_of(tolerance),
         "root_motion": bool(root_motion),
         "ends": ends,
         "partial_keys": bool(partial_keys),
     }
+    if style or seed:
+        settings |= style_settings(style, seed, None)
     if _amount("strength", strength, 0) < 1:
         settings["strength"] = float(strength)
     if parts is not None and len(chosen := _parts(armature, parts)) < len(PARTS):

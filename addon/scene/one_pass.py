@@ -22,7 +22,7 @@ from .record import Pass
 from .rig import Rig
 from .shot import Result
 from .slot import describe
-from .spans import span_of
+from .spans import poses_for, span_of
 from .tools import TOOLS, Shot
 from .workspace import Workspace
 from .world import frame_rate
@@ -64,7 +64,7 @@ def _left_free(work: Workspace, rig: Rig, reached: Array) -> dict[Channel, Array
 
 def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> Steps[list[str]]:
     """Run one pass over `frames`. Earlier ones have dealt with the held poses on the `reached` frames."""
-    slot, tool, poses, pinned = work.slot, TOOLS[item.tool], work.key_poses(), np.array(work.record.pinned)
+    slot, tool, poses, pinned = work.slot, TOOLS[item.tool], poses_for(work, item), np.array(work.record.pinned)
     rig_tolerances, is_pose = hold_poses(work, rig, item, frames, reached)
 
     def in_scene(times: Array) -> Array:

@@ -27,7 +27,7 @@ from .requirements import Missing
 from .rig import Rig
 from .slot import Slot
 from .spans import MAX_FRAMES as MAX_FRAMES
-from .spans import frames_of_pass, require_within_limit, span_of
+from .spans import frames_of_pass, makes_motion, require_within_limit, span_of
 from .tools import TOOLS, NothingToDo
 from .workspace import KEY_CLEARANCE as KEY_CLEARANCE
 from .workspace import Workspace
@@ -63,8 +63,9 @@ def run_pass(armature: bpy.types.Object, tool: str, start: float, end: float, se
 def run_in_steps(request: Request) -> Steps[Outcome]:
     """Add a pass, or run it again, along with the slot's other passes."""
     rig = rig_for(request)
-    require_within_limit(rig, request.start, request.end)
-    with Slot.editing(request.armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
+    if not (is_new := makes_motion(request.tool)):
+        require_within_limit(rig, request.start, request.end)
+    with (Slot.making if is_new else Slot.editing)(request.armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
         outcome = yield from replay_with(work, rig, request)
     if not isinstance(rig, Bodiless):
         remember(request.armature)

@@ -70,6 +70,24 @@ class Slot:
             raise
 
     @classmethod
+    @contextmanager
+    def making(cls, armature: bpy.types.Object) -> Iterator["Slot"]:
+        """As `editing`, but an armature without an action gets one, unless the work fails."""
+        if armature.animation_data and armature.animation_data.action:
+            with cls.editing(armature) as slot:
+                yield slot
+            return
+        had_data, slot = armature.animation_data is not None, cls.ensure(armature)
+        try:
+            yield slot
+        except BaseException:
+            if not why_gone(slot.action, "action"):
+                bpy.data.actions.remove(slot.action)
+            if not (had_data or why_gone(armature, "armature")):
+                armature.animation_data_clear()
+            raise
+
+    @classmethod
     def ensure(cls, armature: bpy.types.Object) -> "Slot":
         """The slot that the armature plays, made if there is none."""
         if reason := why_read_only(armature):

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from .keys import LAST_FRAME, SAME_FRAME
+from .keys import LAST_FRAME, SAME_FRAME, distinct
 from .record import Pass
 from .rig import Rig
 from .slot import Slot
@@ -14,9 +14,20 @@ from .workspace import Workspace
 MAX_FRAMES = 25_000
 
 
+def makes_motion(tool: str) -> bool:
+    """Whether it needs nothing to be keyed, and fills its whole range."""
+    return tool in TOOLS and not (TOOLS[tool].moves_keys or TOOLS[tool].needs_poses)
+
+
+def poses_for(work: Workspace, item: Pass) -> Array:
+    """The key poses. For a pass that works on the motion as it is, the ends of generated motion count too."""
+    made = [end for one in work.record.passes if makes_motion(one.tool) for end in (one.start, one.end)]
+    return distinct(np.r_[work.key_poses(), made]) if made and TOOLS[item.tool].moves_keys else work.key_poses()
+
+
 def span_of(work: Workspace, item: Pass) -> tuple[float, float]:
     """The part of a pass's range that lies between the first and last key pose, in frames of the action."""
-    poses, slot = work.key_poses(), work.slot
+    poses, slot = poses_for(work, item), work.slot
     if not TOOLS[item.tool].needs_poses:
         poses = np.array([item.start, item.end])
     if len(poses) < 2:

@@ -29,6 +29,7 @@ def wound(layout: Layout, wanted: Channels, present: Channels, held: Array, spee
         for first, last in pairwise(anchors):
             part, seam = table[first : last + 1], 1 + int(speeds[first:last].argmin())
             part[:] = np.r_[_onward(part, mode)[:seam], _onward(part[::-1], mode)[::-1][seam:]]
+        table[: anchors[0] + 1] = _onward(table[anchors[0] :: -1], mode)[::-1]
         table[anchors[-1] :] = _onward(table[anchors[-1] :], mode)
         result |= zip(channels, table[:, 0].T, strict=False)
     return result

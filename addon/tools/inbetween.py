@@ -5,14 +5,15 @@ from collections.abc import Collection
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.generate.brief import Brief
+from ...model_server.generate.gaps import moving_gaps, with_generated_gaps
 from ...model_server.inbetween import cycles
 from ...model_server.inbetween.blending import through
-from ...model_server.inbetween.fill import fill_in_steps
+from ...model_server.inbetween.fill import Filled, fill_in_steps
 from ...model_server.inbetween.hand_lock import hold_hands
 from ...model_server.inbetween.parts import PARTS, only_parts, part_of
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.contacts import sole_points
-from ...model_server.motion.curve_fit import extremes
 from ...model_server.motion.direction import FEET, HANDS
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
@@ -24,10 +25,12 @@ from ..scene.keys import is_among, nearest
 from ..scene.plain import splined
 from ..scene.shot import Result, Shot, Tool
 from ..scene.stepwise import Reading
+from ..scene.wishes import model_at
 from ..scene.world import frame_rate
+from .accents import EXTREME as EXTREME
+from .accents import accents_of
 
 # In leg lengths.
-EXTREME = 0.01  # how far a channel must move the body and turn back, to get a key where it turns
 OUT_OF_REACH, SLIDE = 0.015, 0.05
 LONGEST_TURN = np.radians(190)
 
@@ -49,7 +52,7 @@ def _inbetween(shot: Shot) -> Steps[Result]:
     for channel in (channel for channel in wanted if keyed[channel].any()):
         wanted[channel] = _met(gaps.frames, wanted[channel], present[channel], gaps.is_key | keyed[channel])
     yield 0.95
-    accents = _accents(shot, wanted, planted) if strength else dict.fromkeys(wanted, np.zeros_like(gaps.is_key))
+    accents = accents_of(rig, wanted, planted) if strength else dict.fromkeys(wanted, np.zeros_like(gaps.is_key))
     rows = nearest(gaps.frames, shot.frames)
     return Result(
         {channel: row[rows] for channel, row in wanted.items()},
@@ -66,8 +69,9 @@ def _motion(shot: Shot, gaps: Gaps, present: Motion, parts: Collection[str]) -> 
     rig, times = shot.rig, gaps.times
     keys = cycles.travelling(gaps.keys, gaps.treadmill, times[0])
     filled = yield from as_part(
-        fill_in_steps(rig.body, keys, times, floor=gaps.floor, direction=gaps.direction), 0, 0.7
+        fill_in_steps(rig.body, keys, times, floor=gaps.floor, direction=gaps.direction), 0, 0.3
     )
+    filled = yield from as_part(_generated_gaps(shot, gaps, keys, filled), 0.3, 0.7)
     notes = _sliding_feet(shot, gaps, filled.motion) + _lost_spins(gaps, present)
     motion = cycles.travelling(filled.motion, -gaps.treadmill, times[0])
     if len(parts) < len(PARTS):
@@ -81,6 +85,16 @@ def _motion(shot: Shot, gaps: Gaps, present: Motion, parts: Collection[str]) -> 
                 frame = gaps.frames[missed.argmax()]
                 notes.append(f"{hand} cannot reach what it holds at frame {frame:g}. Key a pose there.")
     return motion, filled.planted, notes
+
+
+def _generated_gaps(shot: Shot, gaps: Gaps, keys: Motion, filled: Filled) -> Steps[Filled]:
+    """With a style, the generator fills every gap but holds."""
+    settings, body = shot.settings, shot.rig.body
+    if not settings.get("style"):
+        return filled
+    style = frozenset(settings["style"])
+    brief = Brief(keys[:1], gaps.floor, style=style, keys=keys, direction=gaps.direction, seed=settings["seed"], loop=gaps.is_loop)
+    return (yield from with_generated_gaps(model_at(settings["model"]), body, filled, moving_gaps(body, keys), brief))
 
 
 def _sliding_feet(shot: Shot, gaps: Gaps, motion: Motion) -> list[str]:
@@ -141,18 +155,6 @@ def _weakened(
 
     parts = yield from in_parts(len(names), channels_a_step(frames), blend)
     return {name: row for part in parts for name, row in part.items()}
-
-
-def _accents(shot: Shot, wanted: Channels, planted: Array) -> Channels:
-    """Where animators expect keys: at each channel's extremes, and on a leg as its foot lands and leaves."""
-    rig, padded = shot.rig, np.pad(planted, ((1, 1), (0, 0)), mode="edge")
-    edges = dict(zip(map(part_of, FEET), (planted & ~(padded[:-2] & padded[2:])).T, strict=True))
-    heights = rig.tolerances(EXTREME * rig.body.leg_length)
-    values = np.reshape(list(wanted.values()), (len(wanted), len(planted)))
-    peaks = extremes(values, np.array([heights[channel] for channel in wanted]))
-    return {
-        name: row | edges.get(part_of(rig.channel_roles[name]), False) for name, row in zip(wanted, peaks, strict=True)
-    }
 
 
 TOOLS = {"inbetween": Tool(_inbetween, moves_keys=False)}

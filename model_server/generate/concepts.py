@@ -22,6 +22,7 @@ ACTIONS = (
     *("dress", "play music", "shoot", "basketball", "golf", "soccer", "monkey", "chicken", "dinosaur", "bear", "fly"),
 )
 CONCEPTS = (*ACTIONS, *MANNERS)
+TRAVELLING = frozenset(("walk", "run", "crawl", "skip"))
 STYLES = (
     *("walk", "run", "jump", "crawl", "crouch", "combat", "dance", "acrobatic", "idle"),
     *("old", "drunk", "sneaky", "happy", "sad", "scared", "zombie", "limping"),

@@ -40,6 +40,12 @@ def own_track(poses: Array, times: Array) -> Array:
     return np.c_[poses[:, PELVIS, :2], np.interp(times, times[is_sure], np.unwrap(headings[is_sure]))]
 
 
+def own_track_along(track: Array, poses: Array) -> Array:
+    """That of poses which are seen from `track`. Where the body is upside down, the heading is the track's."""
+    headings, is_sure = headings_of(poses)
+    return track + turned(np.concatenate([poses[..., PELVIS, :2], (headings * is_sure)[..., None]], -1), track[..., 2])
+
+
 def smoothed(track: Array, frames: float, axis: int = 0) -> Array:
     """Blurred over that many frames, keeping its speed up to both ends."""
     reach = [(0, 0)] * track.ndim

@@ -54,6 +54,13 @@ def from_marked(times: Array, marked: Array) -> Array:
     return np.minimum(times - times[before], times[after] - times)
 
 
+def from_nearest(times: Array, knots: Array) -> Array:
+    """(frames,) seconds to the nearest of the sorted `knots`. It is infinite if there are none."""
+    knots = np.r_[-np.inf, knots, np.inf]
+    after = knots.searchsorted(times)
+    return np.minimum(knots[after] - times, times - knots[after - 1])
+
+
 def bridged(values: Array, times: Array, known: Array, seconds: float) -> Array:
     """`values` (frames, axes) on the `known` frames. Between those they go on at their speed, and die away."""
     result = np.where(known[:, None], values, 0.0)

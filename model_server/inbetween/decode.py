@@ -13,6 +13,7 @@ from ..motion.toes import toe_bends, toe_joints
 from ..rigs import standard
 from ..rigs.humanoid import Humanoid
 from . import features
+from .blending import from_nearest
 from .knees import on_feet
 from .swings import swing_wide_arms
 
@@ -55,13 +56,12 @@ class Decoder:
         local = local[: len(poses)]
         if len(joints := np.flatnonzero(np.abs(lost).max(axis=(0, 2)) > 1e-7)):
             local[:, joints] = local[:, joints] @ rot.exp(between_keys(lost[:, joints]))
-        swing_wide_arms(body, local, keys.local, before, share)
+        self._swing_arms(local, keys.local, before, share)
         offsets = None if keys.offsets is None else between_keys(keys.offsets)
         motion = Motion(body.skeleton, times, np.zeros((len(times), 3)), local, offsets)
 
         points = poses[:, features.POINTS] * body.leg_length + (floor + body.ankle_height) * rot.UP
-        from_key = np.minimum(times - keys.times[before], keys.times[before + 1] - times)
-        motion = on_feet(body, motion, points, self.stance[frames], from_key)
+        motion = on_feet(body, motion, points, self.stance[frames], self._from_key(times))
 
         if toes := toe_joints(body)[1]:
             bends = rot.log(toe_bends(body, motion, floor)) - between_keys(rot.log(toe_bends(body, keys, floor)))
@@ -69,6 +69,12 @@ class Decoder:
             local[:, toes] = rot.exp(bends) @ local[:, toes]
             motion = replace(motion, local=local)
         return motion
+
+    def _from_key(self, times: Array) -> Array:
+        return from_nearest(times, self.keys.times)
+
+    def _swing_arms(self, local: Array, keys: Array, gaps: Array, shares: Array) -> None:
+        swing_wide_arms(self.body, local, keys, gaps, shares)
 
 
 def decode(body: Humanoid, poses: Array, times: Array, keys: Motion, key_poses: Array, floor: float) -> Motion:

@@ -64,16 +64,21 @@ def fill_in_steps(body: Humanoid, keys: Motion, times: Array, *, floor: float, d
 
     decoder = Decoder(body, keys, key_poses, floor, poses, grid, paced, stances.firmness(grid))
     decoded = yield from as_part(in_parts(len(grid), FRAMES_A_STEP, decoder.motion), 0.5, 1)
-    motion = _through_keys(Motion.joined(decoded), keys)
+    motion = through_keys(Motion.joined(decoded), keys)
     if len(grid) > len(times):
         motion = motion[grid.searchsorted(times - SAME_TIME)]
     return Filled(motion, stances.planted(times))
 
 
 def _grid(times: Array, keys: Array) -> tuple[Array, Array]:
-    """`times` with the keys of their gaps among them and no long step between, and which are those keys."""
+    """With only the keys of the gaps that `times` touch."""
     first = min(keys.searchsorted(times[0] + SAME_TIME) - 1, len(keys) - 2)
     keys = keys[max(first, 0) : max(keys.searchsorted(times[-1] - SAME_TIME), first + 1) + 1]
+    return grid_with_keys(times, keys)
+
+
+def grid_with_keys(times: Array, keys: Array) -> tuple[Array, Array]:
+    """`times` and `keys` with no long step between them, and which are the keys."""
     missing = times.searchsorted(keys - SAME_TIME) == times.searchsorted(keys + SAME_TIME)
     grid = np.sort(np.r_[times, keys[missing]])
     pieces = np.ceil(np.diff(grid) / LONGEST_STEP)
@@ -83,7 +88,7 @@ def _grid(times: Array, keys: Array) -> tuple[Array, Array]:
     return grid, is_key
 
 
-def _through_keys(motion: Motion, keys: Motion) -> Motion:
+def through_keys(motion: Motion, keys: Motion) -> Motion:
     """Rounding aside, the motion is at the keys already; this makes it exact."""
     _, at, key = np.intersect1d(motion.times, keys.times, assume_unique=True, return_indices=True)
     root, local = motion.root.copy(), motion.local.copy()

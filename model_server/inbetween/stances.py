@@ -24,10 +24,19 @@ class Stances:
     @classmethod
     def of(cls, plan: Array, guides: Array, pace: Pace, edits: Sequence[Contact], span: Array) -> "Stances":
         """Over `span`. `plan` (gaps, foot, CONTACT_BINS) runs between the `guides`, in the motion's time."""
-        times = np.arange(np.floor(span[0] * RATE) - 1, span[-1] * RATE + 2) / RATE
+        times = _times_over(span)
         place = np.interp(pace(times), guides, np.arange(len(guides)))
         gap = np.minimum(place.astype(int), len(plan) - 1)
-        down = plan[gap, :, np.rint((place - gap) * (CONTACT_BINS - 1)).astype(int)]
+        return cls._edited(times, plan[gap, :, np.rint((place - gap) * (CONTACT_BINS - 1)).astype(int)], edits)
+
+    @classmethod
+    def sampled(cls, frames: Array, chances: Array, edits: Sequence[Contact]) -> "Stances":
+        """From each foot's chance (frames, foot) of being planted at those times."""
+        times = _times_over(frames)
+        return cls._edited(times, np.transpose([np.interp(times, frames, foot) for foot in chances.T]) > 0.5, edits)
+
+    @classmethod
+    def _edited(cls, times: Array, down: Array, edits: Sequence[Contact]) -> "Stances":
         exact = np.full(down.shape, np.nan)
         for edit in edits:
             if edit.part in FEET:
@@ -53,3 +62,7 @@ class Stances:
 
     def _rows(self, times: Array) -> Array:
         return np.rint((times - self.times[0]) * RATE).astype(int)
+
+
+def _times_over(span: Array) -> Array:
+    return np.arange(np.floor(span[0] * RATE) - 1, span[-1] * RATE + 2) / RATE

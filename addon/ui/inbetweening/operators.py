@@ -14,6 +14,8 @@ class POISE_OT_inbetween(PassOperator):
     bl_label = "Inbetween"
 
     strength: option("strength", "SKIP_SAVE")
+    style: option("style", "SKIP_SAVE")
+    seed: option("seed", "SKIP_SAVE")
     start: operator_option("start")
     end: operator_option("end")
     selected: option("selected", "SKIP_SAVE")

@@ -52,6 +52,9 @@ def _draw_options(layout: Any, scene: Any) -> None:
     column = layout.column()
     column.active = not own.selected
     frame_range(column, common)
+    layout.prop(own, "style")
+    if own.style:
+        layout.prop(own, "seed")
     layout.prop(own, "ends")
     column = layout.column(align=True)
     column.use_property_split = False

@@ -3,7 +3,9 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+
+from ..generating.settings import SEED, STYLE
 
 VERSION = 1
 
@@ -40,6 +42,8 @@ OPTIONS: dict[str, tuple[Any, dict[str, Any]]] = {
             "max": 1.0,
         },
     ),
+    "style": (StringProperty, STYLE | {"description": "Fill the gaps with generated motion of this kind or manner"}),
+    "seed": (IntProperty, SEED),
     "selected": (
         BoolProperty,
         {"name": "Selected Keys", "description": "Fill the gaps between the selected keys, instead of the range"},
@@ -75,6 +79,8 @@ def option(name: str, *flags: str) -> Any:
 class PoiseInbetweenSettings(bpy.types.PropertyGroup):
     version: IntProperty(description="Format of these settings", default=VERSION, options={"HIDDEN"})
     strength: option("strength")
+    style: option("style")
+    seed: option("seed")
     selected: option("selected")
     ends: option("ends")
     partial_keys: option("partial_keys")

@@ -11,7 +11,6 @@ from scipy.ndimage import uniform_filter1d
 from ...arrays import Array
 from ...generate import frames as layout
 from ...generate.concepts import MANNERS, STYLES
-from ...inbetween.features import PELVIS
 from ..clips import Listing
 from ..dataset import cached_takes
 from . import labels
@@ -38,6 +37,9 @@ class Take:
         nearest = np.rint(wanted * fps).astype(int)
         frames, track = layout.encode(layout.resampled(poses, times, wanted), planted[nearest], STORED_RATE)
         return cls(frames.astype(np.float16), track.astype(np.float32), frozenset(concepts), performer)
+
+    def own_track(self) -> Array:
+        return layout.own_track_along(self.track, layout.poses_in(self.frames.astype(np.float32)))
 
     def at_model_rate(self) -> Array:
         times = np.arange(len(self.frames)) / STORED_RATE
@@ -69,7 +71,7 @@ class Corpus:
         self.tags = np.array([[name in take.concepts for name in concepts] for take in takes])
         self.sign_of_tag = np.array([labels.SIGNS.index(labels.SIGN_OF.get(name, "anything")) for name in concepts])
         self.signs = np.concatenate([labels.signs_in(take.frames.astype(np.float32), STORED_RATE) for take in takes])
-        self.own_tracks = np.concatenate([_own_track(take) for take in takes])
+        self.own_tracks = np.concatenate([take.own_track() for take in takes])
         self._takes = takes
 
     def draw_frames(self, random: np.random.Generator, count: int) -> Array:
@@ -110,10 +112,3 @@ class Corpus:
                 share = self.favour.get(name, 1.0) * (len(shows) / STORED_RATE) ** 0.4
                 weights[shows] += share * lively[shows] / lively[shows].sum()
         return np.cumsum(weights + UNLABELLED_SHARE * max(weights.sum(), 1) * lively / lively.sum())
-
-
-def _own_track(take: Take) -> Array:
-    """Where the pelvis is and the trunk faces, with the smoothed track's heading where the body is upside down."""
-    poses = layout.poses_in(take.frames.astype(np.float32))
-    headings, is_sure = layout.headings_of(poses)
-    return take.track + layout.turned(np.c_[poses[:, PELVIS, :2], headings * is_sure], take.track[:, 2])

@@ -7,7 +7,7 @@ from ...generate import cues
 from ...generate import frames as layout
 from ...generate.codec import PATCH, Codec
 from ...generate.concepts import WIDER
-from ...inbetween.features import PARTS, PELVIS
+from ...inbetween.features import PARTS
 from .corpus import STORED_RATE, Corpus
 
 LENGTHS = np.array([5, 9, 15, 28])  # tokens; a take gives the longest window that it can fill
@@ -86,9 +86,7 @@ def _examples(corpus: Corpus, codec: Codec, random: np.random.Generator, centres
 
 def _seen_from_own_track(frames: Array) -> Array:
     poses = layout.poses_in(frames)
-    headings, is_sure = layout.headings_of(poses)
-    track = np.concatenate([poses[..., PELVIS, :2], (headings * is_sure)[..., None]], axis=-1, dtype=np.float32)
-    return layout.seen_from(track, poses)
+    return layout.seen_from(layout.own_track_along(np.zeros(3, dtype=np.float32), poses), poses)
 
 
 def _random_keys(random: np.random.Generator, count: int) -> Array:

@@ -1,0 +1,184 @@
+"""The operators of the Generate panel."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+from bpy.props import IntProperty, StringProperty
+
+from ....model_server.errors import PoiseError
+from ...scene import record, variations
+from ...scene.requirements import why_read_only
+from ..pass_operators import KeysOperator, PassOperator, StepsOperator
+from ..settings import operator_option
+from ..tool_operator import ToolOperator
+from .settings import MARKER, OPTIONS, STRENGTHS, VERSION, marked_prompts, option
+
+LONGEST_MARKER = 63  # bytes
+
+
+def shown_variation(armature: Any) -> record.Pass | None:
+    data = armature.animation_data
+    with suppress(PoiseError):  # the Passes panel says why
+        if data and data.action:
+            outline = record.load_outline(data.action, data.action_slot_handle)
+            return variations.variation_in(outline, data.nla_tweak_strip_time_to_scene(bpy.context.scene.frame_current, invert=True))
+    return None
+
+
+def _name_option(name: str, text: str) -> Any:
+    return StringProperty(name=name, description=text, options={"SKIP_SAVE"})
+
+
+def _from_panel(operator: Any, scene: Any) -> None:
+    """Options that the caller left out are set from the panel, for the redo panel."""
+    settings, properties = scene.poise_generate, operator.properties
+    if settings.version > VERSION:
+        raise PoiseError("This scene's Generate settings were saved by a newer Poise. Update the add-on.")
+    values = {name: getattr(settings, name) for name in OPTIONS}
+    values["reference"] = settings.reference.name if settings.reference else ""
+    for name in ("path", "target"):  # the setting outlives a deleted object
+        chosen = getattr(settings, name)
+        values[name] = chosen.name if chosen and chosen.users_scene else ""
+    for name, value in values.items():
+        if hasattr(properties, name) and not properties.is_property_set(name):
+            setattr(operator, name, value)
+
+
+def _object(name: str, noun: str) -> bpy.types.Object:
+    if name not in bpy.data.objects:
+        raise PoiseError(f'There is no {noun} "{name}". Choose one in the Generate panel.')
+    return bpy.data.objects[name]
+
+
+class POISE_OT_generate(PassOperator):
+    """Make motion from a prompt, a style, a reference or a path. It passes through your keys, which keep their values"""
+
+    bl_idname = "poise.generate"
+    bl_label = "Generate"
+
+    prompt: option("prompt", "SKIP_SAVE")
+    style: option("style", "SKIP_SAVE")
+    seed: option("seed", "SKIP_SAVE")
+    reference: _name_option("Reference", "The action whose manner to take")
+    path: _name_option("Path", "The curve object to follow")
+    facing: option("facing", "SKIP_SAVE")
+    target: _name_option("Object", "The object to keep facing")
+    start: operator_option("start")
+    end: operator_option("end")
+    loop: option("loop", "SKIP_SAVE")
+    in_place: option("in_place", "SKIP_SAVE")
+    prompt_strength: option("prompt_strength", "SKIP_SAVE")
+    style_strength: option("style_strength", "SKIP_SAVE")
+    reference_strength: option("reference_strength", "SKIP_SAVE")
+    path_strength: option("path_strength", "SKIP_SAVE")
+    keys_strength: option("keys_strength", "SKIP_SAVE")
+    tolerance: operator_option("tolerance")
+    every_frame: operator_option("every_frame")
+    root_motion: operator_option("root_motion")
+
+    @classmethod
+    def why_disabled(cls, armature: Any) -> str | None:
+        return why_read_only(armature)
+
+    def arguments(self, context: Any) -> dict[str, Any]:
+        _from_panel(self, context.scene)
+        options = self.options_from(context.scene)
+        marked = {at: text for at, text in marked_prompts(context.scene).items() if self.start <= at < self.end}
+        facing: Any = self.facing if self.path and self.facing != "auto" else None
+        return options | {
+            **{name: getattr(self, name) for name in ("style", "seed", "loop", "in_place")},
+            "prompt": {self.start: self.prompt} | marked,
+            "reference": self.reference or None,
+            "path": _object(self.path, "path") if self.path else None,
+            "facing": _object(self.target, "object to face") if facing == "object" else facing,
+            "strengths": {name.removesuffix("_strength"): getattr(self, name) for name in STRENGTHS},
+            "tolerance": options["tolerance"] or None,
+        }
+
+
+class POISE_OT_restyle(PassOperator):
+    """Give the motion the style or the reference's manner, and keep its path and footfalls. Your keys move; Revert puts them back"""
+
+    bl_idname = "poise.restyle"
+    bl_label = "Restyle"
+
+    style: option("style", "SKIP_SAVE")
+    reference: _name_option("Reference", "The action whose manner to take")
+    amount: option("amount", "SKIP_SAVE")
+    seed: option("seed", "SKIP_SAVE")
+    start: operator_option("start")
+    end: operator_option("end")
+
+    def arguments(self, context: Any) -> dict[str, Any]:
+        _from_panel(self, context.scene)
+        own = {"style": self.style, "reference": self.reference or None, "strength": self.amount, "seed": self.seed}
+        return self.options_from(context.scene) | own
+
+
+class POISE_OT_add_prompt(ToolOperator):
+    """Move the prompt to a marker on this frame. Generate changes to it there. Drag or rename the marker to edit it"""
+
+    bl_idname = "poise.add_prompt"
+    bl_label = "Prompt to Timeline"
+
+    prompt: option("prompt", "SKIP_SAVE")
+
+    def work(self, context: Any, _armature: Any) -> None:
+        from ....model_server.generate.prompts import read_prompt
+        from ...scene import wishes
+
+        scene = context.scene
+        _from_panel(self, scene)
+        read_prompt(self.prompt, wishes.model_at(wishes.choose_model(None)).own_styles)
+        if len((name := f"{MARKER} {self.prompt.strip()}").encode()) > LONGEST_MARKER:
+            raise PoiseError(f"A marker holds {LONGEST_MARKER - 2} letters. Shorten the prompt, or split it over several.")
+        for marker in [one for one in scene.timeline_markers if one.frame == scene.frame_current and one.name.startswith(MARKER)]:
+            scene.timeline_markers.remove(marker)
+        scene.timeline_markers.new(name, frame=scene.frame_current)
+        if scene.poise_generate.prompt == self.prompt:
+            scene.poise_generate.prompt = ""
+
+
+class VariationOperator(StepsOperator):
+    @classmethod
+    def why_disabled(cls, armature: Any) -> str | None:
+        if shown_variation(armature) is None:
+            return "There is no variation to choose from. Run Generate first."
+        return KeysOperator.why_disabled(armature)
+
+
+class POISE_OT_next_variation(VariationOperator):
+    """Show another variation of the same request"""
+
+    bl_idname = "poise.next_variation"
+    bl_label = "Next Variation"
+
+    step: IntProperty(name="Step", description="How many seeds to go on, or back", default=1, options={"SKIP_SAVE"})
+
+    def arguments(self, _context: Any) -> dict[str, Any]:
+        return {"step": self.step}
+
+
+class POISE_OT_keep_variation(VariationOperator):
+    """Settle on this variation. You can still edit its keys and update it"""
+
+    bl_idname = "poise.keep_variation"
+    bl_label = "Keep Variation"
+
+
+class POISE_OT_discard_variation(VariationOperator):
+    """Remove this variation, and bring back what was there"""
+
+    bl_idname = "poise.discard_variation"
+    bl_label = "Discard Variation"
+
+
+CLASSES = (
+    POISE_OT_generate,
+    POISE_OT_restyle,
+    POISE_OT_add_prompt,
+    POISE_OT_next_variation,
+    POISE_OT_keep_variation,
+    POISE_OT_discard_variation,
+)

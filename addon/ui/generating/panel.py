@@ -1,0 +1,70 @@
+"""The Generate panel."""
+
+from typing import Any
+
+from ..panels import SidebarPanel, check_boxes, frame_range, main_button
+from ..tool_operator import armature_of
+from .operators import shown_variation
+from .settings import STRENGTHS, marked_prompts
+
+MOST_MARKERS = 6
+
+
+class POISE_PT_generate(SidebarPanel):
+    bl_label = "Generate"
+    bl_order = 22
+
+    def fill(self, layout: Any, context: Any) -> None:
+        scene, settings = context.scene, context.scene.poise_generate
+        row = layout.row(align=True)
+        row.use_property_split = False
+        row.prop(settings, "prompt", text="", placeholder="Walk, then jump")
+        row.operator("poise.add_prompt", text="", icon="MARKER_HLT")
+        column = layout.column(align=True)
+        for frame, text in list(marked_prompts(scene).items())[:MOST_MARKERS]:
+            column.label(text=f"{frame}: {text}", icon="MARKER", translate=False)
+        for name in ("style", "reference", "path"):
+            layout.prop(settings, name)
+        if settings.path:
+            layout.prop(settings, "facing")
+            if settings.facing == "object":
+                layout.prop(settings, "target")
+        main_button(layout, "poise.generate", "Generate", "SHADERFX")
+        if variation := shown_variation(armature_of(context)):
+            _draw_variation(layout.box(), variation.settings["seed"])
+        row = layout.row(align=True)
+        row.use_property_split = False
+        row.operator("poise.restyle")
+        row.prop(settings, "amount")
+        if body := _section(layout, "Options"):
+            frame_range(body, scene.poise)
+            body.prop(settings, "seed")
+            check_boxes(body, settings, "loop", "in_place")
+            check_boxes(body, scene.poise, "root_motion", "every_frame")
+        if body := _section(layout, "Strengths"):
+            column = body.column(align=True)
+            for name in STRENGTHS:
+                column.prop(settings, name)
+
+
+def _section(layout: Any, title: str) -> Any:
+    header, body = layout.panel(f"poise_generate_{title.lower()}", default_closed=True)
+    header.label(text=title)
+    return body
+
+
+def _draw_variation(layout: Any, seed: int) -> None:
+    row = layout.row(align=True)
+    back = row.row(align=True)
+    back.enabled = seed > 0
+    back.operator("poise.next_variation", text="", icon="TRIA_LEFT").step = -1
+    middle = row.row()
+    middle.alignment = "CENTER"
+    middle.label(text=f"Variation {seed}")
+    row.operator("poise.next_variation", text="", icon="TRIA_RIGHT")
+    row = layout.row(align=True)
+    row.operator("poise.keep_variation", text="Keep", icon="CHECKMARK")
+    row.operator("poise.discard_variation", text="Discard", icon="X")
+
+
+CLASSES = (POISE_PT_generate,)

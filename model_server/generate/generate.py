@@ -1,0 +1,77 @@
+"""Generating motion: the network drafts it, is steered to the path and keys as it goes, and solvers finish it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import PoiseError
+from ..inbetween.features import VECTORS, encode_poses
+from ..inbetween.fill import Filled
+from ..rigs.humanoid import Humanoid
+from ..steps import Steps, as_part
+from . import frames as layout
+from . import sampler, travel
+from .aims import Aims, Draft
+from .brief import Brief
+from .clock import Clock
+from .codec import LATENT
+from .finishing import finished
+from .model import Model
+from .telling import conditions_of
+
+CONTEXT = 1.0  # seconds before and after in which keys still count
+ROUGH_STEPS = 4
+
+
+def generate_in_steps(model: Model, body: Humanoid, times: Array, brief: Brief) -> Steps[Filled]:
+    """The motion at `times`, which are sorted. It passes through each of the brief's keys."""
+    span, reach = times[[0, -1]], 1e-6 if brief.loop else CONTEXT
+    if (keys := brief.keys) is not None:
+        keys = keys[(keys.times > span[0] - reach) & (keys.times < span[1] + reach)]
+        if not (np.isfinite(keys.positions).all() and np.isfinite(keys.local).all()):
+            raise PoiseError("A key pose holds a value that is not a finite number. Correct it in the Graph Editor.")
+        brief = replace(brief, keys=keys if len(keys) else None)
+    aims = aims_of(body, brief)
+    clock = Clock.over(np.r_[span, aims.key_times].min(), np.r_[span, aims.key_times].max(), loop=brief.loop)
+    random, nothing = np.random.default_rng(brief.seed), np.zeros((clock.tokens, LATENT), dtype=np.float32)
+
+    rough = None
+    if travel.needs_rough_sample(brief, aims, clock.times):
+        conditions = conditions_of(model, body, brief, clock, aims, None).without("keys")
+        guide = sampler.Guide(model, conditions, brief.strengths, loop=brief.loop)
+        tokens = yield from as_part(sampler.sample(guide, nothing, sampler.levels(ROUGH_STEPS), random), 0, 0.15)
+        rough = clock.closed(model.codec.decode(tokens, loop=brief.loop))[:, layout.VELOCITY]
+    course = travel.course_of(brief, clock, aims, span, body.leg_length, rough)
+    if course and course.is_path and brief.strengths.path:
+        aims = replace(aims, path=course.track, path_strength=brief.strengths.path)
+    guide = sampler.Guide(model, conditions_of(model, body, brief, clock, aims, course), brief.strengths, loop=brief.loop)
+
+    def steered(noisy: Array, level: float) -> Array:
+        return steered_tokens(model, clock, aims, guide(noisy, level), posed=brief.strengths.keys >= 1)
+
+    tokens = yield from as_part(sampler.sample(steered, nothing, sampler.levels(sampler.STEPS), random), 0.15, 0.75)
+    draft = aims.steered(drafted(model, clock, aims, tokens))
+    return (yield from as_part(finished(body, brief, aims, draft, times), 0.75, 1))
+
+
+def aims_of(body: Humanoid, brief: Brief) -> Aims:
+    origin = layout.own_track(encode_poses(body, brief.start, brief.floor), brief.start.times)[0]
+    times, poses, track = np.zeros(0), np.zeros((0, VECTORS, 3)), np.zeros((0, 3))
+    if brief.keys is not None:
+        times, poses = brief.keys.times, encode_poses(body, brief.keys, brief.floor)
+        track = layout.own_track(poses, times)
+    return Aims(times, poses, track, origin, loop=brief.loop, in_place=brief.in_place)
+
+
+def drafted(model: Model, clock: Clock, aims: Aims, tokens: Array) -> Draft:
+    return Draft.of(clock.times, clock.closed(model.codec.decode(tokens, loop=clock.loop)), aims.origin)
+
+
+def steered_tokens(model: Model, clock: Clock, aims: Aims, tokens: Array, *, posed: bool = True) -> Array:
+    """Tokens that meet the aims. The steps that follow then fit the legs to the changed travel."""
+    if aims.path is None and not len(aims.key_times) and not aims.loop:
+        return tokens
+    draft = drafted(model, clock, aims, tokens)
+    met = aims.posed(aims.steered(draft)) if posed else aims.steered(draft)
+    return tokens + model.codec.encode_change((met.frames() - draft.frames())[: clock.count])
