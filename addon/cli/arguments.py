@@ -4,13 +4,15 @@ import argparse
 from collections.abc import Sequence
 from importlib import metadata
 
-from . import values
+from . import train, values
 from .tool_options import OPTIONS
 from .values import SUFFIXES
 
 SUMMARIES = {
     "pose": "move joints to targets, let the body follow, and key the pose",
     "inbetween": "fill the gaps between key poses",
+    "generate": "make motion from a prompt, a style, a reference or a path",
+    "restyle": "give the motion another manner, and keep its path and timing",
     "physics": "make flight ballistic and keep feet planted",
     "unbake": "turn dense motion into key poses and fitted curves",
     "ragdoll": "hand the body over to a simulation",
@@ -57,6 +59,11 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     sub["retarget"].add_argument("--onto", metavar="NAME", help="that file's armature, if it has several")
     sub["map"].add_argument("--json", action="store_true", help="print JSON instead of a table")
+    # These are no tools on one file. Each has its own options, and starts Blender only if it needs to.
+    for name, module in {"train": train}.items():
+        command = commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
+        command.set_defaults(run=module.run)
+        module.add_options(command)
     return parser.parse_args(argv)
 
 

@@ -86,8 +86,9 @@ def _inbetween(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
 def _keywords(args: Namespace) -> dict[str, Any]:
     """The options that were given, as the API's function takes them."""
     given = {name: value for name in getattr(args, "keywords", ()) if (value := getattr(args, name)) is not None}
-    if isinstance(given.get("floor"), str):
-        given["floor"] = scenery.named(given["floor"])
+    for name in ("floor", "path"):
+        if isinstance(given.get(name), str):
+            given[name] = scenery.named(given[name])
     for name in given.keys() & {"ground", "colliders"}:
         given[name] = [scenery.named(word) for word in given[name]]
     return given
@@ -95,6 +96,17 @@ def _keywords(args: Namespace) -> dict[str, Any]:
 
 def _plainly(function: str, armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
     return getattr(api, function)(armature, **_keywords(args)).notes
+
+
+def _generate(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    scene = bpy.context.scene
+    if args.end is None and not (files.is_blend(args.input) or timing.action_range(armature)):
+        raise PoiseError(f'"{args.input}" has no animation to take the length from. Give --end.')
+    notes = _plainly("generate", armature, args)
+    if not files.is_blend(args.input):
+        timing.fit_range(armature)
+    scene.frame_end = max(scene.frame_end, math.ceil(args.end or 0))
+    return notes
 
 
 def _unbake(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
@@ -136,6 +148,8 @@ def _revert(armature: bpy.types.Object, _args: Namespace) -> Sequence[str]:
 TOOLS: dict[str, Callable[[bpy.types.Object, Namespace], Sequence[str]]] = {
     "pose": _pose,
     "inbetween": _inbetween,
+    "generate": _generate,
+    "restyle": partial(_plainly, "restyle"),
     "physics": partial(_plainly, "physics"),
     "unbake": _unbake,
     "ragdoll": _ragdoll,

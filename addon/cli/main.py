@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import nullcontext
 
@@ -15,11 +16,7 @@ DONE, REFUSED, INTERRUPTED = 0, 1, 130  # argparse exits with 2 for wrong usage
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse(argv)
     try:
-        _require_bpy()
-        with nullcontext() if args.verbose else without_chatter():
-            from . import commands
-
-            report = commands.run(args)
+        report = args.run(args) if "run" in args else _in_blender(args)
     except PoiseError as error:
         print(f"poise: {error}", file=sys.stderr)
         return REFUSED
@@ -28,11 +25,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     # Names come from files, and the terminal's encoding may lack their letters.
     encoding = sys.stdout.encoding or "utf-8"
-    print(report.encode(encoding, "backslashreplace").decode(encoding))
+    if report:
+        print(report.encode(encoding, "backslashreplace").decode(encoding))
     return DONE
 
 
-def _require_bpy() -> None:
+def _in_blender(args: Namespace) -> str:
+    require_bpy()
+    with nullcontext() if args.verbose else without_chatter():
+        from . import commands
+
+        return commands.run(args)
+
+
+def require_bpy() -> None:
     if "bpy" not in sys.modules and importlib.util.find_spec("bpy") is None:
         raise PoiseError(
             f"Blender's bpy module is not installed for Python {sys.version_info.major}.{sys.version_info.minor}. "

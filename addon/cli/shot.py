@@ -24,7 +24,7 @@ def open_shot(
     files.load(path, fps=fps, unit=unit)
     found = _choose_armature(path, armature, option)
     if action is not None:
-        _play(found, _choose_action(path, action))
+        _play(found, choose_action(path, action))
     scene = bpy.context.scene
     if action is not None or not files.is_blend(path):
         timing.fit_range(found)
@@ -50,7 +50,7 @@ def _choose_armature(path: Path, name: str | None, option: str) -> bpy.types.Obj
     return choices[0]
 
 
-def _choose_action(path: Path, name: str) -> bpy.types.Action:
+def choose_action(path: Path, name: str) -> bpy.types.Action:
     actions = {action.name: action for action in bpy.data.actions}
     # The FBX importer names an action "object|take|layer".
     matches = [name] if name in actions else [full for full in actions if name in full.split("|")]

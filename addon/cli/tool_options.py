@@ -31,6 +31,14 @@ FLOOR: Options = {
     "--floor": {"type": values.floor, "metavar": "HEIGHT|OBJECT", "help": "default: where the feet stand"},
 }
 TOLERANCE: Options = {"--tolerance": _number("DISTANCE", "how far fitted curves may move a joint")}
+STYLE: Options = {
+    "--style": {"metavar": "NAME", "help": "such as run or sneaky; several apart by commas"},
+    "--seed": {"type": int, "metavar": "N", "help": "another number gives another variation"},
+}
+MANNER: Options = STYLE | {
+    "--reference": {"metavar": "ACTION", "help": "an action of the input whose manner to take"},
+    "--model": {"metavar": "FILE", "help": "a generator.npz from poise train"},
+}
 
 OPTIONS: dict[str, Options] = {
     "inbetween": {
@@ -38,11 +46,25 @@ OPTIONS: dict[str, Options] = {
         **FLOOR,
         **TOLERANCE,
         "--strength": _number("0..1", "0 is plain interpolation"),
+        **STYLE,
         "--ends": {"metavar": "auto|rest|moving|cycle", "help": "how the motion starts and stops"},
         "--parts": {"type": values.names, "metavar": "PART,...", "help": "fill only these, as in legs,arm.L"},
         "--root-motion": _switch("put the travel on the root bone"),
         "--every-frame": _switch("key every frame instead of fitting curves"),
     },
+    "generate": {
+        **PASS,
+        **FLOOR,
+        **TOLERANCE,
+        **MANNER,
+        "--prompt": {"metavar": "TEXT", "help": 'as in "walk, then jump"'},
+        "--path": {"type": values.path, "metavar": "CURVE|X,Y;X,Y;...", "help": "a curve of the input, or points"},
+        "--facing": {"metavar": "forward|backward|left|right", "help": "on the path"},
+        "--loop": _switch("end on the first pose"),
+        "--in-place": _switch("stay on the spot"),
+        "--root-motion": _switch("put the travel on the root bone"),
+    },
+    "restyle": {**PASS, **FLOOR, **MANNER, "--strength": _number("0..2", "how far to go from the motion as it is")},
     "physics": {
         **PASS,
         **FLOOR,

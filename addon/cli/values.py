@@ -67,6 +67,14 @@ def floor(text: str) -> float | str:
         return text
 
 
+def path(text: str) -> list[tuple[float, ...]] | str:
+    """Points, or else the name of a curve."""
+    try:
+        return [tuple(map(number, point.split(","))) for point in text.split(";")]
+    except argparse.ArgumentTypeError:
+        return text
+
+
 def muscle(text: str) -> dict[str, float]:
     """As in 0.3, or body=0.2,legs=1."""
     pairs = (word.rpartition("=") for word in names(text))

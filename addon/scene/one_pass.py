@@ -19,10 +19,11 @@ from .key_poses import gap_ends
 from .keys import SAME_FRAME, frames_of, is_among
 from .on_top import note_added, through_shown
 from .record import Pass
+from .remainders import run_uncut
 from .rig import Rig
 from .shot import Result
 from .slot import describe
-from .spans import poses_for, span_of
+from .spans import makes_motion, poses_for, span_of
 from .tools import TOOLS, Shot
 from .workspace import Workspace
 from .world import frame_rate
@@ -87,12 +88,14 @@ def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Ar
         work.record,
         (slot.to_scene(frames[rows]), fallen),
     )
-    result = yield from as_part(tool.run(shot), 0, 0.7)
+    result = yield from as_part(run_uncut(tool, shot, work, item), 0, 0.7)
     tolerances: Limits = rig_tolerances | dict(result.tolerances)
     order = slice(None, None, -1 if slot.is_reversed else 1)
     is_pose &= ~is_among(frames, np.sort(slot.from_scene(result.partial)))
     distance = None if tool.moves_keys or item.settings.get("every_frame") else item.settings.get("tolerance")
     fixed = is_among(frames, pinned) if tool.moves_keys else is_pose.copy()
+    if makes_motion(item.tool):
+        fixed &= is_among(frames, poses)  # where its range ends there may be no pose yet
     edited = {channel: work.record.tracks[channel].shown if tool.on_top else {} for channel in result.wanted}
     for channel in fallen.keys() & edited.keys():
         edited[channel] = edited[channel] | dict(zip(frames[rows].tolist(), fallen[channel].tolist(), strict=True))

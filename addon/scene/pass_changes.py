@@ -9,9 +9,10 @@ from ...model_server.errors import PoiseError
 from .key_poses import gap_ends
 from .keys import SAME_FRAME
 from .record import Pass
+from .remainders import remainders_of
 from .replay import require_passes
 from .rig import Rig
-from .spans import MAX_FRAMES
+from .spans import MAX_FRAMES, makes_motion
 from .workspace import Workspace
 
 STRAIGHT = 1e-6
@@ -46,11 +47,14 @@ def clear(work: Workspace, rig: Rig, start: float, end: float) -> None:
     """Take the passes off these frames of the scene, and off the rest of each gap that they touch."""
     require_passes(work, "clear")
     poses = gap_ends(work, rig)
-    first, last = sorted((work.slot.from_scene(start), work.slot.from_scene(end)))
+    first, last = exact = sorted((work.slot.from_scene(start), work.slot.from_scene(end)))
     # A pass does nothing outside the key poses, so a range that reaches the first or last leaves it no stub there.
     first = poses[1:][poses[1:] < first + SAME_FRAME].max(initial=-np.inf)
     last = poses[:-1][poses[:-1] > last - SAME_FRAME].min(initial=np.inf)
     passes = work.record.passes
+    # Generated motion has no gaps, so it and what builds on it are cut at the very frames.
+    if any(makes_motion(item.tool) and item.start < exact[1] and item.end > exact[0] for item in passes):
+        first, last = exact
     kept = [part for item in passes for part in _outside(item, first, last, poses)]
     if kept == passes:
         raise PoiseError(f"No pass has worked on frames {start:g} to {end:g}. Choose a range with generated keys.")
@@ -60,6 +64,8 @@ def clear(work: Workspace, rig: Rig, start: float, end: float) -> None:
 
 def _outside(item: Pass, first: float, last: float, poses: Array) -> list[Pass]:
     """What is left of a pass without these frames."""
+    if makes_motion(item.tool):
+        return remainders_of(item, first, last)
     halves = replace(item, end=min(item.end, first)), replace(item, start=max(item.start, last))
     if item not in halves and item.settings.get("ends") == "cycle" and not item.covers(poses).all():
         # Only the whole action can be known as a cycle from a part of it.

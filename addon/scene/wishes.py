@@ -14,13 +14,11 @@ from ...model_server.errors import PoiseError
 from ...model_server.generate.brief import Route
 from ...model_server.generate.model import Model, load_model
 from ...model_server.generate.reference import manner_in
-from ...model_server.motion.contacts import find_floor
-from ..retargeting import _at_rest
 from .paths import path_points
 from .preferences import preference
 from .requirements import Missing, why_gone, why_not_posable
 from .source_actions import fitting_slot
-from .world import frame_rate
+from .takes import action_motion
 
 LONGEST_REFERENCE = 30  # seconds that are read of one
 TURNS = {"forward": 0.0, "left": math.pi / 2, "backward": math.pi, "right": -math.pi / 2}
@@ -59,13 +57,7 @@ def choose_reference(reference: Any, armature: bpy.types.Object) -> dict[str, An
     player = next((one for one in players if fitting_slot(action, one)), None)
     if player is None:
         raise PoiseError(f'The reference "{action.name}" animates the bones of no armature in this file.')
-    first, last = action.frame_range
-    with _at_rest(player) as rig:
-        data: Any = rig.armature.animation_data_create()
-        data.action = action
-        data.action_slot = fitting_slot(action, player)
-        sample = rig.read(np.arange(first, min(last, first + LONGEST_REFERENCE * frame_rate()) + 0.5))
-        manner = manner_in(rig.body, sample.motion, find_floor(rig.body, sample.motion, sample.floor))
+    manner = manner_in(*action_motion(player, action, LONGEST_REFERENCE))
     return {"name": action.name, "manner": manner.astype(float).round(4).tolist()}
 
 

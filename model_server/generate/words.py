@@ -7,7 +7,7 @@ from functools import lru_cache
 from ..weights_file import WEIGHTS, opened_weights
 from .lexicon import IRREGULAR, PHRASES
 
-NEAR_ENOUGH = 0.7  # in the table's scores, to be taken as a synonym
+NEAR_ENOUGH, WORTH_SUGGESTING = 0.7, 0.35  # in the table's scores
 _ENDINGS = (
     *(("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e")),
     *(("ly", ""), ("ily", "y"), ("ly", "le"), ("ally", ""), ("ness", ""), ("iness", "y")),
@@ -31,8 +31,8 @@ def synonym_of(word: str) -> str | None:
 
 def suggestions_for(word: str) -> list[str]:
     """Words of the lexicon that are spelt like it or near it in meaning, one for each meaning."""
-    near = [name for _, name in sorted(_neighbours(word), reverse=True)]
-    spelt = get_close_matches(word, PHRASES, n=2, cutoff=0.8 if near else 0.6)
+    near = [name for score, name in sorted(_neighbours(word), reverse=True) if score > WORTH_SUGGESTING]
+    spelt = get_close_matches(word, PHRASES, n=2, cutoff=0.85 if _neighbours(word) else 0.6)
     return list({PHRASES[name]: name for name in reversed([*spelt, *near])}.values())[::-1][:3]
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,9 +94,14 @@ def read_clip(listing: Listing, *, fingers: bool = False) -> tuple[Humanoid, Mot
     joints |= {"chest": spine[-1]} if spine else {}
     if missing := [name for name, role in _ROLES.items() if role in roles.REQUIRED and role not in joints]:
         raise PoiseError(f"{listing.path} has no joint named {', '.join(missing)}. Rename its joints to match.")
+    return as_humanoid(motion, joints, listing.fps)
+
+
+def as_humanoid(motion: Motion, joints: Mapping[str, int], fps: float | None = None) -> tuple[Humanoid, Motion]:
+    """`joints` tells which of the motion's plays each role. `fps` overrides its times."""
     rest = straighten({role: motion.skeleton.rest[joint] for role, joint in joints.items()})
     skeleton = rest.body.skeleton
     order = [joints[role] for role in skeleton.names]
-    times = motion.times if listing.fps is None else np.arange(len(motion)) / listing.fps
+    times = motion.times if fps is None else np.arange(len(motion)) / fps
     turns = motion.rotations[:, order] @ rest.rotations
     return rest.body, Motion.from_world(skeleton, times, motion.positions[:, order], turns)

@@ -42,7 +42,7 @@ class Recipe:
 
     def optimiser_of(self, model: torch.nn.Module) -> torch.optim.Optimizer:
         if self.optimiser == "soap":
-            return Soap(model.parameters(), self.weight_decay)
+            return Soap([one for one in model.parameters() if one.requires_grad], self.weight_decay)
         return torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), weight_decay=self.weight_decay, fused=True)
 
 
@@ -64,15 +64,26 @@ class Loop:
     and `scores`, as in `ResidualMlp`.
     """
 
-    def __init__(self, name: str, recipe: Recipe, model: Any, data: Any, validation: Any, folder: Path) -> None:
+    def __init__(
+        self,
+        name: str,
+        recipe: Recipe,
+        model: Any,
+        data: Any,
+        validation: Any,
+        folder: Path,
+        *,
+        facts: dict[str, Any] | None = None,
+        averaging: float = 0.96,
+    ) -> None:
         self.name, self.recipe, self.folder, self.data, self.validation = name, recipe, folder, data, validation
         self.team = joined_team()
         self.device = self.team.device
         self.model = model.to(self.device)
-        self.average = AveragedModel(self.model, multi_avg_fn=get_ema_multi_avg_fn(0.96))
+        self.average = AveragedModel(self.model, multi_avg_fn=get_ema_multi_avg_fn(averaging))
         self.optimiser = recipe.optimiser_of(self.model)
         self.tables: dict[str, Array] = {}  # shipped beside the weights
-        self.facts: dict[str, Any] = {}  # for the card
+        self.facts = facts or {}  # about the data, for the card; a run is resumed only with the same
         self.step, self.seconds = 0, 0.0
         self.earlier: dict[str, Any] | None = None
         self.checkpoint = folder / f"{name}.pt"
@@ -122,7 +133,7 @@ class Loop:
         save_weights(self.folder / f"{self.name}.npz", arrays | self.tables, card)
         state = {name: part.state_dict() for name, part in self._parts().items()}
         partial = self.folder / f"{self.name}.pt.partial"
-        torch.save({"format": CHECKPOINT_VERSION, **history, **state}, partial)
+        torch.save({"format": CHECKPOINT_VERSION, **history, "facts": self.facts, **state}, partial)
         partial.replace(self.checkpoint)
         return scores
 
@@ -131,6 +142,8 @@ class Loop:
         saved = Recipe(**state["recipe"])
         if replace(saved, steps=self.recipe.steps, learning_rate=self.recipe.learning_rate) != self.recipe:
             raise PoiseError(f"The checkpoint {self.checkpoint} follows another recipe, {saved}. {START_AFRESH}")
+        if state.get("facts", self.facts) != self.facts:
+            raise PoiseError(f"The checkpoint {self.checkpoint} was trained on other clips or styles. {START_AFRESH}")
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
         self.step, self.seconds, self.earlier = state["step"], state.get("seconds", 0.0), state.get("earlier")

@@ -81,7 +81,7 @@ def _examples(corpus: Corpus, codec: Codec, random: np.random.Generator, centres
     levels = 1 / (1 + np.exp(-random.normal(0.5, 1.3, len(frames))))
     noise = random.standard_normal(tokens.shape, dtype=np.float32)
     arrays = {"tokens": tokens, "noise": noise, "levels": levels, "cues": told, "tags": tags, "manners": manners}
-    return arrays | {"has_manner": some(WITH_MANNER)}
+    return arrays | {"has_manner": some(WITH_MANNER), "takes": corpus.take_of_frame[centres]}
 
 
 def _seen_from_own_track(frames: Array) -> Array:

@@ -136,8 +136,6 @@ EVENT_SECONDS = 2.4  # around a take-off, a kick or a flip
 
 
 def concepts_of(listing: Listing) -> set[str]:
-    if listing.style:
-        return {listing.style}
     if _matches(_MIXED.pattern, listing):
         return set()
     found = {concept for concept, pattern in PATTERNS.items() if _matches(pattern, listing)}
@@ -145,7 +143,7 @@ def concepts_of(listing: Listing) -> set[str]:
 
 
 def is_left_out(listing: Listing) -> bool:
-    return not listing.style and _matches(LEFT_OUT.pattern, listing)
+    return _matches(LEFT_OUT.pattern, listing)
 
 
 def _matches(pattern: str, listing: Listing) -> bool:

@@ -79,11 +79,18 @@ class Generator(Denoiser):
         for group in sorted({name.rpartition(".")[2] for name in batch}):
             given = {name.partition(".")[0]: value for name, value in batch.items() if name.endswith(f".{group}")}
             tokens, levels = given["tokens"], given["levels"][:, None, None]
-            themes = self.theme_of(given["tags"], given["manners"], given["has_manner"])
-            clean = self(torch.lerp(tokens, given["noise"], levels), given["levels"], given["cues"], themes)
-            errors.append(((clean - tokens) / levels.clamp(min=0.08)).square().sum())
+            noisy = torch.lerp(tokens, given["noise"], levels)
+            miss = self.denoised(given, noisy) - self.goal(given, noisy)
+            errors.append((miss / levels.clamp(min=0.08)).square().sum())
             count += tokens.numel()
         return torch.stack(errors).sum() / count
+
+    def denoised(self, given: Batch, noisy: Tensor) -> Tensor:
+        themes = self.theme_of(given["tags"], given["manners"], given["has_manner"])
+        return self(noisy, given["levels"], given["cues"], themes)
+
+    def goal(self, given: Batch, noisy: Tensor) -> Tensor:
+        return given["tokens"]
 
     def scores(self, data: Corpus) -> dict[str, float]:
         batch = self.draw_batch(data, np.random.default_rng(0), 6000)

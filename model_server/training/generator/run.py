@@ -6,29 +6,25 @@ import torch
 
 from ...errors import PoiseError
 from ...generate.concepts import CONCEPTS
+from ...generate.model import NAME
 from ...weights_file import opened_weights
 from ..clips import read_listings
 from ..run import Loop, Recipe
 from .corpus import SHORTEST, Corpus, read_takes
 from .model import Generator
 
-NAME = "generator"
-
 
 class GeneratorRun(Loop):
-    """The corpus may add concepts after those that the weights in `start_from` know."""
-
     def __init__(self, recipe: Recipe, data: Corpus, validation: Corpus, folder: Path, start_from: Path | None) -> None:
         torch.manual_seed(recipe.seed)
         model, earlier = Generator(len(data.concepts), recipe.width, recipe.blocks), None
         if not (folder / f"{NAME}.pt").exists():
             if start_from:
-                earlier = _load(model, start_from, recipe, data.concepts)
+                earlier = load_into(model, start_from, recipe, data.concepts)
             else:
                 model.fit_scales(data)
-        super().__init__(NAME, recipe, model, data, validation, folder)
+        super().__init__(NAME, recipe, model, data, validation, folder, facts={"concepts": list(data.concepts)})
         self.earlier = self.earlier or earlier
-        self.facts = {"concepts": list(data.concepts)}
 
     @classmethod
     def on_corpus(cls, recipe: Recipe, clips: Path, folder: Path, *, start_from: Path | None = None) -> "GeneratorRun":
@@ -41,8 +37,8 @@ class GeneratorRun(Loop):
         return cls(recipe, corpora[0], corpora[1], folder, start_from)
 
 
-def _load(model: Generator, path: Path, recipe: Recipe, concepts: tuple[str, ...]) -> dict[str, object]:
-    """Returns the weights' card."""
+def load_into(model: Generator, path: Path, recipe: Recipe, concepts: tuple[str, ...]) -> dict[str, object]:
+    """`concepts` may add some after those that the weights know. Returns their card."""
     with opened_weights(path, NAME) as (arrays, card):
         width, blocks, known = card["recipe"]["width"], card["recipe"]["blocks"], tuple(card["concepts"])
         if (width, blocks) != (recipe.width, recipe.blocks):
