@@ -5,7 +5,18 @@ import numpy as np
 import poise
 import pytest
 from built_rigs import rigify
-from keyed_shots import JOINTS, blocked, character, curves_of, generated_frames, go_to, millimetres, own_keys, play, where
+from keyed_shots import (
+    JOINTS,
+    blocked,
+    character,
+    curves_of,
+    generated_frames,
+    go_to,
+    millimetres,
+    own_keys,
+    play,
+    where,
+)
 from poise.addon.scene import record
 from poise.addon.scene.rig import Rig
 
@@ -108,7 +119,9 @@ def test_a_whole_turn_between_two_keys_has_no_spin_between_frames():
     assert points[:, HIPS, 0].max() > 1.8 and largest_step(points) < 0.3
 
 
-@pytest.mark.parametrize(("facing", "way"), [(None, (0, -1)), ("backward", (0, 1)), ("left", (1, 0)), ((-1, 0, 0), (-1, 0))])
+@pytest.mark.parametrize(
+    ("facing", "way"), [(None, (0, -1)), ("backward", (0, 1)), ("left", (1, 0)), ((-1, 0, 0), (-1, 0))]
+)
 def test_facing(facing, way):
     rig = stage()
     poise.generate(rig, path=[(0, 0, 0), (0, -2, 0)], facing=facing)

@@ -56,7 +56,9 @@ def generate(
     settings = _wishes(armature, style, reference, seed, floor, model)
     own_styles = wishes.model_at(settings["model"]).own_styles
     beats, notes = _beats(prompt, first, last, own_styles)
-    if not (beats or settings["style"] or reference is not None or path is not None or _has_keys(armature, first, last)):
+    if not (
+        beats or settings["style"] or reference is not None or path is not None or _has_keys(armature, first, last)
+    ):
         raise PoiseError(
             f"The prompt is empty, and there is nothing else to go by. Type one, such as {prompts.EXAMPLES}; "
             "or choose a style, a reference or a path; or key a pose."
@@ -78,7 +80,9 @@ def generate(
         "tolerance": tolerance_of(tolerance),
     }
     texts = prompt.values() if isinstance(prompt, Mapping) else [prompt]
-    settings["label"] = "; ".join(filter(None, [*texts, settings["label"]])) or ("along a path" if path is not None else "through the keys")
+    settings["label"] = "; ".join(filter(None, [*texts, settings["label"]])) or (
+        "along a path" if path is not None else "through the keys"
+    )
     return Request(armature, "generate", first, last, settings | variations.VARIATION)
 
 
@@ -162,14 +166,19 @@ def _beats(prompt: object, first: float, last: float, own_styles: Sequence[str])
     fps, beats, notes = world.frame_rate(), list[Beat](), list[str]()
     for start, end in pairwise([*sorted(timed), last]):
         reading = prompts.read_prompt(timed[start], own_styles, fps)
-        beats += [Beat((at * fps - first) / (last - first), what) for at, what in reading.beats(start / fps, end / fps)]
+        beats += [
+            Beat(round((at * fps - first) / (last - first), 9), what)
+            for at, what in reading.beats(start / fps, end / fps)
+        ]
         notes += reading.notes
     return beats, notes
 
 
 def _strengths(strengths: object) -> dict[str, float]:
     if not isinstance(strengths, Mapping | None) or not set(strengths or ()) <= set(Strengths._fields):
-        raise PoiseError(f"The strengths are {strengths!r:.80}. Give numbers for any of: {', '.join(Strengths._fields)}.")
+        raise PoiseError(
+            f"The strengths are {strengths!r:.80}. Give numbers for any of: {', '.join(Strengths._fields)}."
+        )
     return {name: within(f"strength of the {name}", value, 0, STRONGEST) for name, value in (strengths or {}).items()}
 
 

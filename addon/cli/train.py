@@ -47,7 +47,9 @@ def run(args: Namespace) -> str:
         if not (found := list(_takes(path, style, args))):
             raise PoiseError(f'"{path}" has no clip of {corpus.SHORTEST:g} s or more. Give longer ones.')
         takes += found
-    training = tuning.tuning_run(takes, args.output, steps=args.steps or tuning.STEPS, seed=args.seed, start_from=args.start_from)
+    training = tuning.tuning_run(
+        takes, args.output, steps=args.steps or tuning.STEPS, seed=args.seed, start_from=args.start_from
+    )
     training.train(SAVE_EVERY)
     if training.team.rank:
         return ""
@@ -55,7 +57,8 @@ def run(args: Namespace) -> str:
     for take in takes:
         seconds[min(take.concepts)] = seconds.get(min(take.concepts), 0) + len(take.frames) / corpus.STORED_RATE
     taught = ", ".join(f'"{name}" ({length:.0f} s)' for name, length in seconds.items())
-    return f"Wrote {args.output / tuning.NAME}.npz, which knows {taught}. Choose it as Motion Model in Poise's preferences."
+    path = args.output / f"{tuning.NAME}.npz"
+    return f"Wrote {path}, which knows {taught}. Choose it as Motion Model in Poise's preferences."
 
 
 def _takes(path: Path, style: str | None, args: Namespace) -> Iterator["Take"]:

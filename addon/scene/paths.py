@@ -13,7 +13,7 @@ SHORTEST = 1e-5  # of a step that counts, in scene units
 
 
 def path_points(path: Any) -> Array:
-    """(points, 3) in the world, in order, with no point straight above the one before. A closed path ends on its start."""
+    """(points, 3) in the world, in order, and none straight above the last. A closed path ends on its start."""
     if reason := why_gone(path, "path"):
         raise PoiseError(reason)
     is_object = isinstance(path, bpy.types.Object)

@@ -65,7 +65,10 @@ def run_in_steps(request: Request) -> Steps[Outcome]:
     rig = rig_for(request)
     if not (is_new := makes_motion(request.tool)):
         require_within_limit(rig, request.start, request.end)
-    with (Slot.making if is_new else Slot.editing)(request.armature) as slot, Workspace.open(slot, rig.channel_roles) as work:
+    with (
+        (Slot.making if is_new else Slot.editing)(request.armature) as slot,
+        Workspace.open(slot, rig.channel_roles) as work,
+    ):
         outcome = yield from replay_with(work, rig, request)
     if not isinstance(rig, Bodiless):
         remember(request.armature)

@@ -39,7 +39,12 @@ def keep(record: Record, item: Pass) -> None:
     under = [
         other
         for other in record.passes[:place]
-        if not (other.tool == item.tool and other.layer == item.layer and item.covers(other.start) and item.covers(other.end))
+        if not (
+            other.tool == item.tool
+            and other.layer == item.layer
+            and item.covers(other.start)
+            and item.covers(other.end)
+        )
     ]
     record.passes = [*under, kept, *record.passes[place + 1 :]]
 

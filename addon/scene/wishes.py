@@ -50,7 +50,9 @@ def choose_reference(reference: Any, armature: bpy.types.Object) -> dict[str, An
     else:
         action = bpy.data.actions.get(reference) if isinstance(reference, str) else reference
         if not isinstance(action, bpy.types.Action):
-            raise PoiseError(f"There is no action {reference!r:.80}. Give an action, its name, or an armature that plays one.")
+            raise PoiseError(
+                f"There is no action {reference!r:.80}. Give an action, its name, or an armature that plays one."
+            )
         others = [one for one in bpy.data.objects if one.type == "ARMATURE"]
         users = [one for one in others if one.animation_data and one.animation_data.action == action]
         players = [*users, armature, *others]
@@ -68,7 +70,9 @@ def manner_of(settings: Mapping[str, Any]) -> Array | None:
 def choose_route(path: Any, facing: Any) -> dict[str, Any]:
     """Objects are kept by name, so that Update follows them."""
     points = path_points(path)
-    route: dict[str, Any] = {"curve": path.name} if isinstance(path, bpy.types.Object) else {"points": points[:, :2].tolist()}
+    route: dict[str, Any] = (
+        {"curve": path.name} if isinstance(path, bpy.types.Object) else {"points": points[:, :2].tolist()}
+    )
     if reason := why_gone(facing, "object"):
         raise PoiseError(reason)
     if facing is None:
@@ -81,7 +85,8 @@ def choose_route(path: Any, facing: Any) -> dict[str, Any]:
     if len(parts) in (2, 3) and all(isinstance(one, Real) and math.isfinite(one) for one in parts) and any(parts[:2]):
         return route | {"direction": [float(one) for one in parts[:2]]}
     raise PoiseError(
-        f"The facing is {facing!r:.80}. Give one of {', '.join(TURNS)}, an object to face, or a level direction such as (0, -1, 0)."
+        f"The facing is {facing!r:.80}. Give one of {', '.join(TURNS)}, an object to face, "
+        "or a level direction such as (0, -1, 0)."
     )
 
 
@@ -89,7 +94,9 @@ def route_of(settings: Mapping[str, Any]) -> Route | None:
     if not (route := settings.get("route")):
         return None
     points = path_points(_named(route["curve"], "path"))[:, :2] if "curve" in route else np.array(route["points"])
-    target = np.array(_named(route["target"], "object to face").matrix_world.translation[:2]) if "target" in route else None
+    target = (
+        np.array(_named(route["target"], "object to face").matrix_world.translation[:2]) if "target" in route else None
+    )
     return Route(points, route.get("turn"), np.array(route["direction"]) if "direction" in route else None, target)
 
 

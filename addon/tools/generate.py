@@ -41,7 +41,9 @@ def _generate(shot: Shot) -> Steps[Result]:
     model, around = wishes.model_at(settings["model"]), Surroundings.of(shot, leads=not settings["loop"])
     is_key = is_among(frames, around.whole)
     if all(around.holds_ends) and is_dense(frames[is_key]):
-        raise NothingToDo(f"Every frame from {frames[0]:g} to {frames[-1]:g} is a key pose. Delete some, or use Restyle.")
+        raise NothingToDo(
+            f"Every frame from {frames[0]:g} to {frames[-1]:g} is a key pose. Delete some, or use Restyle."
+        )
     reading = yield from as_part(Reading.of(rig, frames), 0, 0.1)
     keyed = (yield from as_part(Reading.of(rig, around.whole), 0.1, 0.12)) if len(around.whole) else None
     if keyed and settings["loop"] and all(around.holds_ends) and not cycles.is_closed(body, keyed.motion):
@@ -50,7 +52,9 @@ def _generate(shot: Shot) -> Steps[Result]:
             f"{frames[-1]:g} differ. Delete the last, or copy the first there."
         )
     times = reading.motion.times
-    contacts = marks.load(shot.slot.action, shot.slot.handle).mapped(lambda at: shot.slot.to_scene(at) / frame_rate()).contacts
+    contacts = (
+        marks.load(shot.slot.action, shot.slot.handle).mapped(lambda at: shot.slot.to_scene(at) / frame_rate()).contacts
+    )
     brief = replace(
         _brief(settings, reading.motion[:1], floor_of(shot, keyed or reading)),
         beats=[Beat(times[0] + share * np.ptp(times), frozenset(concepts)) for share, concepts in settings["beats"]],
@@ -96,12 +100,16 @@ def _restyle(shot: Shot) -> Steps[Result]:
 
 def _require_room(shot: Shot, tool: str) -> None:
     if np.ptp(shot.frames) < SHORTEST * frame_rate():
-        raise NothingToDo(f"{tool} needs {SHORTEST} s, and has only frames {shot.frames[0]:g} to {shot.frames[-1]:g}. Widen the range.")
+        raise NothingToDo(
+            f"{tool} needs {SHORTEST} s, and has frames {shot.frames[0]:g} to {shot.frames[-1]:g}. Widen the range."
+        )
 
 
 def _brief(settings: Mapping[str, Any], start: Motion, floor: float) -> Brief:
     style, strengths = frozenset(settings["style"]), Strengths(**settings.get("strengths", {}))
-    return Brief(start, floor, style=style, manner=wishes.manner_of(settings), strengths=strengths, seed=settings["seed"])
+    return Brief(
+        start, floor, style=style, manner=wishes.manner_of(settings), strengths=strengths, seed=settings["seed"]
+    )
 
 
 def _without_jumps(shot: Shot, motion: Motion, wanted: Channels, present: Channels, is_key: Array) -> Channels:
@@ -111,14 +119,18 @@ def _without_jumps(shot: Shot, motion: Motion, wanted: Channels, present: Channe
     return wound(shot.rig.build.layout, wanted, present, is_key, speeds)
 
 
-def _meet_partial_keys(shot: Shot, wanted: Channels, present: Channels, is_key: Array, partial: Mapping[str, Array]) -> Channels:
+def _meet_partial_keys(
+    shot: Shot, wanted: Channels, present: Channels, is_key: Array, partial: Mapping[str, Array]
+) -> Channels:
     """Bend the channels of each part through its keys. Returns the frames of those, as flags."""
     own = {}
     for channel, row in wanted.items():
         if (at := partial.get(part_of(shot.rig.channel_roles[channel]))) is not None:
             own[channel] = is_among(shot.frames, at)
             misses = ((present[channel] - row) * own[channel])[:, None]
-            wanted[channel] = row + bridged(misses, shot.frames / frame_rate(), is_key | own[channel], PARTIAL_KEY_REACH)[:, 0]
+            wanted[channel] = (
+                row + bridged(misses, shot.frames / frame_rate(), is_key | own[channel], PARTIAL_KEY_REACH)[:, 0]
+            )
     return own
 
 

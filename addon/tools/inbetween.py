@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.generate.brief import Brief
-from ...model_server.generate.gaps import moving_gaps, with_generated_gaps
+from ...model_server.generate.gaps import long_journeys, moving_gaps, with_generated_gaps
 from ...model_server.inbetween import cycles
 from ...model_server.inbetween.blending import through
 from ...model_server.inbetween.fill import Filled, fill_in_steps
@@ -88,13 +88,21 @@ def _motion(shot: Shot, gaps: Gaps, present: Motion, parts: Collection[str]) -> 
 
 
 def _generated_gaps(shot: Shot, gaps: Gaps, keys: Motion, filled: Filled) -> Steps[Filled]:
-    """With a style, the generator fills every gap but holds."""
+    """The generator fills long journeys, and with a style every gap but holds."""
     settings, body = shot.settings, shot.rig.body
-    if not settings.get("style"):
+    style = frozenset(settings.get("style", ()))
+    if not (chosen := moving_gaps(body, keys) if style else long_journeys(body, keys)).any():
         return filled
-    style = frozenset(settings["style"])
-    brief = Brief(keys[:1], gaps.floor, style=style, keys=keys, direction=gaps.direction, seed=settings["seed"], loop=gaps.is_loop)
-    return (yield from with_generated_gaps(model_at(settings["model"]), body, filled, moving_gaps(body, keys), brief))
+    brief = Brief(
+        keys[:1],
+        gaps.floor,
+        style=style,
+        keys=keys,
+        direction=gaps.direction,
+        seed=settings.get("seed", 0),
+        loop=gaps.is_loop,
+    )
+    return (yield from with_generated_gaps(model_at(settings.get("model", "")), body, filled, chosen, brief))
 
 
 def _sliding_feet(shot: Shot, gaps: Gaps, motion: Motion) -> list[str]:

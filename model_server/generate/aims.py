@@ -29,7 +29,9 @@ class Draft:
         return cls(times, layout.poses_in(frames), frames[:, layout.CONTACTS], track)
 
     def at(self, times: Array) -> "Draft":
-        return Draft(times, *(layout.resampled(part, self.times, times) for part in (self.poses, self.contacts, self.track)))
+        return Draft(
+            times, *(layout.resampled(part, self.times, times) for part in (self.poses, self.contacts, self.track))
+        )
 
     def frames(self) -> Array:
         return np.c_[self.poses.reshape(len(self.times), -1), self.contacts, layout.velocity_along(self.track)]
@@ -88,7 +90,9 @@ class Aims:
             lap, own = len(times) - 1, slice(len(times) - 1, 2 * len(times) - 1)
             misses, known = np.tile(misses[:lap], (3, 1)), np.tile(known[:lap], 3)
             times = (times[:lap] + np.ptp(times) * np.arange(-1, 2)[:, None]).ravel()
-        return replace(draft, poses=draft.poses + bridged(misses, times, known, KEY_REACH)[own].reshape(draft.poses.shape))
+        return replace(
+            draft, poses=draft.poses + bridged(misses, times, known, KEY_REACH)[own].reshape(draft.poses.shape)
+        )
 
     def key_shifts(self, there: Draft) -> Array:
         """(keys, 2) how far the draft at the keys' times has travelled away from them."""

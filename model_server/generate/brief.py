@@ -53,3 +53,6 @@ class Brief:
     seed: int = 0
     loop: bool = False
     in_place: bool = False
+
+    def concepts_by_beat(self) -> list[frozenset[str]]:
+        return [beat.concepts | self.style for beat in self.beats] or [self.style]

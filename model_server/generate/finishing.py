@@ -53,9 +53,13 @@ def finished(body: Humanoid, brief: Brief, aims: Aims, draft: Draft, times: Arra
 
     keys = _carriers(body, brief.keys, grid, brief.loop)
     key_poses, firmness = features.encode_poses(body, keys, brief.floor), stances.firmness(wide.times)
-    decoder = _Decoder(body, keys, key_poses, brief.floor, poses, wide.times, wide.times, firmness, wide.times[wide_keys])
+    decoder = _Decoder(
+        body, keys, key_poses, brief.floor, poses, wide.times, wide.times, firmness, wide.times[wide_keys]
+    )
     parts = yield from as_part(in_parts(len(wide.times), FRAMES_A_STEP, decoder.motion), 0.2, 0.9)
-    motion = planted_hands(body, above_floor(body, Motion.joined(parts), brief.floor, wide_keys), brief.floor, wide_keys)
+    motion = planted_hands(
+        body, above_floor(body, Motion.joined(parts), brief.floor, wide_keys), brief.floor, wide_keys
+    )
     if lap:
         motion = lap.sealed(motion[lap.own])
     if brief.in_place:

@@ -123,7 +123,7 @@ def mirrored(frames: Array) -> Array:
 
 
 def manner_of(frames: Array) -> Array:
-    """(MANNER_SIZE,) what a stretch of frames is like, on either side: its mean posture, its range and its briskness."""
+    """(MANNER_SIZE,) what a stretch of frames is like: its mean posture, its range and its briskness."""
     changes = np.abs(np.diff(frames, axis=0)).mean(axis=0) * RATE
     return np.concatenate([frames.mean(axis=0), np.sqrt(frames.std(axis=0)), np.sqrt(changes)], dtype=np.float32)
 

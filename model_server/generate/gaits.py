@@ -1,4 +1,4 @@
-"""A manner was taught together with the gait that showed it. Where keys or motion set the speed, this names the gait."""
+"""A manner was taught with the gait that showed it. Where keys or motion set the speed, this names the gait."""
 
 import numpy as np
 

@@ -18,10 +18,17 @@ from .model import Model
 
 LEAD = 0.25  # seconds of the motion on either side that a generated stretch joins
 HOLD = 0.02  # leg lengths that no joint moves in a hold
+LONG_GAP, JOURNEY = 4.5, 1.4  # seconds, and leg lengths
 
 
 def moving_gaps(body: Humanoid, keys: Motion) -> Array:
     return rot.length(np.diff(keys.positions, axis=0)).max(axis=(1, 2)) > HOLD * body.leg_length
+
+
+def long_journeys(body: Humanoid, keys: Motion) -> Array:
+    """The gaps in which the generator is nearer to real motion than a row of average strides is."""
+    far = np.hypot(*np.diff(keys.root[:, :2], axis=0).T) > JOURNEY * body.leg_length
+    return far & (np.diff(keys.times) > LONG_GAP)
 
 
 def with_generated_gaps(model: Model, body: Humanoid, filled: Filled, chosen: Array, brief: Brief) -> Steps[Filled]:
@@ -36,7 +43,9 @@ def with_generated_gaps(model: Model, body: Humanoid, filled: Filled, chosen: Ar
         start, stop = times.searchsorted(keys.times[[first, last]] + (-SAME_TIME, SAME_TIME))
         is_whole = start == 0 and stop == len(times)
         own = replace(brief, keys=_with_leads(keys, first, last, motion, brief), loop=brief.loop and is_whole)
-        made = yield from as_part(generate_in_steps(model, body, times[start:stop], own), start / len(times), stop / len(times))
+        made = yield from as_part(
+            generate_in_steps(model, body, times[start:stop], own), start / len(times), stop / len(times)
+        )
         pieces += [motion[done:start], made.motion]
         planted[start:stop], done = made.planted, stop
     return Filled(Motion.joined([*pieces, motion[done:]]), planted)
@@ -45,7 +54,9 @@ def with_generated_gaps(model: Model, body: Humanoid, filled: Filled, chosen: Ar
 def _with_leads(keys: Motion, first: int, last: int, motion: Motion, brief: Brief) -> Motion:
     """Those keys, between what leads in and out: the filled motion, or stillness, or else the keys beyond."""
     sides = []
-    for key, sign, beyond, rests in zip((first, last), (-1, 1), (keys[:first], keys[last + 1 :]), brief.direction.rests, strict=True):
+    for key, sign, beyond, rests in zip(
+        (first, last), (-1, 1), (keys[:first], keys[last + 1 :]), brief.direction.rests, strict=True
+    ):
         away = sign * (motion.times - keys.times[key])
         lead = motion[(away > SAME_TIME) & (away < LEAD)]
         if not len(lead) and rests and not len(beyond):

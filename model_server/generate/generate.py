@@ -16,6 +16,7 @@ from .aims import Aims, Draft
 from .brief import Brief
 from .clock import Clock
 from .codec import LATENT
+from .events import events_of
 from .finishing import finished
 from .model import Model
 from .telling import conditions_of
@@ -36,16 +37,19 @@ def generate_in_steps(model: Model, body: Humanoid, times: Array, brief: Brief) 
     clock = Clock.over(np.r_[span, aims.key_times].min(), np.r_[span, aims.key_times].max(), loop=brief.loop)
     random, nothing = np.random.default_rng(brief.seed), np.zeros((clock.tokens, LATENT), dtype=np.float32)
 
+    events = yield from as_part(events_of(model, brief, span, aims.key_times, random), 0, 0.05)
     rough = None
     if travel.needs_rough_sample(brief, aims, clock.times):
         conditions = conditions_of(model, body, brief, clock, aims, None).without("keys")
         guide = sampler.Guide(model, conditions, brief.strengths, loop=brief.loop)
-        tokens = yield from as_part(sampler.sample(guide, nothing, sampler.levels(ROUGH_STEPS), random), 0, 0.15)
+        tokens = yield from as_part(sampler.sample(guide, nothing, sampler.levels(ROUGH_STEPS), random), 0.05, 0.15)
         rough = clock.closed(model.codec.decode(tokens, loop=brief.loop))[:, layout.VELOCITY]
     course = travel.course_of(brief, clock, aims, span, body.leg_length, rough)
     if course and course.is_path and brief.strengths.path:
         aims = replace(aims, path=course.track, path_strength=brief.strengths.path)
-    guide = sampler.Guide(model, conditions_of(model, body, brief, clock, aims, course), brief.strengths, loop=brief.loop)
+    guide = sampler.Guide(
+        model, conditions_of(model, body, brief, clock, aims, course, events), brief.strengths, loop=brief.loop
+    )
 
     def steered(noisy: Array, level: float) -> Array:
         return steered_tokens(model, clock, aims, guide(noisy, level), posed=brief.strengths.keys >= 1)

@@ -29,12 +29,17 @@ def settle(body: Humanoid, poses: Array, times: Array, is_key: Array, stances: S
     if not stands.any():
         return
     # A foot that stands takes its own error off, and carries it through the air to the next.
-    errors = [np.interp(times, times[on], own[on]) if on.any() else 0 * own for on, own in zip(stands.T, heights.T, strict=True)]
+    errors = [
+        np.interp(times, times[on], own[on]) if on.any() else 0 * own
+        for on, own in zip(stands.T, heights.T, strict=True)
+    ]
     drops = blurred(np.transpose(errors), times, LEVEL_BLUR / 2)
     freedom = _freedom(times, is_key)
     poses[:, features.ANKLES, 2] -= drops * freedom[:, None]
     weights = stances.firmness(times) + 0.05
-    poses[:, features.PELVIS, 2] -= blurred((drops * weights).sum(axis=1) / weights.sum(axis=1), times, LEVEL_BLUR) * freedom
+    poses[:, features.PELVIS, 2] -= (
+        blurred((drops * weights).sum(axis=1) / weights.sum(axis=1), times, LEVEL_BLUR) * freedom
+    )
 
 
 def above_floor(body: Humanoid, motion: Motion, floor: float, is_key: Array) -> Motion:

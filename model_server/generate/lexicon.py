@@ -113,16 +113,16 @@ _WORDS = {
 PHRASES: dict[str, frozenset[str]] = {name: frozenset([name]) for name in CONCEPTS} | {
     word: frozenset(concepts.split("+")) for concepts, words in _WORDS.items() for word in words.split(", ")
 }
-FILLERS = frozenset(
-    """a an the this that some someone somebody person people man woman guy girl boy lady character figure human he she
-    they it his her him their its himself herself themselves i you we one two both is are was were be being been do does
-    did doing done has have had make makes making made perform take took get start begin keep continue try play act show
-    like as if way manner style very really quite so too bit little few several lot more most just again back also all
-    of in on at to for from with by into onto over around about along across ahead forward forwards straight away up down
-    off out there here and or but while whilst when who which time motion movement animation cycle loop normal ordinary
-    natural usual floor ground air place spot room street hand arm leg foot feet body please something good big feel
-    mood""".split()
-)
+_FILLERS = """
+a an the this that some someone somebody person people man woman guy girl boy lady character figure human he she they
+it his her him their its himself herself themselves i you we one two both is are was were be being been do does did
+doing done has have had make makes making made perform take took get start begin keep continue try play act show like
+as if way manner style very really quite so too bit little few several lot more most just again back also all of in on
+at to for from with by into onto over around about along across ahead forward forwards straight away up down off out
+there here and or but while whilst when who which time motion movement animation cycle loop normal ordinary natural
+usual floor ground air place spot room street hand arm leg foot feet body please something good big feel mood
+"""
+FILLERS = frozenset(_FILLERS.split())
 IRREGULAR = {
     **{"ran": "run", "leapt": "leap", "crept": "creep", "snuck": "sneak", "fought": "fight", "threw": "throw"},
     **{"fell": "fall", "sat": "sit", "stood": "stand", "swam": "swim", "drank": "drink", "ate": "eat", "dug": "dig"},

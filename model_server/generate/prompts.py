@@ -21,7 +21,19 @@ _LIST = re.compile(r",|(?<!hands )\band\b")
 _DURATION = re.compile(r"\b(?:for )?(\d+(?:\.\d+)?) ?(seconds?|secs?|s|frames?)\b")
 _NEGATIONS = frozenset(("not", "no", "without", "never", "dont", "doesnt", "isnt"))
 # What the whole body does. Two of these in a list follow each other; any other action goes along with them.
-_WHOLE_BODY = TRAVELLING | {"jump", "dance", "combat", "acrobatic", "idle", "roll", "fall", "get up", "lie", "sit", "swim"}
+_WHOLE_BODY = TRAVELLING | {
+    "jump",
+    "dance",
+    "combat",
+    "acrobatic",
+    "idle",
+    "roll",
+    "fall",
+    "get up",
+    "lie",
+    "sit",
+    "swim",
+}
 _WHOLE_BODY |= {"turning", "bow", "pick up", "duck", "stretch", "yoga", "throw", "wave", "clap", "cheer"}
 _NEEDS_TRAVEL = frozenset(("crouch", "carry", "monkey", "chicken", "dinosaur", "bear", "balance"))
 

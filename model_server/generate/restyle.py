@@ -46,7 +46,9 @@ def restyle_in_steps(model: Model, body: Humanoid, motion: Motion, brief: Brief,
     old = replace(new.without("style"), reference=model.denoiser.code_of(layout.manner_of(frames)))
     plain = Strengths(*(1 / usual for usual in sampler.GUIDANCE))
     source, drawn = model.codec.encode(frames[: clock.count]), []
-    for half, (conditions, strengths) in enumerate(((old, plain), (new, brief.strengths._replace(prompt=plain.prompt)))):
+    for half, (conditions, strengths) in enumerate(
+        ((old, plain), (new, brief.strengths._replace(prompt=plain.prompt)))
+    ):
         guide = sampler.Guide(model, conditions, strengths, loop=brief.loop)
         steps = sampler.sample(guide, source, sampler.levels(STEPS, NOISIEST), np.random.default_rng(brief.seed))
         tokens = yield from as_part(steps, 0.35 * half, 0.35 * half + 0.35)

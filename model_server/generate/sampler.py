@@ -46,7 +46,9 @@ class Guide:
         pulls = {name: pull for name, pull in pulls.items() if pull and conditions.has(name)}
         branches = [conditions, *map(conditions.without, pulls)]
         self.weights = np.array([1 + sum(pulls.values()), *(-pull for pull in pulls.values())], dtype=np.float32)
-        heeded = {told: self.denoiser.heed(conditions.cues(*told)) for told in {(one.keys, one.path) for one in branches}}
+        heeded = {
+            told: self.denoiser.heed(conditions.cues(*told)) for told in {(one.keys, one.path) for one in branches}
+        }
         self.heeded = np.stack([heeded[one.keys, one.path] for one in branches])
         is_steady = not np.ptp(conditions.prompt, axis=0).any()
         self.themes = np.stack([self._themes(one, 1 if is_steady else None) for one in branches])
@@ -56,7 +58,9 @@ class Guide:
         return gaussian_filter1d(themes, BEAT_BLUR, axis=0, mode="wrap" if self.loop else "nearest")
 
     def __call__(self, noisy: Array, level: float) -> Array:
-        return np.tensordot(self.weights, self.denoiser(noisy[None], level, self.heeded, self.themes, loop=self.loop), 1)
+        return np.tensordot(
+            self.weights, self.denoiser(noisy[None], level, self.heeded, self.themes, loop=self.loop), 1
+        )
 
 
 def levels(steps: int, noisiest: float = NOISIEST) -> Array:

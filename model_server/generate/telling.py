@@ -1,12 +1,13 @@
 """A brief as the network is told it: concepts and cues for each token of a clock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Array
 from ..inbetween.features import PART_OF_VECTOR, PARTS, VECTORS, encode_poses
-from ..motion.direction import FEET
+from ..motion.direction import FEET, Contact
 from ..rigs.humanoid import Humanoid
 from . import cues
 from . import frames as layout
@@ -14,6 +15,7 @@ from .aims import Aims
 from .brief import Brief
 from .clock import Clock
 from .codec import PATCH
+from .events import AROUND, Event
 from .model import Model
 from .sampler import Conditions
 
@@ -35,7 +37,13 @@ def beat_of_frames(brief: Brief, times: Array) -> Array:
 
 
 def conditions_of(
-    model: Model, body: Humanoid, brief: Brief, clock: Clock, aims: Aims, course: Course | None
+    model: Model,
+    body: Humanoid,
+    brief: Brief,
+    clock: Clock,
+    aims: Aims,
+    course: Course | None,
+    events: Sequence[Event] = (),
 ) -> Conditions:
     tags = np.array([model.tags(beat.concepts) for beat in brief.beats] or [model.tags(())])
     prompt = tags[beat_of_frames(brief, clock.times[PATCH // 2 : clock.count : PATCH])]
@@ -48,15 +56,19 @@ def conditions_of(
             follows = course.applies
             rows[:, cues.TRAVEL] = _travel(clock, course.track, follows, np.zeros_like(follows))
         if with_keys:
-            rows[:, cues.KEYS] = _keys(model, body, brief, clock, aims)
+            rows[:, cues.KEYS] = _keys(model, body, brief, clock, aims, events)
             if len(aims.key_times) > 1 and not aims.in_place:
-                track = np.stack([np.interp(clock.times, aims.key_times, column) for column in aims.key_track.T], axis=1)
+                track = np.stack(
+                    [np.interp(clock.times, aims.key_times, column) for column in aims.key_track.T], axis=1
+                )
                 between = (clock.times > aims.key_times[0]) & (clock.times < aims.key_times[-1]) & ~follows
                 rows[:, cues.TRAVEL] += _travel(clock, track, np.zeros_like(follows), between)
-        rows[:, cues.FOOTFALLS] = _footfalls(brief, clock)
+        rows[:, cues.FOOTFALLS] = _footfalls(
+            [*(one for event in events for one in event.contacts), *brief.direction.contacts], clock
+        )
         return rows
 
-    has_keys = bool(len(aims.key_times) or brief.partial_keys)
+    has_keys = bool(len(aims.key_times) or brief.partial_keys or events)
     return Conditions(prompt, model.tags(brief.style), code, told, has_keys, bool(course and course.is_path))
 
 
@@ -64,7 +76,7 @@ def _travel(clock: Clock, track: Array, on_path: Array, between_keys: Array) -> 
     return cues.travel_cues(*(rows[None, : clock.count] for rows in (track, on_path, between_keys)))[0]
 
 
-def _keys(model: Model, body: Humanoid, brief: Brief, clock: Clock, aims: Aims) -> Array:
+def _keys(model: Model, body: Humanoid, brief: Brief, clock: Clock, aims: Aims, events: Sequence[Event]) -> Array:
     poses, is_key = np.zeros((clock.count, VECTORS, 3)), np.zeros((clock.count, PARTS), dtype=bool)
     late = np.zeros(clock.count)  # how long after its frame a key is
 
@@ -74,6 +86,10 @@ def _keys(model: Model, body: Humanoid, brief: Brief, clock: Clock, aims: Aims) 
         vectors = np.flatnonzero(np.isin(PART_OF_VECTOR, parts))
         poses[np.ix_(rows % clock.count, vectors)], is_key[np.ix_(rows % clock.count, parts)] = seen[:, vectors], True
 
+    for time, frames in ((event.time, event.frames) for event in events if event.frames is not None):
+        middle, seen = clock.times[clock.rows(np.array(time))], layout.poses_in(frames)
+        seen = layout.seen_from(layout.own_track_along(np.zeros(3), seen), seen)
+        enter(middle + clock.step * np.arange(-AROUND, AROUND + 1), seen, list(range(PARTS)))
     for part, keys in brief.partial_keys.items():
         if part in CUED_PARTS:
             world = encode_poses(body, keys, brief.floor)
@@ -85,9 +101,9 @@ def _keys(model: Model, body: Humanoid, brief: Brief, clock: Clock, aims: Aims) 
     return told[0, laps // 2 * clock.tokens :][: clock.tokens]
 
 
-def _footfalls(brief: Brief, clock: Clock) -> Array:
+def _footfalls(contacts: Sequence[Contact], clock: Clock) -> Array:
     times, planted = clock.times[: clock.count], np.full((clock.count, 2), np.nan)
-    for edit in brief.direction.contacts:
+    for edit in contacts:
         if edit.part in FEET:
             planted[(times >= edit.start) & (times <= edit.end), FEET.index(edit.part)] = edit.planted
     return cues.footfall_cues(np.nan_to_num(planted)[None], ~np.isnan(planted)[None])[0]

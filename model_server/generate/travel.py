@@ -23,20 +23,16 @@ STROLL, STANDING_STRIDE, OWN_STYLE_TRAVELS = 0.4, 0.3, 0.35
 TURNS = {"backward": np.pi, "sideways": np.pi / 2}
 
 
-def concepts_by_beat(brief: Brief) -> list[frozenset[str]]:
-    return [beat.concepts | brief.style for beat in brief.beats] or [brief.style]
-
-
 def needs_rough_sample(brief: Brief, aims: Aims, times: Array) -> bool:
     if brief.route:
         return len(brief.beats) > 1
-    may_travel = any(_travels(one) is not False for one in concepts_by_beat(brief))
+    may_travel = any(_travels(one) is not False for one in brief.concepts_by_beat())
     return may_travel and bool(_is_free(aims, times).any())
 
 
 def course_of(brief: Brief, clock: Clock, aims: Aims, span: Array, leg: float, rough: Array | None) -> Course | None:
-    """`rough` (frames, 3) is the velocity of a sample that had no course. `span` is the first and last time asked for."""
-    times, beats, wishes = clock.times, beat_of_frames(brief, clock.times), concepts_by_beat(brief)
+    """`rough` (frames, 3) is the velocity of a sample that had no course. `span` holds the ends asked for."""
+    times, beats, wishes = clock.times, beat_of_frames(brief, clock.times), brief.concepts_by_beat()
     turns = np.array([sum(TURNS.get(name, 0.0) for name in one) for one in wishes])[beats]
     speeds, travels = np.ones(len(times)), np.ones(len(times), dtype=bool)
     for beat, concepts in enumerate(wishes if rough is not None else ()):
@@ -85,7 +81,12 @@ def _on_route(brief: Brief, clock: Clock, aims: Aims, span: Array, leg: float, s
     own, times = slice(first, max(last, first + 1) + 1), clock.times
     inside = (aims.key_times > span[0] - 1e-6) & (aims.key_times < span[1] + 1e-6)
     track = track_along(
-        brief.route.scaled(1 / leg), times[own], speeds[own], turns[own], aims.key_times[inside], aims.key_track[inside, :2]
+        brief.route.scaled(1 / leg),
+        times[own],
+        speeds[own],
+        turns[own],
+        aims.key_times[inside],
+        aims.key_track[inside, :2],
     )
     # Before and after, it goes on as it was going.
     track = np.pad(track, ((own.start, len(times) - own.stop), (0, 0)), "reflect", reflect_type="odd")

@@ -35,10 +35,11 @@ class Recipe:
     weight_decay: float = 0.05
     seed: int = 0
     optimiser: str = "adam"
+    warm_up: int = WARM_UP_STEPS
 
     def rate_at(self, step: int) -> float:
         """Level until the last half, so that a run stopped before then can be given more steps."""
-        return self.learning_rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - step / self.steps) / DECAY_SHARE)
+        return self.learning_rate * min((step + 1) / self.warm_up, 1, (1 - step / self.steps) / DECAY_SHARE)
 
     def optimiser_of(self, model: torch.nn.Module) -> torch.optim.Optimizer:
         if self.optimiser == "soap":

@@ -3,4 +3,4 @@
 from . import operators, panel, settings
 
 MODULES = (settings, operators, panel)
-MENU = ("generate", "add_prompt", "next_variation", "keep_variation", "discard_variation", "restyle")
+MENU = ("generate", "add_prompt", "next_variation", "keep_variation", "discard_variation", "restyle", "styles")

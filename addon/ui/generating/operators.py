@@ -1,7 +1,7 @@
 """The operators of the Generate panel."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 import bpy
 from bpy.props import IntProperty, StringProperty
@@ -22,7 +22,9 @@ def shown_variation(armature: Any) -> record.Pass | None:
     with suppress(PoiseError):  # the Passes panel says why
         if data and data.action:
             outline = record.load_outline(data.action, data.action_slot_handle)
-            return variations.variation_in(outline, data.nla_tweak_strip_time_to_scene(bpy.context.scene.frame_current, invert=True))
+            return variations.variation_in(
+                outline, data.nla_tweak_strip_time_to_scene(bpy.context.scene.frame_current, invert=True)
+            )
     return None
 
 
@@ -52,7 +54,7 @@ def _object(name: str, noun: str) -> bpy.types.Object:
 
 
 class POISE_OT_generate(PassOperator):
-    """Make motion from a prompt, a style, a reference or a path. It passes through your keys, which keep their values"""
+    """Make motion from a prompt, a style, a reference or a path. It passes through your keys"""
 
     bl_idname = "poise.generate"
     bl_label = "Generate"
@@ -98,7 +100,7 @@ class POISE_OT_generate(PassOperator):
 
 
 class POISE_OT_restyle(PassOperator):
-    """Give the motion the style or the reference's manner, and keep its path and footfalls. Your keys move; Revert puts them back"""
+    """Give the motion the style or the reference's manner, on the same path. Your keys move; Revert puts them back"""
 
     bl_idname = "poise.restyle"
     bl_label = "Restyle"
@@ -132,12 +134,29 @@ class POISE_OT_add_prompt(ToolOperator):
         _from_panel(self, scene)
         read_prompt(self.prompt, wishes.model_at(wishes.choose_model(None)).own_styles)
         if len((name := f"{MARKER} {self.prompt.strip()}").encode()) > LONGEST_MARKER:
-            raise PoiseError(f"A marker holds {LONGEST_MARKER - 2} letters. Shorten the prompt, or split it over several.")
-        for marker in [one for one in scene.timeline_markers if one.frame == scene.frame_current and one.name.startswith(MARKER)]:
+            raise PoiseError(
+                f"A marker holds {LONGEST_MARKER - 2} letters. Shorten the prompt, or split it over several."
+            )
+        for marker in [
+            one for one in scene.timeline_markers if one.frame == scene.frame_current and one.name.startswith(MARKER)
+        ]:
             scene.timeline_markers.remove(marker)
         scene.timeline_markers.new(name, frame=scene.frame_current)
         if scene.poise_generate.prompt == self.prompt:
             scene.poise_generate.prompt = ""
+
+
+class POISE_OT_styles(ToolOperator):
+    """List the styles that the motion model knows"""
+
+    bl_idname = "poise.styles"
+    bl_label = "List Styles"
+    bl_options: ClassVar = set()
+
+    def work(self, _context: Any, _armature: Any) -> None:
+        from ...api import styles
+
+        self.report({"INFO"}, ", ".join(styles()))
 
 
 class VariationOperator(StepsOperator):
@@ -146,6 +165,9 @@ class VariationOperator(StepsOperator):
         if shown_variation(armature) is None:
             return "There is no variation to choose from. Run Generate first."
         return KeysOperator.why_disabled(armature)
+
+    def arguments(self, _context: Any) -> dict[str, Any]:
+        return {}
 
 
 class POISE_OT_next_variation(VariationOperator):
@@ -178,6 +200,7 @@ CLASSES = (
     POISE_OT_generate,
     POISE_OT_restyle,
     POISE_OT_add_prompt,
+    POISE_OT_styles,
     POISE_OT_next_variation,
     POISE_OT_keep_variation,
     POISE_OT_discard_variation,

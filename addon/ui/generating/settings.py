@@ -42,7 +42,14 @@ def style_names(_owner: Any, _context: Any, _text: str) -> list[str]:
 
 
 def _strength(name: str, text: str) -> tuple[Any, dict[str, Any]]:
-    return FloatProperty, {"name": name, "description": text, "default": 1.0, "min": 0.0, "max": 2.0, "subtype": "FACTOR"}
+    return FloatProperty, {
+        "name": name,
+        "description": text,
+        "default": 1.0,
+        "min": 0.0,
+        "max": 2.0,
+        "subtype": "FACTOR",
+    }
 
 
 STYLE = {"name": "Style", "search": style_names, "search_options": {"SUGGESTION"}}

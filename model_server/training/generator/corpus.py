@@ -38,6 +38,9 @@ class Take:
         frames, track = layout.encode(layout.resampled(poses, times, wanted), planted[nearest], STORED_RATE)
         return cls(frames.astype(np.float16), track.astype(np.float32), frozenset(concepts), performer)
 
+    def is_on_a_set(self) -> Array:
+        return labels.near_a_set(self.frames.astype(np.float32), STORED_RATE) & ("swim" not in self.concepts)
+
     def own_track(self) -> Array:
         return layout.own_track_along(self.track, layout.poses_in(self.frames.astype(np.float32)))
 
@@ -80,7 +83,7 @@ class Corpus:
     def draw_manners(self, random: np.random.Generator, takes: Array, is_mirrored: Array) -> Array:
         """For each take, the manner of some stretch of it, or of another take that its performer played alike."""
         manners, stretches, alike = self._manners
-        others = [random.choice(alike[take]) if random.random() < 0.4 else take for take in takes]
+        others = [random.choice(alike[take]) if random.random() < 0.3 else take for take in takes]
         return manners[[random.choice(stretches[take]) for take in others], is_mirrored.astype(int)]
 
     @cached_property
@@ -105,6 +108,7 @@ class Corpus:
         lively = 0.15 + uniform_filter1d(np.minimum(change, 0.8), STORED_RATE)
         # A short take fills a short window, so it must be drawn more often to be seen as much.
         lively *= np.minimum(self.counts / STORED_RATE, 6)[self.take_of_frame] ** -0.5
+        lively *= np.concatenate([1 - 0.999 * take.is_on_a_set() for take in self._takes])
         weights = np.zeros(len(lively))
         for tag, name in enumerate(self.concepts):
             shows = np.flatnonzero(self.tags[self.take_of_frame, tag] & self.signs[:, self.sign_of_tag[tag]])

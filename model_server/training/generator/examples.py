@@ -6,7 +6,7 @@ from ...arrays import Array
 from ...generate import cues
 from ...generate import frames as layout
 from ...generate.codec import PATCH, Codec
-from ...generate.concepts import WIDER
+from ...generate.concepts import MANNERS, WIDER
 from ...inbetween.features import PARTS
 from .corpus import STORED_RATE, Corpus
 
@@ -50,7 +50,9 @@ def cut_windows(corpus: Corpus, random: np.random.Generator, centres: Array, cou
     return frames, tracks, tags, is_mirrored
 
 
-def _examples(corpus: Corpus, codec: Codec, random: np.random.Generator, centres: Array, count: int) -> dict[str, Array]:
+def _examples(
+    corpus: Corpus, codec: Codec, random: np.random.Generator, centres: Array, count: int
+) -> dict[str, Array]:
     frames, tracks, tags, is_mirrored = cut_windows(corpus, random, centres, count)
 
     def some(share: float) -> Array:
@@ -75,13 +77,16 @@ def _examples(corpus: Corpus, codec: Codec, random: np.random.Generator, centres
 
     # A wide concept must also work by itself.
     tags &= ~(some(0.35)[:, None] & np.isin(corpus.concepts, list(WIDER))) & some(WITH_TAGS)[:, None]
+    # A reference must tell the manner by itself.
+    has_manner = some(WITH_MANNER)
+    tags &= ~((has_manner & some(0.8))[:, None] & np.isin(corpus.concepts, (*MANNERS, "crouch", "march")))
     manners = corpus.draw_manners(random, corpus.take_of_frame[centres], is_mirrored)
     tokens = codec.encode(frames)
     # Most of what a viewer sees is settled at high noise.
     levels = 1 / (1 + np.exp(-random.normal(0.5, 1.3, len(frames))))
     noise = random.standard_normal(tokens.shape, dtype=np.float32)
     arrays = {"tokens": tokens, "noise": noise, "levels": levels, "cues": told, "tags": tags, "manners": manners}
-    return arrays | {"has_manner": some(WITH_MANNER), "takes": corpus.take_of_frame[centres]}
+    return arrays | {"has_manner": has_manner, "takes": corpus.take_of_frame[centres]}
 
 
 def _seen_from_own_track(frames: Array) -> Array:

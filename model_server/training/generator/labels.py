@@ -3,12 +3,12 @@
 import re
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from ...arrays import Array
 from ...generate import frames as layout
 from ...generate.concepts import WIDER
-from ...inbetween.features import ANKLES, PELVIS
+from ...inbetween.features import ANKLES, PELVIS, POSITIONS
 from ..clips import Listing
 
 # A pattern is searched in "description@context", in lower case. Those that start with @ look at the context.
@@ -19,7 +19,7 @@ PATTERNS = {
     "crawl": r"crawl",
     "combat": r"sword|attack|guard pose|ready|stance$|advance|retreat|^bounce$|^dodge|^duck (left|right)",
     "dance": r"danc(?!ing (an|bear))|lindy|ballerina",
-    "acrobatic": r"handstand|one hand$|hand spring|summersult|helicopter|monkey sequence",
+    "acrobatic": r"handstand|one hand$|flips|hand spring|summersult|helicopter|monkey sequence",
     "idle": r"^idle|wait|^stand(ing)?( still)?$|^sway|shifting weight",
     "crouch": r"crouch|knees bent|squat",
     "punch": r"boxing|punch|jab |hook |uppercut|cross (left|right)|backfist|oiduki",
@@ -31,7 +31,7 @@ PATTERNS = {
     "indian dance": r"@indian dance",
     "chicken dance": r"chicken dance",
     "cartwheel": r"cart ?wheel(?!-like)",
-    "flip": r"flip|bck flp|hand spring",
+    "flip": r"^(?!.*(handstand|one hand|break|stretch)).*(flip|bck flp|hand spring)",
     "breakdance": r"breakdance|breakseq|helicopter|fancyfootwork|longsequence",
     "hop": r"\bhop",
     "jumping jacks": r"jumping jacks$",
@@ -133,6 +133,7 @@ SIGN_OF = {
     "idle": "still",
 }
 EVENT_SECONDS = 2.4  # around a take-off, a kick or a flip
+LONGEST_FLIGHT, SET_SECONDS = 1.1, 6.0
 
 
 def concepts_of(listing: Listing) -> set[str]:
@@ -154,6 +155,12 @@ def _matches(pattern: str, listing: Listing) -> bool:
         return True
     # The context speaks for many clips, so only a match that takes in the @ counts.
     return any("@" in match[0] for match in re.finditer(pattern, f"{description}@{context}"))
+
+
+def near_a_set(frames: Array, rate: float) -> Array:
+    """(frames,) around any stretch that is off the floor for longer than a jump lasts."""
+    lowest = (layout.poses_in(frames)[..., 2] @ POSITIONS.T).min(axis=1)
+    return maximum_filter1d(minimum_filter1d(lowest > 0.17, int(LONGEST_FLIGHT * rate)), int(SET_SECONDS * rate))
 
 
 def signs_in(frames: Array, rate: float) -> Array:

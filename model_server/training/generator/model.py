@@ -38,7 +38,11 @@ class Generator(Denoiser):
     def __init__(self, concepts: int, width: int, blocks: int) -> None:
         super().__init__(concepts, width, blocks)
         patch = PATCH * layout.CHANNELS
-        for name, shape in (("centre", (layout.CHANNELS,)), ("encoder", (patch, LATENT)), ("decoder", (3 * LATENT, patch))):
+        for name, shape in (
+            ("centre", (layout.CHANNELS,)),
+            ("encoder", (patch, LATENT)),
+            ("decoder", (3 * LATENT, patch)),
+        ):
             self.register_buffer(name, torch.zeros(shape))
 
     @cached_property

@@ -14,7 +14,9 @@ THEME, CODE, NOTICED = 160, 24, 96
 
 
 def _normalised(hidden: Tensor) -> Tensor:
-    return hidden * torch.rsqrt(torch.linalg.vector_norm(hidden, dim=-1, keepdim=True) ** 2 / hidden.shape[-1] + NORM_EPSILON)
+    return hidden * torch.rsqrt(
+        torch.linalg.vector_norm(hidden, dim=-1, keepdim=True) ** 2 / hidden.shape[-1] + NORM_EPSILON
+    )
 
 
 def _quiet(layer: nn.Linear, factor: float) -> nn.Linear:

@@ -24,7 +24,9 @@ def take_of(body: Humanoid, motion: Motion, style: str) -> Take | None:
     if len(motion) < 4 or np.ptp(motion.times) < SHORTEST - 1e-6:
         return None
     floor = float(np.percentile(lowest_points(body, motion), 10))
-    return Take.of(encode_poses(body, motion, floor), planted_feet(body, motion), motion.fps, [style_named(style)], style)
+    return Take.of(
+        encode_poses(body, motion, floor), planted_feet(body, motion), motion.fps, [style_named(style)], style
+    )
 
 
 def bvh_listings(path: Path, style: str | None) -> list[Listing]:

@@ -1,11 +1,12 @@
 """Fine-tuning: teach the generator a user's styles without making it forget its own.
 
-The corpus is not at hand, so the model rehearses: on samples that it drew beforehand, it must go on answering as it did.
+The corpus is not at hand, so the model rehearses: on samples of its own, it must go on answering as it did.
 """
 
 import hashlib
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,8 @@ from .corpus import Corpus, Take
 from .model import Generator
 from .run import load_into
 
-STEPS, BATCH, LEARNING_RATE, AVERAGING = 400, 768, 6e-4, 0.5
+STEPS, AVERAGING = 400, 0.3
+RECIPE = Recipe(STEPS, 0, batch=512, learning_rate=8e-4, weight_decay=0.0, optimiser="soap", warm_up=10)
 OWN_SHARE = 0.6  # of the examples
 REHEARSED_TOKENS, REHEARSAL_STEPS = 16, 5
 
@@ -49,14 +51,16 @@ class Pupil(Generator):
         return goal
 
 
-def tuning_run(takes: Sequence[Take], folder: Path, *, steps: int = STEPS, seed: int = 0, start_from: Path | None = None) -> Loop:
+def tuning_run(
+    takes: Sequence[Take], folder: Path, *, steps: int = STEPS, seed: int = 0, start_from: Path | None = None
+) -> Loop:
     """Each take's concept is the style that it shows. A run that was stopped in `folder` is resumed."""
     base = load_model(start_from)
     styles = sorted({name for take in takes for name in take.concepts})
     concepts = (*base.concepts, *(name for name in styles if name not in base.concepts))
     with opened_weights(start_from or SHIPPED, NAME) as (_, card):
         size = card["recipe"]["width"], card["recipe"]["blocks"]
-    recipe = Recipe(steps, *size, batch=BATCH, learning_rate=LEARNING_RATE, weight_decay=0.0, seed=seed, optimiser="soap")
+    recipe = replace(RECIPE, steps=steps, width=size[0], blocks=size[1], seed=seed)
     torch.manual_seed(seed)
     model = Pupil(len(concepts), *size)
     earlier = load_into(model, start_from or SHIPPED, recipe, concepts)
@@ -66,7 +70,9 @@ def tuning_run(takes: Sequence[Take], folder: Path, *, steps: int = STEPS, seed:
 
     random = np.random.default_rng(seed)
     others = [name for name in random.permutation(base.concepts).tolist() if name not in styles][: max(steps // 2, 1)]
-    corpus = Corpus([*takes, *(_rehearsal(base, name, random) for name in others)], concepts, _favour(takes, len(others)))
+    corpus = Corpus(
+        [*takes, *(_rehearsal(base, name, random) for name in others)], concepts, _favour(takes, len(others))
+    )
     digest = hashlib.sha256(b"".join(take.frames.tobytes() for take in takes)).hexdigest()[:16]
     facts = {"concepts": list(concepts), "clips": digest}
     run = Loop(NAME, recipe, model, corpus, Corpus(takes, concepts), folder, facts=facts, averaging=AVERAGING)

@@ -13,7 +13,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from ...arrays import Array
-from ...generate.concepts import MANNERS
+from ...generate.concepts import CONCEPTS, MANNERS
 from ...generate.lexicon import PHRASES
 from ...weights_file import save_weights
 
@@ -26,7 +26,22 @@ COMMON_WORD, RARE_WORD = 0.9, 0.75
 NEARLY_AS_FIT, FIRST_SENSE_LEAD = 0.04, 0.02
 _LINKS, _KINDS = ("@", "&", "+"), {"verb": "v", "adj": "a", "noun": "n"}
 # These are so wide that riding and skiing would be kinds of them.
-_TOO_WIDE = {"go", "move", "come", "leave", "head", "proceed", "advance", "hold", "low", "present", "rise", "lay", "call", "lift"}
+_TOO_WIDE = {
+    "go",
+    "move",
+    "come",
+    "leave",
+    "head",
+    "proceed",
+    "advance",
+    "hold",
+    "low",
+    "present",
+    "rise",
+    "lay",
+    "call",
+    "lift",
+}
 Sense = tuple[str, str]
 
 
@@ -63,7 +78,7 @@ def embed(tokenizer: Any, texts: list[str]) -> Array:
 
 
 def meant_senses(wordnet: WordNet, tokenizer: Any, anchors: list[str]) -> dict[Sense, list[int]]:
-    """The anchors that have each sense. An anchor's senses are its first, and those whose glosses fit its concept."""
+    """The anchors that have each sense. An anchor has its commonest, and those whose glosses fit its concept."""
     pairs = [(place, sense, rank) for place, word in enumerate(anchors) for sense, rank in wordnet.senses[word].items()]
     pairs = [pair for pair in pairs if pair[2] < 3 * SENSES]
     alike = [", ".join(other for other in PHRASES if PHRASES[other] == PHRASES[word]) for word in anchors]
@@ -79,13 +94,17 @@ def meant_senses(wordnet: WordNet, tokenizer: Any, anchors: list[str]) -> dict[S
         # A manner is an adjective and an action a verb, if the word can be one.
         kinds = "anv" if PHRASES[anchors[place]] <= set(MANNERS) else "vna"
         kind = next(kind for kind in kinds if (place, kind) in best)
-        if sense[0] == kind and (rank == 0 or fit > best[place, kind] - NEARLY_AS_FIT):
+        if sense[0] == kind and (rank < 1 + (anchors[place] in CONCEPTS) or fit > best[place, kind] - NEARLY_AS_FIT):
             meant[sense].append(place)
     return meant
 
 
 def distil(folder: Path, out: Path) -> None:
-    wordnet, anchors, tokenizer = WordNet(folder), sorted(PHRASES.keys() - _TOO_WIDE), AutoTokenizer.from_pretrained(ENCODER)
+    wordnet, anchors, tokenizer = (
+        WordNet(folder),
+        sorted(PHRASES.keys() - _TOO_WIDE),
+        AutoTokenizer.from_pretrained(ENCODER),
+    )
     meant = meant_senses(wordnet, tokenizer, anchors)
 
     def bonuses(word: str) -> Array:
@@ -98,7 +117,9 @@ def distil(folder: Path, out: Path) -> None:
 
     common, senses = tokenizer.get_vocab(), wordnet.senses
     plain = [word for word in sorted(senses) if word.isascii() and word.isalpha() and word not in PHRASES]
-    words = [word for word in plain if word in common or bonuses(word).any() or any(one[0] == "v" for one in senses[word])]
+    words = [
+        word for word in plain if word in common or bonuses(word).any() or any(one[0] == "v" for one in senses[word])
+    ]
     vectors = embed(tokenizer, [*anchors, *words])
     trust = np.where([word in common for word in words], COMMON_WORD, RARE_WORD)[:, None]
     scores = trust * vectors[len(anchors) :] @ vectors[: len(anchors)].T + np.array([bonuses(word) for word in words])
