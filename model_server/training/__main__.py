@@ -16,7 +16,7 @@ from .run import OPTIMISERS, Recipe, Run, read_checkpoint
 SHIPPED = {
     "posing": Recipe(steps=14000, width=448),
     "inbetween": Recipe(steps=28000, width=512),
-    "generator": Recipe(steps=9000, width=256, blocks=8, batch=2048, learning_rate=2e-3, optimiser="soap"),
+    "generator": Recipe(steps=12000, width=256, blocks=8, batch=2048, learning_rate=2e-3, optimiser="soap"),
 }
 
 
