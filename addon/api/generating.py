@@ -151,13 +151,13 @@ def _wishes(armature: Any, style: Any, reference: Any, seed: object, floor: obje
     _ = Rig.of(armature).body  # refuses a rig that is no humanoid
     settings = style_settings(style, seed, model) | {"floor": world.choose_floor(floor)}
     settings["reference"] = None if reference is None else wishes.choose_reference(reference, armature)
-    like = settings["reference"] and f"like {settings['reference']['name']}"
+    like = f"like {settings['reference']['name']}" if settings["reference"] else ""
     return settings | {"label": "; ".join(filter(None, (style, like)))}
 
 
 def _beats(prompt: object, first: float, last: float, own_styles: Sequence[str]) -> tuple[list[Beat], list[str]]:
     """Beats start at shares of the range, so that they follow when it is retimed."""
-    texts = prompt if isinstance(prompt, Mapping) else {first: "" if prompt is None else prompt}
+    texts: Mapping[Any, Any] = prompt if isinstance(prompt, Mapping) else {first: "" if prompt is None else prompt}
     if not all(isinstance(text, str) for text in texts.values()):
         raise PoiseError(f'The prompt is {prompt!r:.80}. Give text, or texts by frame, as in {{1: "walk", 60: "run"}}.')
     timed = {number("prompt's frame", frame): text for frame, text in texts.items() if text.strip()}

@@ -12,7 +12,7 @@ MOST_MARKERS = 6
 
 class POISE_PT_generate(SidebarPanel):
     bl_label = "Generate"
-    bl_order = 22
+    bl_parent_id = "POISE_PT_animate"
 
     def fill(self, layout: Any, context: Any) -> None:
         scene, settings = context.scene, context.scene.poise_generate
