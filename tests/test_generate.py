@@ -6,13 +6,17 @@ import poise
 import pytest
 from built_rigs import rigify
 from keyed_shots import (
+    ARM_TURN,
     JOINTS,
+    bag_of,
     blocked,
     character,
+    curve_of,
     curves_of,
     generated_frames,
     go_to,
     millimetres,
+    nudge,
     own_keys,
     play,
     where,
@@ -174,9 +178,65 @@ def test_variations_flip_and_discard_brings_back_what_was_kept():
     assert play(rig, FRAMES)[:, HIPS, 2].mean() < 0.6
     poise.discard_variation(rig)
     assert millimetres(play(rig, FRAMES), walk) < 0.01
-    poise.generate(rig, style="run")
-    poise.keep_variation(rig)
-    assert [item.settings["label"] for item in passes(rig)] == ["run"]
+
+
+def test_keeping_changes_nothing():
+    rig = stage()
+    for options in ({"style": "walk", "path": [(3, 0), (5, 0)]}, {"style": "run"}):
+        poise.generate(rig, 1, 37, **options)
+        shown = play(rig, range(1, 38))
+        poise.keep_variation(rig)
+        assert millimetres(play(rig, range(1, 38)), shown) < 0.01
+
+
+def test_a_loop_with_cycles_modifiers_can_be_varied():
+    rig = stage()
+    poise.generate(rig, 1, 25, style="walk", loop=True, in_place=True)
+    for curve in bag_of(rig).fcurves:
+        curve.modifiers.new("CYCLES")
+    assert not poise.next_variation(rig).notes
+    assert millimetres(play(rig, range(1, 25)), play(rig, range(25, 49))) < 0.1
+
+
+def test_a_loop_closes_on_a_closed_path():
+    rig = stage()
+    poise.generate(rig, 1, 121, path=[(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], loop=True)
+    assert millimetres(*play(rig, (1, 121))) < 2
+
+
+def test_a_key_on_the_head_outside_the_range_holds_only_the_head():
+    rig = stage()
+    head = rig.pose.bones["head"]
+    head.rotation_quaternion = (0.96, 0.28, 0, 0)
+    head.keyframe_insert("rotation_quaternion", frame=200)
+    poise.generate(rig, 1, 49, prompt="walk", path=[(0, 0), (0, -2)])
+    assert np.abs(play(rig, (1, 49))[:, HIPS, 1] - (0, -2)).max() < 0.15
+    go_to(100)
+    assert np.allclose(head.rotation_quaternion, (0.96, 0.28, 0, 0), atol=1e-5)
+
+
+def test_a_nudged_arm_key_keeps_the_pose_and_live_update_the_path():
+    rig = stage()
+    key_standing(rig, 1), key_standing(rig, 37, (0, -1.1, 0)), key_standing(rig, 73, (0, -1.1, 0))
+    poise.generate(rig, prompt="walk", path=[(0, 0), (0, -2.2)])
+    key = next(key for key in curve_of(rig, ARM_TURN).keyframe_points if key.co.x > 50)
+    frame = key.co.x
+    nudge(key, value=0.05)
+    seen = play(rig, [frame])
+    poise.update(rig, nearby=True)
+    assert millimetres(play(rig, [frame]), seen) < 0.1 and np.abs(play(rig, FRAMES)[:, HIPS, 0]).max() < 0.2
+
+
+def test_the_range_follows_keys_that_are_slid():
+    rig = stage()
+    key_standing(rig, 1), key_standing(rig, 49, (0, -1.5, 0))
+    poise.generate(rig, 1, 49, prompt="walk")
+    before = play(rig, range(1, 50))
+    for curve in bag_of(rig).fcurves:
+        for key in curve.keyframe_points:
+            nudge(key, 20)
+    poise.update(rig)
+    assert millimetres(play(rig, range(21, 70)), before) < 10
 
 
 def test_an_edited_pose_becomes_a_key_and_physics_works_on_generated_motion():
@@ -186,7 +246,8 @@ def test_an_edited_pose_becomes_a_key_and_physics_works_on_generated_motion():
     poise.auto_pose(rig, {"hand.R": where(rig)[HAND] + (0, -0.2, 0.4)}, key=True)
     edited = where(rig)
     poise.update(rig)
-    assert millimetres(play(rig, [30])[0], edited) < 0.1 and travel(play(rig, FRAMES)) > 1.5
+    points = play(rig, FRAMES)
+    assert millimetres(points[29], edited) < 0.1 and travel(points) > 1.5 and np.abs(points[0, HIPS, :2]).max() < 0.1
     poise.physics(rig)
     assert [item.tool for item in passes(rig)] == ["generate", "physics"]
 
@@ -293,6 +354,13 @@ def test_refusals_that_concern_keys():
         poise.restyle(rig)
     with pytest.raises(poise.PoiseError, match="A loop must end"):
         poise.generate(rig, style="walk", loop=True)
+    with pytest.raises(poise.PoiseError, match="cannot join the keys outside"):
+        poise.generate(rig, 12, 29, style="walk", loop=True)
+    data = rig.animation_data
+    data.nla_tracks.new().strips.new("Hop", 1, data.action)
+    data.action = None
+    with pytest.raises(poise.PoiseError, match="Mute their tracks"):
+        poise.generate(rig, style="walk")
 
 
 def test_stopping_half_way_leaves_nothing():

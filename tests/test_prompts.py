@@ -26,6 +26,8 @@ def test_the_lexicon_speaks_of_what_the_weights_know():
         ("run, jump and roll", [{"run"}, {"jump"}, {"roll"}]),
         ("punch and kick", [{"combat", "punch"}, {"combat", "kick"}]),
         ("walks slowly and sadly", [{"walk", "slow", "sad"}]),
+        ("jump over a box", [{"jump"}]),
+        ("walk with a limp", [{"walk", "limping"}]),
         ("crawl on hands and knees", [{"crawl"}]),
         ("don't run, walk", [{"walk"}]),
         ("picked up something; standing up", [{"pick up"}, {"get up"}]),

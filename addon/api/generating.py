@@ -67,7 +67,8 @@ def generate(
         raise PoiseError("A facing needs a path. Give one, or leave the facing out.")
     if flag("in_place", in_place) and path is not None:
         raise PoiseError("Motion in place cannot follow a path. Leave out one of the two.")
-    beats = beats or [Beat(0, frozenset())]
+    if not beats or beats[0].start > 0:
+        beats.insert(0, Beat(0, frozenset()))
     settings |= {
         "beats": [[beat.start, sorted(prompts.with_action(beat.concepts, settings["style"]))] for beat in beats],
         "notes": notes,

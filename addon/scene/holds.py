@@ -17,6 +17,7 @@ from .falls import is_fall, take_aside
 from .keys import SAME_FRAME, distinct, eased, frames_of, is_among, nearest
 from .on_top import added_at, take_off
 from .record import NOTHING_ADDED, Pass
+from .spans import makes_motion
 from .workspace import Workspace
 
 NO_CHANGE = 2e-7
@@ -134,7 +135,11 @@ def _follow_poses(work: Workspace, edits: Edits, old_poses: Array) -> None:
     if len(slid) and len(old_poses):
         record.retime(lambda frames: frames + np.interp(frames, old_poses, _places(old_poses, slid) - old_poses))
         ends = np.array(_ends(record.passes))
-        new_ends = _retimed(ends, old_poses, slid, np.repeat([is_fall(item) for item in record.passes], 2))
+        tied = np.repeat([is_fall(item) for item in record.passes], 2).astype(bool)
+        tied |= np.repeat([makes_motion(item.tool) for item in record.passes], 2).astype(bool) & is_among(
+            ends, old_poses
+        )
+        new_ends = _retimed(ends, old_poses, slid, tied)
         record.passes = [
             replace(item, start=start, end=end)
             for item, (start, end) in zip(record.passes, new_ends.reshape(-1, 2).tolist(), strict=True)

@@ -32,7 +32,7 @@ from .record import Pass
 from .replay import Outcome, replay, require_passes, take_edits
 from .rig import Rig
 from .slot import Slot
-from .spans import span_of
+from .spans import makes_motion, span_of
 from .splice import cut, freeze
 from .stepwise import Reading
 from .tools import TOOLS, NothingToDo
@@ -74,7 +74,7 @@ def refresh(work: Workspace, rig: Rig) -> Steps[Outcome]:
 
 
 def _is_indivisible(item: Pass) -> bool:
-    return bool(item.layer) or TOOLS[item.tool].on_top or TOOLS[item.tool].is_whole
+    return bool(item.layer) or TOOLS[item.tool].on_top or TOOLS[item.tool].is_whole or makes_motion(item.tool)
 
 
 def _is_cycle(work: Workspace, rig: Rig) -> Steps[bool]:

@@ -104,7 +104,7 @@ def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Ar
         result = _through_edits(edited, result, frames, order)
     fixed[[0, -1]] |= result.holds_ends[order]
     changed = _changed(result.wanted, result.present, order, fixed, tolerances, 0.1 if distance else 1)
-    blocked = [channel for channel in changed if not _can_write(work, channel, frames, tool.unrolls)]
+    blocked = [channel for channel in changed if not _can_write(work, channel, frames, item.tool)]
     note = _blocked_note(blocked)
     if blocked and len(blocked) == len(changed):
         raise PoiseError(f"{note[0]} That leaves nothing to key.")
@@ -156,10 +156,12 @@ def _changed(wanted: Values, present: Values, order: slice, fixed: Array, tolera
     return changed
 
 
-def _can_write(work: Workspace, channel: Channel, frames: Array, unrolls: bool) -> bool:
+def _can_write(work: Workspace, channel: Channel, frames: Array, tool: str) -> bool:
     if work.slot.is_cyclic(channel):  # a key beyond its ends would change its period
         times = frames_of(work.curves[channel])
-        if unrolls and len(times) and frames[0] <= times[-1] and times[0] <= frames[-1]:
+        if makes_motion(tool) and (not len(times) or _spans(frames, times)):  # its range becomes the period
+            return work.slot.is_writable(channel)
+        if TOOLS[tool].unrolls and len(times) and frames[0] <= times[-1] and times[0] <= frames[-1]:
             return work.slot.is_writable(channel)
         if not (_spans(times, frames) if len(times) else _spans(frames, work.key_poses())):
             return False

@@ -77,6 +77,11 @@ class Slot:
             with cls.editing(armature) as slot:
                 yield slot
             return
+        if armature.animation_data and strips_that_play(armature.animation_data):
+            raise PoiseError(
+                f'"{armature.name}" is animated by NLA strips. Mute their tracks to make a new clip, '
+                "or select one and press Tab to work on it."
+            )
         had_data, slot = armature.animation_data is not None, cls.ensure(armature)
         try:
             yield slot

@@ -1,6 +1,8 @@
 """A generated pass is a variation until it is kept. It lies over what was there, which Discard brings back."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import bpy
 
@@ -28,26 +30,25 @@ def required_variation(record: Record, frame: float, armature: bpy.types.Object)
 
 
 def flip(record: Record, item: Pass, step: int) -> None:
-    new = replace(item, settings=item.settings | {"seed": (item.settings["seed"] + step) % SEEDS})
-    record.passes = [new if other is item else other for other in record.passes]
+    _change(record, item, lambda settings: settings | {"seed": (settings["seed"] + step) % SEEDS})
 
 
 def keep(record: Record, item: Pass) -> None:
-    """Generated passes that it hides altogether go."""
-    kept = replace(item, settings={name: value for name, value in item.settings.items() if name not in VARIATION})
-    place = record.passes.index(item)
-    under = [
-        other
-        for other in record.passes[:place]
-        if not (
-            other.tool == item.tool
-            and other.layer == item.layer
-            and item.covers(other.start)
-            and item.covers(other.end)
-        )
-    ]
-    record.passes = [*under, kept, *record.passes[place + 1 :]]
+    """The passes that it hides stay, since they tell where it starts and what it joins."""
+    _change(record, item, lambda settings: {name: value for name, value in settings.items() if name not in VARIATION})
 
 
 def discard(record: Record, item: Pass) -> None:
-    record.passes = [other for other in record.passes if other is not item]
+    record.passes = [other for other in record.passes if not _is_part_of(other, item)]
+
+
+def _change(record: Record, item: Pass, changed: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+    record.passes = [
+        replace(one, settings=changed(one.settings)) if _is_part_of(one, item) else one for one in record.passes
+    ]
+
+
+def _is_part_of(one: Pass, item: Pass) -> bool:
+    """Clear Generated may have cut a variation in two."""
+    is_cut = "cut" in one.settings and "cut" in item.settings
+    return one is item or (is_cut and one.settings | {"cut": 0} == item.settings | {"cut": 0})

@@ -38,7 +38,12 @@ SHORTEST = 0.25  # seconds
 def _generate(shot: Shot) -> Steps[Result]:
     rig, settings, frames, body = shot.rig, shot.settings, shot.frames, shot.rig.body
     _require_room(shot, "Generate")
-    model, around = wishes.model_at(settings["model"]), Surroundings.of(shot, leads=not settings["loop"])
+    model, around = wishes.model_at(settings["model"]), Surroundings.of(shot)
+    if settings["loop"] and any(keyed_beyond(shot)):
+        raise PoiseError(
+            f"A loop cannot join the keys outside frames {frames[0]:g} to {frames[-1]:g}. "
+            "Make it in an action of its own, or over all of them."
+        )
     is_key = is_among(frames, around.whole)
     if all(around.holds_ends) and is_dense(frames[is_key]):
         raise NothingToDo(
@@ -88,6 +93,8 @@ def _restyle(shot: Shot) -> Steps[Result]:
     model = wishes.model_at(settings["model"])
     reading = yield from as_part(Reading.of(rig, shot.frames), 0, 0.1)
     motion, holds_ends = reading.motion, keyed_beyond(shot)
+    if not settings["strength"]:
+        return Result({}, {})
     is_held = is_among(shot.frames, shot.pinned)
     is_held[[0, -1]] |= holds_ends
     loop = not any(holds_ends) and Loop.find(motion, body.leg_length, 0) is not None

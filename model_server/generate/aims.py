@@ -12,6 +12,7 @@ from . import frames as layout
 
 PATH_BLUR = 0.4  # seconds; sway and stagger that are quicker than this stay
 KEY_REACH = 0.5  # seconds over which a key bends the pose
+APART = 0.2
 RESTING_EFFORT = 0.05  # leg lengths a second, which share out a miss where the body stands
 
 
@@ -68,13 +69,20 @@ class Aims:
             return draft
         for columns in (slice(2, 3), slice(0, 2))[: 1 if self.in_place else 2]:
             miss = (self.key_track - draft.at(self.key_times).own_track())[:, columns]
-            if columns.start:
-                miss = np.unwrap(miss, axis=0)
             moves = rot.length(np.diff(draft.track * (1, 1, 0.3), axis=0))[:, 0]
             effort = np.r_[0, np.cumsum(moves + RESTING_EFFORT * np.diff(draft.times))]
             knots = np.interp(self.key_times, draft.times, effort)
+            if self._keeps_origin and knots[0] > 0:
+                knots, miss = np.r_[0, knots], np.r_[0 * miss[:1], miss]
+            if columns.start:
+                miss = np.unwrap(miss, axis=0)
             draft = replace(draft, track=_corrected(draft.track, _straight(knots, miss, effort)))
         return draft
+
+    @property
+    def _keeps_origin(self) -> bool:
+        """A character that merely waits on its first key has no place of its own to start from."""
+        return self.path is None and not self.in_place and np.hypot(*(self.key_track[0] - self.origin)[:2]) > APART
 
     def posed(self, draft: Draft) -> Draft:
         """With the keys' poses on the frames nearest to them."""

@@ -54,6 +54,13 @@ def smoothed(track: Array, frames: float, axis: int = 0) -> Array:
     return blurred.take(np.arange(track.shape[axis]) + margin, axis)
 
 
+def smoothed_lap(track: Array, frames: float) -> Array:
+    """Likewise, for one that goes on from its last frame as it did from its first."""
+    trend = np.linspace(track[0], track[-1], len(track))
+    blurred = gaussian_filter1d((track - trend)[:-1], frames, axis=0, mode="wrap")
+    return trend + np.r_[blurred, blurred[:1]]
+
+
 def resampled(values: Array, times: Array, wanted: Array) -> Array:
     """Along the first axis, on a smooth curve through the values."""
     curve = CubicHermiteSpline(times, values, np.gradient(values, times, axis=0))

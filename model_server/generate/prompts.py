@@ -19,6 +19,8 @@ EXAMPLES = '"walk like an old man" or "run, then jump"'
 _SEQUENCE = re.compile(r"[;\n]|\.(?!\d)|\b(?:then|after that|afterwards?|finally|next|followed by|before)\b")
 _LIST = re.compile(r",|(?<!hands )\band\b")
 _DURATION = re.compile(r"\b(?:for )?(\d+(?:\.\d+)?) ?(seconds?|secs?|s|frames?)\b")
+# In "jump over a box" the box is a thing, and asks for no boxing.
+_THING = re.compile(r"\b(?:over|onto|under|on|at|to|from|off|behind|around|past|with) (?:an?|the) (\w+)")
 _NEGATIONS = frozenset(("not", "no", "without", "never", "dont", "doesnt", "isnt"))
 # What the whole body does. Two of these in a list follow each other; any other action goes along with them.
 _WHOLE_BODY = TRAVELLING | {
@@ -130,7 +132,10 @@ def _clause(text: str, phrases: dict[str, frozenset[str]], fps: float) -> Clause
     clause, is_denied = Clause(), False
     if duration := _DURATION.search(text):
         clause.seconds = float(duration[1]) / (fps if duration[2].startswith("f") else 1)
+    things = _THING.findall(text)
     for word, concepts in _meanings(_plain(_DURATION.sub(" ", text)).split(), phrases):
+        if word in things and clause.concepts and _widened(concepts or ()) & _WHOLE_BODY - TRAVELLING:
+            concepts = None
         if word in _NEGATIONS:
             is_denied = True
         elif is_denied:

@@ -13,7 +13,9 @@ OFF_PATH = 0.5  # a key at either end that is farther from the path's end than t
 KEY_REACH = 1.5  # seconds over which the way leaves the path for a key that lies beside it
 
 
-def track_along(route: Route, times: Array, paces: Array, turns: Array, key_times: Array, key_places: Array) -> Array:
+def track_along(
+    route: Route, times: Array, paces: Array, turns: Array, key_times: Array, key_places: Array, *, loop: bool
+) -> Array:
     """(frames, 3) from the path's start at the first of the even `times` to its end at the last.
 
     It goes at speeds in proportion to `paces`, and faces `turns` away from the way ahead unless the route tells.
@@ -26,7 +28,11 @@ def track_along(route: Route, times: Array, paces: Array, turns: Array, key_time
     points = np.r_[first, points, last]
     lengths = np.r_[0, np.cumsum(np.hypot(*np.diff(points, axis=0).T))]
 
+    is_circuit = loop and np.hypot(*(points[-1] - points[0])) < 0.01
+    smoothed = layout.smoothed_lap if is_circuit else layout.smoothed
+
     def at(distances: Array) -> Array:
+        distances = distances % lengths[-1] if is_circuit else distances
         return np.stack([np.interp(distances, lengths, column) for column in points.T], axis=1)
 
     effort = np.r_[0, np.cumsum(paces[1:] + paces[:-1])]
@@ -36,7 +42,7 @@ def track_along(route: Route, times: Array, paces: Array, turns: Array, key_time
     marks = np.linspace(0, lengths[-1], SAMPLES)
     reached = _reached(at(marks), marks, key_places[inner], shares * lengths[-1])
     distances = np.interp(effort, np.r_[0, shares, 1], np.r_[0, reached, lengths[-1]])
-    places = layout.smoothed(at(distances), CORNER_BLUR * layout.RATE)
+    places = smoothed(at(distances), CORNER_BLUR * layout.RATE)
     if len(key_times):
         free = np.r_[key_times - KEY_REACH, key_times + KEY_REACH]
         knots = np.union1d(key_times, free[np.abs(free[:, None] - key_times).min(axis=1) > 0.99 * KEY_REACH])
@@ -50,7 +56,7 @@ def track_along(route: Route, times: Array, paces: Array, turns: Array, key_time
     elif route.target is not None:
         ahead, turns = route.target - places, np.zeros(len(times))
     headings = np.unwrap(np.arctan2(ahead[:, 0], -ahead[:, 1]) + (turns if route.turn is None else route.turn))
-    return np.c_[places, layout.smoothed(headings, TURN_BLUR * layout.RATE)]
+    return np.c_[places, smoothed(headings, TURN_BLUR * layout.RATE)]
 
 
 def _reached(points: Array, marks: Array, places: Array, expected: Array) -> Array:

@@ -84,7 +84,10 @@ def _keys(model: Model, body: Humanoid, brief: Brief, clock: Clock, aims: Aims, 
         rows = clock.rows(times)
         late[rows % clock.count] = (times - clock.times[rows]) / clock.step / layout.RATE
         vectors = np.flatnonzero(np.isin(PART_OF_VECTOR, parts))
-        poses[np.ix_(rows % clock.count, vectors)], is_key[np.ix_(rows % clock.count, np.array(parts))] = seen[:, vectors], True
+        poses[np.ix_(rows % clock.count, vectors)], is_key[np.ix_(rows % clock.count, np.array(parts))] = (
+            seen[:, vectors],
+            True,
+        )
 
     for time, frames in ((event.time, event.frames) for event in events if event.frames is not None):
         middle, seen = clock.times[clock.rows(np.array(time))], layout.poses_in(frames)

@@ -87,6 +87,7 @@ def _on_route(brief: Brief, clock: Clock, aims: Aims, span: Array, leg: float, s
         turns[own],
         aims.key_times[inside],
         aims.key_track[inside, :2],
+        loop=clock.loop,
     )
     # Before and after, it goes on as it was going.
     track = np.pad(track, ((own.start, len(times) - own.stop), (0, 0)), "reflect", reflect_type="odd")
