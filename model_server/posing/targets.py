@@ -83,7 +83,9 @@ def by_joint(body: Humanoid, values: Mapping[str, Array], kind: str, shape: tupl
     return dict(zip(*_checked(body, values, kind, shape), strict=True))
 
 
-def _checked(body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]) -> tuple[list[int], Array]:
+def _checked(
+    body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]
+) -> tuple[list[int], Array]:
     """The joints and their values, once those are known to be finite arrays of this shape."""
     found = np.empty((len(values), *shape))
     for place, (role, value) in enumerate(values.items()):
