@@ -1,0 +1,1 @@
+"""Quadrupeds and other creatures."""
