@@ -1,0 +1,170 @@
+"""The Match Motion pass."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.errors import PoiseError
+from ...model_server.matching.clips import Take
+from ...model_server.matching.ground import flat
+from ...model_server.matching.library import Library
+from ...model_server.matching.order import Order
+from ...model_server.matching.perform import Performance, perform
+from ...model_server.motion import rotations as rot
+from ...model_server.motion.motion import Motion
+from ...model_server.steps import Steps, as_part, in_parts
+from ..scene.chain_keys import showing
+from ..scene.channels import Channel, Channels
+from ..scene.keys import SAME_FRAME, frames_of, is_among, nearest
+from ..scene.match_actions import read_library, riders_of
+from ..scene.match_riders import Riders
+from ..scene.match_ways import places_of
+from ..scene.notes import frames_text
+from ..scene.on_top import through_shown
+from ..scene.reader import read_frames
+from ..scene.rig import Rig
+from ..scene.shot import Result, Shot, Tool
+from ..scene.stepwise import Reading, frames_a_step, joined
+from ..scene.winding import wound
+from ..scene.world import frame_rate
+
+TOLERANCE = 0.0005  # in leg lengths; a looser fit shows as sliding feet
+FEWEST_FRAMES = 4
+OWN_KEY_SPREAD = 0.25  # seconds
+ASTRAY = 0.5  # leg lengths
+
+
+def order_of(rig: Rig, library: Library, settings: dict[str, Any], frames: Array) -> Steps[Order]:
+    """For evenly spaced frames of the scene."""
+    if len(frames) < FEWEST_FRAMES:
+        raise PoiseError(f"The range has under {FEWEST_FRAMES} frames, which is too few to go anywhere. Lengthen it.")
+    way = yield from places_of(settings["way"], rig.armature, frames, library.mover.size)
+    return Order(
+        len(frames),
+        way,
+        settings["distance"] if "target" in settings["way"] else None,
+        dict(settings["speeds"]),
+        dict(settings["tags"]),
+        settings["ends"],
+        settings["blend"],
+        settings["foot_lock"],
+        settings["variety"],
+        tuple(settings["seed"]),
+    )
+
+
+def _match(shot: Shot) -> Steps[Result]:
+    rig, settings, (start, end) = shot.rig, shot.settings, shot.frames[[0, -1]]
+    riders, grid = riders_of(rig, settings["library"]), np.linspace(start, end, round(end - start) + 1)
+    library = yield from as_part(read_library(riders, settings["library"]), 0, 0.5)
+    order = yield from as_part(order_of(rig, library, settings, grid), 0.5, 0.52)
+    reading = yield from as_part(Reading.of(rig, shot.frames), 0.52, 0.6)
+    floor = float(riders.joints.ground_heights(reading.samples[0].snapshot)[0])
+    holds, first = _held_ends(shot), library.mover.track_of(reading.motion[:1])
+    order = replace(
+        order,
+        stand=(first.places[0], first.headings[0]),
+        lead_in=_lead(riders, start + np.array([-1, 0]), floor) if holds[0] else None,
+        lead_out=_lead(riders, end + np.array([0, 1]), floor) if holds[1] else None,
+    )
+    made = yield from as_part(perform(library, order), 0.6, 0.75)
+
+    rows = np.interp(shot.frames, grid, np.arange(len(grid)))
+    motion = made.motion.resampled(rows / frame_rate())
+    motion = replace(motion, times=reading.motion.times, root=motion.root + floor * rot.UP)
+    wanted, present = yield from as_part(reading.solved(motion, root_motion=settings["root_motion"]), 0.75, 0.92)
+    tolerances = rig.tolerances(settings["tolerance"] or TOLERANCE * library.mover.size)
+    if riders.rows:
+        riding, still = yield from as_part(_riding(shot, riders, made, rows, wanted), 0.92, 1)
+        wanted, present = wanted | riding, present | still
+    held = np.zeros(len(rows), dtype=bool)
+    held[[0, -1]] = True, holds[1]
+    anchors = {one: np.r_[(present if holds[0] else wanted)[one][:1], present[one][1:]] for one in wanted}
+    speeds = rot.length(np.diff(motion.positions, axis=0)).max(axis=(1, 2))
+    wanted = wound(riders.layout, wanted, anchors, held, speeds)
+    if missing := shot.fallen[1].keys() - wanted.keys():  # edited, and not otherwise needed
+        unedited = {one: np.concatenate([part.channels[one] for part in reading.samples]) for one in missing}
+        wanted, present = wanted | unedited, present | unedited
+    notes = [*library.notes, *made.plan.notes, *_notes(shot, library, made, grid, wanted)]
+    return Result(wanted, present, notes, tolerances=tolerances, holds_ends=holds)
+
+
+def _held_ends(shot: Shot) -> tuple[bool, bool]:
+    """It carries on from any animation before it, and arrives at a key pose on its last frame."""
+    slot, (start, end) = shot.slot, shot.frames[[0, -1]]
+    spans = [slot.curves[channel].range() for channel in shot.tracks if slot.has_keys(channel)]
+    earliest = slot.to_scene(np.array(spans)).min(initial=np.inf)
+    return bool(earliest <= start + SAME_FRAME), bool(is_among(end, shot.poses))
+
+
+def _lead(riders: Riders, frames: Array, floor: float) -> Take:
+    snapshot = read_frames(riders.rig.armature, riders.layout, frames)
+    motion = riders.joints.motion(snapshot, frame_rate())
+    return Take("", replace(motion, root=motion.root - floor * rot.UP), riders.poses(snapshot))
+
+
+def _riding(shot: Shot, riders: Riders, made: Performance, rows: Array, body: Channels) -> Steps[tuple[Channels, Channels]]:
+    """The riders' channels as wanted and as they are. They pass through the animator's keys."""
+    armature, layout, frames = shot.rig.armature, riders.layout, shot.frames
+    reads = in_parts(len(frames), frames_a_step(layout), lambda part: read_frames(armature, layout, frames[part]))
+    snapshot = joined((yield from as_part(reads, 0, 0.5)))
+    present = {channel: snapshot.values[:, *cell] for channel, cell in riders.channels.items()}
+    if riders.loose:
+        values = snapshot.values.copy()
+        for channel, row in body.items():
+            values[:, *layout.cells[channel]] = row
+        snapshot = yield from as_part(showing(armature, layout, snapshot, values), 0.5, 1)
+    before = np.minimum(rows.astype(int), len(made.riders) - 2)
+    wanted = riders.solved(made.riders[before].toward(made.riders[before + 1], rows - before), snapshot)
+    for channel, row in wanted.items():
+        keyed = shot.slot.to_scene(frames_of(shot.record.tracks[channel].source))
+        own = nearest(frames, keyed[is_among(keyed, frames)])
+        seen = dict(zip(frames[own].tolist(), present[channel][own].tolist(), strict=True))
+        wanted[channel] = through_shown(seen, frames, row, OWN_KEY_SPREAD * frame_rate())
+    return wanted, present
+
+
+def _notes(shot: Shot, library: Library, made: Performance, grid: Array, wanted: Channels) -> list[str]:
+    notes, size, (start, end) = [], library.mover.size, shot.frames[[0, -1]]
+    if (moved := is_among(shot.frames, shot.poses) & (shot.frames > start) & (shot.frames < end)).any():
+        notes.append(f"Your keys on {frames_text(shot.frames, moved)} follow the new motion. Revert puts them back.")
+    if (astray := _off_route(library, made.motion, made) > ASTRAY * size).any():
+        notes.append(
+            f"The character cannot keep to the way on {frames_text(grid, astray)}. "
+            "Widen the bend, go slower, or add actions that turn."
+        )
+    rows, edits = nearest(shot.frames, shot.fallen[0]), shot.fallen[1]
+    steps = shot.rig.tolerances(2 * ASTRAY * size)
+    far = [np.abs(edits[one] - wanted[one][rows]) > steps[one] for one in edits if one[0].endswith("location")]
+    if np.any(far):
+        jerked = np.isin(np.arange(len(shot.frames)), rows[np.any(far, axis=0)])
+        notes.append(
+            f"The pose that you edited on {frames_text(shot.frames, jerked)} lies far from the new motion. "
+            "Delete its keys, and Update."
+        )
+    return notes
+
+
+def _off_route(library: Library, motion: Motion, made: Performance) -> Array:
+    """(frames,) how far it is from the stretch of the route that it has reached."""
+    places = flat(motion.positions[:, library.mover.centre].mean(axis=1))
+    nearby = made.plan.route.at(made.run.progress[:, None] + library.mover.size * np.linspace(-2, 2, 21))
+    return np.abs(nearby - places[:, None]).min(axis=1)
+
+
+def _rider_channels(rig: Rig, settings: dict[str, Any]) -> list[Channel]:
+    return list(riders_of(rig, settings["library"]).channels)
+
+
+TOOLS = {
+    "match": Tool(
+        _match,
+        moves_keys=True,
+        needs_poses=False,
+        is_whole=True,
+        more_channels=_rider_channels,
+        returns=lambda _settings, goes_on: goes_on,
+    )
+}

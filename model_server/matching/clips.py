@@ -1,0 +1,156 @@
+"""A take made ready for matching: its travel apart from its poses, cycles closed, and cycles in place set moving."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from ..motion.motion import Motion
+from .ground import FORWARD, Track, flat, spin
+from .mover import Mover
+from .poses import Packed, Poses
+
+# In body sizes and seconds.
+PLACE_BLUR, HEADING_BLUR = 0.15, 0.25
+SAME_POSE = 0.02
+SHORT_CYCLE, STRAIGHT = 4.0, 0.15  # the last in radians a lap
+TREADING = 0.15  # the least speed of standing feet that means travel
+IN_PLACE = 0.3  # the share of its feet's travel that a body in place may still drift
+LOW_SHARE = 0.15  # of a foot's rise, within which it counts as down
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """A piece of animation, evenly sampled, on a floor at z = 0."""
+
+    name: str
+    motion: Motion
+    riders: Poses | None = None
+    tags: frozenset[str] = frozenset()
+    speed: float | None = None  # at which a cycle in place travels; None asks its feet
+    loop: bool | None = None  # None loops it if it ends as it begins
+    mirror: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """A loop's last frame repeats its first."""
+
+    name: str
+    tags: frozenset[str]
+    poses: Packed
+    steps: Array  # (frames - 1,) as in `Track`
+    turns: Array
+    is_loop: bool
+    is_mirrored: bool = False
+
+    @classmethod
+    def of(cls, take: Take, mover: Mover, fps: float) -> "Clip":
+        if len(take.motion) == 1:
+            take = replace(take, motion=take.motion[[0, 0]], riders=take.riders and take.riders[[0, 0]], loop=True)
+        track = mover.track_of(take.motion)
+        poses = Poses.of(take.motion, take.riders, track)
+        track = _travelling(take, mover, track, fps)
+        is_loop, lacks_end = _looping(poses, mover, take.loop)
+        if is_loop and lacks_end:
+            poses, track = poses[[*range(len(poses)), 0]], _one_step_on(track)
+        steady = _steady(track, is_loop, fps)
+        poses = poses.placed_on(track).seen_from(steady)
+        packed = Packed.of(_closed(poses) if is_loop else poses)
+        return cls(take.name, take.tags, packed, steady.steps, steady.turns, is_loop)
+
+    def __len__(self) -> int:
+        return len(self.steps) + 1
+
+    def mirrored(self, partners: Array) -> "Clip":
+        poses = Packed.of(self.poses[:].mirrored(partners))
+        return replace(self, poses=poses, steps=-self.steps.conj(), turns=-self.turns, is_mirrored=True)
+
+    def standing(self, mover: Mover, fps: float) -> "Clip":
+        """Its mean pose, let down onto the floor: what stands in for an idle."""
+        poses = self.poses[:]
+        first = poses.turns[:1]
+        turns = rot.exp(rot.log(poses.turns @ rot.inverse(first)).mean(axis=0)) @ first
+        mean = Poses(turns, poses.shifts.mean(axis=0)[None], poses.scales.mean(axis=0)[None])
+        if mover.feet:
+            lowest, now = (mover.heights(one.motion(mover.skeleton, fps)).min(axis=0) for one in (poses, mean))
+            mean.shifts[:, 0, 2] -= (now - lowest).mean()
+        return Clip(f"mean of {self.name}", frozenset(), Packed.of(mean[[0, 0]]), np.zeros(1, complex), np.zeros(1), True)
+
+
+def _travelling(take: Take, mover: Mover, track: Track, fps: float) -> Track:
+    """A cycle in place moves as fast as its standing feet go backward."""
+    tread = _tread(take.motion, mover, track, fps)
+    is_treading = abs(tread) > TREADING * mover.size
+    if take.speed is not None:
+        tread = take.speed * (tread / abs(tread) if is_treading else FORWARD)
+    elif not is_treading:
+        return track
+    seconds = np.arange(len(track.places)) / fps
+    if abs(track.places[-1] - track.places[0]) >= IN_PLACE * abs(tread) * seconds[-1]:
+        return track
+    return Track(track.places + tread * spin(track.headings.mean()) * seconds, track.headings)
+
+
+def _tread(motion: Motion, mover: Mover, track: Track, fps: float) -> complex:
+    """The usual velocity of the floor under the lowest feet, reversed, as the character sees it."""
+    if not mover.feet:
+        return 0j
+    points = mover.soles_of(motion)
+    heights = (points[1:, ..., 2] + points[:-1, ..., 2]) / 2
+    lifts = heights - heights.min(axis=(0, 2), keepdims=True)
+    rises = lifts.min(axis=2, keepdims=True).max(axis=0)
+    weights = np.exp(-lifts / (LOW_SHARE * rises + 1e-4 * mover.size)).ravel()
+    velocities = (-np.diff(flat(points), axis=0) * fps * spin(-track.headings.mean())).ravel()
+    return complex(*(_median(part, weights) for part in (velocities.real, velocities.imag)))
+
+
+def _median(values: Array, weights: Array) -> float:
+    order = values.argsort()
+    total = weights[order].cumsum()
+    return float(values[order][total.searchsorted(total[-1] / 2)])
+
+
+def _looping(poses: Poses, mover: Mover, asked: bool | None) -> tuple[bool, bool]:
+    """Whether it loops, and whether it stops one frame short of its first pose, as many exported cycles do."""
+    first, before, last = poses[[0, -2, -1]].motion(mover.skeleton, 1).positions
+    now, next_frame = (float(rot.length(first - end).mean()) / mover.size for end in (last, 2 * last - before))
+    lacks_end = next_frame < 0.7 * now
+    is_closed = now < SAME_POSE or next_frame < max(SAME_POSE, min(now / 2, 3 * SAME_POSE))
+    return is_closed if asked is None else asked, lacks_end
+
+
+def _one_step_on(track: Track) -> Track:
+    steps, turns = (np.r_[row, (row[0] + row[-1]) / 2] for row in (track.steps, track.turns))
+    return Track.of_steps(steps, turns).anchored(0, track.places[0], track.headings[0])
+
+
+def _steady(track: Track, is_loop: bool, fps: float) -> Track:
+    """Without the sway of each stride, which stays in the poses."""
+    count = len(track.places)
+    if is_loop and count < SHORT_CYCLE * fps and abs(track.headings[-1] - track.headings[0]) < STRAIGHT:
+        line = np.linspace(track.places[0], track.places[-1], count)
+        return Track(line + (track.places - line)[1:].mean(), np.full(count, track.headings[1:].mean()))
+    margin = int(4 * HEADING_BLUR * fps) + 1
+    steps, turns = (continued(row, is_loop, margin, margin, fps) for row in (track.steps, track.turns))
+    longer = Track.of_steps(steps, turns).anchored(margin, track.places[0], track.headings[0])
+    blurred = gaussian_filter1d(longer.places, PLACE_BLUR * fps), gaussian_filter1d(longer.headings, HEADING_BLUR * fps)
+    return Track(*blurred)[margin:-margin]
+
+
+def continued(steps: Array, is_loop: bool, before: int, after: int, fps: float) -> Array:
+    """Steps or turns with more at both ends: the laps around a loop, or else as the clip begins and ends."""
+    if is_loop:
+        return np.pad(steps, (before, after), "wrap")
+    return np.pad(steps, (before, after), "mean", stat_length=max(round(0.3 * fps), 1))
+
+
+def _closed(poses: Poses) -> Poses:
+    """What is left of the seam, spread over the lap."""
+    shares = np.linspace(0, 1, len(poses))[:, None, None]
+    return Poses(
+        rot.exp(shares * rot.log(poses.turns[0] @ rot.inverse(poses.turns[-1]))) @ poses.turns,
+        *(values + shares * (values[0] - values[-1]) for values in (poses.shifts, poses.scales)),
+    )

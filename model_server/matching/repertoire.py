@@ -1,0 +1,110 @@
+"""The part of a library that some tags allow: what it can do, and the search over it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..motion import rotations as rot
+from .features import Frames, pace_of, path_features
+from .index import Index
+
+# In body sizes and seconds.
+STANDING = 0.08
+EASY_RATES = 0.8, 1.25  # at which a clip may be planned to play; the rest of the range is for catching up
+ODD_MANNER, ODD_BUSTLE, ODD_STOOP, USUAL_STOOP = 0.07, 0.2, 0.05, 0.1
+MIRROR_COST = 0.15
+PACE_BAND = 0.35
+STEADY, LEAST_STEADY = 0.2, 0.5  # how much a held speed may vary, and for how long it must be seen
+PLAIN = 2.5  # the most oddness of a frame that shows what the library usually does
+
+
+@dataclass(frozen=True, eq=False)
+class Repertoire:
+    frames: Frames
+    rows: Array  # on which a cut may land
+    oddness: Array  # (all rows,) the root of the cost of being there at all
+    speeds: Array  # sorted, at which it can go on steadily, in body sizes a second; none if it cannot travel
+    usual_speed: float
+    has_idle: bool
+
+    @classmethod
+    def of(cls, frames: Frames, rows: Array, mirrored: Array, has_idle: bool, fps: float) -> "Repertoire":
+        oddness = _oddness(frames, rows)
+        forward = frames.future[rows, 0]
+        speeds = forward.mean(axis=1)
+        moves = speeds > 2 * STANDING
+        steady = moves & (np.ptp(forward, axis=1) < STEADY * speeds) & (oddness[rows] < PLAIN)
+        seen = np.sort(speeds[steady] if steady.sum() > 2 else speeds[moves]).astype(float)
+        nearby = seen.searchsorted(1.1 * seen) - seen.searchsorted(seen / 1.1)
+        # A cycle is short, and is all that there is at its speed. In long takes a speed must be seen for a while.
+        held = seen[nearby >= min(LEAST_STEADY * fps, nearby.max(initial=0) / 10)]
+        usual = float(np.quantile(held, 0.3, method="lower")) if len(held) else 0.0
+        return cls(frames, rows, np.sqrt(oddness**2 + MIRROR_COST * mirrored), np.unique(held), usual, has_idle)
+
+    @cached_property
+    def points(self) -> Array:
+        """(rows, features) what the index holds."""
+        return self._points(self.rows)
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.points)
+
+    @property
+    def top_speed(self) -> float:
+        return EASY_RATES[1] * float(self.speeds.max(initial=0))
+
+    def feasible(self, wanted: Array) -> Array:
+        """The nearest speeds that some clip holds, played a little faster or slower."""
+        if not len(self.speeds):
+            return np.zeros(np.shape(wanted))
+        after = self.speeds.searchsorted(wanted)
+        below, above = (self.speeds.take(at, mode="clip") for at in (after - 1, after))
+        nearest = np.where(wanted**2 < below * above, below, above)
+        return np.clip(wanted, EASY_RATES[0] * nearest, EASY_RATES[1] * nearest) * (wanted > 0)
+
+    def query(self, pose: Array, future: Array) -> Array:
+        """A future that lies beyond the library is brought within it, or it would outweigh the pose."""
+        return np.concatenate([pose, path_features(np.clip(future, *self._limits)), [0]])
+
+    def cost(self, row: int, query: Array) -> float:
+        return float(np.square(self._points(row) - query).sum())
+
+    def search(self, query: Array, count: int = 1, below: float = np.inf) -> Array:
+        """The best rows of the library."""
+        return self.rows[self.index.nearest(query, count, below)[0]]
+
+    def openings(self, future: Array, margin: float) -> Array:
+        """The rows that best begin this future from any pose, and those that cost no more than `margin` more."""
+        width = self.frames.pose.shape[1]
+        costs = np.square(self.points[:, width:] - self.query(np.zeros(0), future)).sum(axis=1)
+        return self.rows[costs <= costs.min() + margin]
+
+    @cached_property
+    def _limits(self) -> tuple[Array, Array]:
+        futures = self.frames.future[self.rows]
+        return futures.min(axis=0), futures.max(axis=0)
+
+    def _points(self, rows: Array | int) -> Array:
+        parts = self.frames.pose[rows], path_features(self.frames.future[rows]), self.oddness[rows, None]
+        return np.concatenate(parts, axis=-1)
+
+
+def _oddness(frames: Frames, rows: Array) -> Array:
+    """How far each frame is from how `rows` usually move at its speed.
+
+    It keeps a walk from dropping into a crouch, and a stop from becoming an attack, unless tags leave nothing else.
+    """
+    speeds = np.hypot(*frames.future[:, :2].mean(axis=2).T)
+    bands = np.round(pace_of(speeds) / PACE_BAND).astype(int)
+    hips = frames.manner[:, 0, 2]
+    squares = (np.maximum(np.quantile(hips[rows], 0.75) - USUAL_STOOP - hips, 0) / ODD_STOOP) ** 2
+    for band in np.unique(bands[rows]):
+        usual, members = rows[bands[rows] == band], bands == band
+        gaps = frames.manner[members] - np.median(frames.manner[usual], axis=0)
+        calm = np.median(frames.bustle[usual]) if band else frames.bustle[usual].min()
+        squares[members] += rot.dot(gaps, gaps).mean(axis=(1, 2)) / ODD_MANNER**2
+        squares[members] += (np.maximum(frames.bustle[members] - calm, 0) / (ODD_BUSTLE * (1 + calm))) ** 2
+    return np.sqrt(squares)
