@@ -1,4 +1,4 @@
-"""An armature that is no humanoid, for the passes that need none."""
+"""An armature that is neither humanoid nor creature, for the passes that need none."""
 
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,7 @@
 """All that follows from how a rig is built, worked out once and kept until the rig changes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import bpy
@@ -9,6 +9,9 @@ import numpy as np
 from mathutils import Matrix
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.anatomy import CreatureMap
+from ...model_server.creatures.anatomy_roles import EXTRA
+from ...model_server.creatures.creature import Creature
 from ...model_server.errors import PoiseError
 from ...model_server.motion import rotation_modes
 from ...model_server.motion import rotations as rot
@@ -18,6 +21,7 @@ from .channels import ROTATION, Channel
 from .controls import OBJECT, Control, Controls, Follows, Slides, find_controls
 from .controls_rigify import convention_of
 from .controls_team import Team
+from .creature_joints import carriers, extra_joints, measure_creature
 from .joints import Joints
 from .layout import Layout
 from .mapping import current
@@ -41,7 +45,7 @@ class Build:
     def row_roles(self) -> dict[int, str]:
         """The role that each row moves: its control's, else that of the joint that it hangs from."""
         names = self.joints.body.skeleton.names
-        own = dict(zip(self.joints.bones.tolist(), names, strict=True))
+        own = dict(zip(self.joints.bones.tolist()[::-1], names[::-1], strict=True))
         own |= {control.row: control.role for control in self.controls.body}
         rows = range(len(self.layout.bones))
         found = {row: next((own[up] for up in self.layout.lineage(row) if up in own), "hips") for row in rows}
@@ -58,8 +62,9 @@ class Build:
 
     @cached_property
     def ends(self) -> list[int]:
-        """The joints that matter most: hips, hands and feet."""
-        return [0, *(limb.end for limb in self.joints.body.limbs)]
+        """The joints that matter most: hips, hands and feet, or paws."""
+        body = self.joints.body
+        return [0, *(body.feet if isinstance(body, Creature) else (limb.end for limb in body.limbs))]
 
     @cached_property
     def leg_length(self) -> float:
@@ -90,6 +95,12 @@ class Build:
     def plain_team(self) -> Team | None:
         """The joints' own bones, if those are all free FK controls."""
         layout, rows = self.layout, self.joints.bones
+        if isinstance(self.joints.body, Creature):
+            turning = [replace(one, slides=Slides.IF_NEEDED) for one in self.controls.body if one.turns]
+            is_free = layout.is_plain and layout.turns_freely[[*rows, *(one.row for one in turning)]].all()
+            is_own = all(one.follows is Follows.JOINT for one in self.controls.body)
+            is_whole = {one.row for one in turning} >= set(rows.tolist())
+            return Team(layout, self.joints, turning, np.zeros(0)) if is_free and is_own and is_whole else None
         own = {(one.row, one.follows) for one in self.controls.body} == {(row, Follows.JOINT) for row in rows.tolist()}
         if not (own and layout.is_plain and layout.turns_freely[rows].all()):
             return None
@@ -105,15 +116,16 @@ class Build:
         return np.array([next((joint_of[up] for up in above if up in joint_of), -1) for above in lineages])
 
 
-_builds: dict[tuple[int, bool], tuple[object, Build]] = {}
+_builds: dict[tuple[int, bool, tuple[str, ...]], tuple[object, Build]] = {}
 
 
-def build_of(armature: bpy.types.Object, *, fingers: bool) -> Build:
+def build_of(armature: bpy.types.Object, *, fingers: bool, extras: tuple[str, ...] = ()) -> Build:
+    """`extras` are bones without a role that a creature takes in as joints."""
     mapping = current(armature)
     mapping.rig_map.require_usable(armature.name)
     # With `Layout.still_describes`, this shows any edit that matters.
     fingerprint = mapping.text, column(armature.data.bones, "matrix_local", 16).tobytes()
-    key = armature.session_uid, fingers
+    key = armature.session_uid, fingers and not mapping.is_creature, extras
     known, build = _builds.get(key, (None, None))
     if build and known == fingerprint and build.layout.still_describes(armature):
         scale = _scale(armature, build.layout, mapping.rig_map.bones["hips"])
@@ -121,13 +133,15 @@ def build_of(armature: bpy.types.Object, *, fingers: bool) -> Build:
             return build
     if len(_builds) >= KEPT_BUILDS:
         _builds.clear()
-    build = _build(armature, mapping, fingers)
+    build = _build(armature, mapping, fingers, extras)
     _builds[key] = fingerprint, build
     return build
 
 
-def _build(armature: bpy.types.Object, mapping: StoredMap, fingers: bool) -> Build:
+def _build(armature: bpy.types.Object, mapping: StoredMap, fingers: bool, extras: tuple[str, ...]) -> Build:
     bones = {role: name for role, name in mapping.rig_map.bones.items() if fingers or role not in roles.FINGER_ROLES}
+    further = extra_joints(armature, bones, extras)
+    bones |= {role: role.removeprefix(EXTRA) for role in further}
     convention = convention_of(armature, bones)
     bones = {role: name for role, name in bones.items() if role not in convention.skipped}
     layout = Layout.around(armature, [*bones.values(), *convention.gauges.values(), *convention.controls])
@@ -135,15 +149,25 @@ def _build(armature: bpy.types.Object, mapping: StoredMap, fingers: bool) -> Bui
 
     def sided(role: str) -> str:
         """In a mirrored object, the bones of the left side are the character's right."""
-        return roles.mirrored(role) if scale[0] < 0 else role
+        return roles.mirrored(role) if scale[0] < 0 and not role.startswith(EXTRA) else role
 
     gauges = {sided(role): name for role, name in convention.gauges.items()}
-    joints = Joints.measure(layout, {sided(role): name for role, name in bones.items()}, gauges, scale)
+    named, root = {sided(role): name for role, name in bones.items()}, bones.get(roles.ROOT)
+    if isinstance(mapping.rig_map, CreatureMap):
+        parents = {role: sided(parent) for role, parent in further.items()}
+        joints = measure_creature(layout, mapping.rig_map, named, gauges, scale, parents)
+    else:
+        joints = Joints.measure(layout, named, gauges, scale)
     known = [
         Control(layout.index[name], sided(role), slides=Slides.ALWAYS if name == convention.carrier else Slides.NEVER)
         for name, role in convention.controls.items()
     ]
-    return Build(layout, joints, find_controls(layout, joints, bones.get(roles.ROOT), known), scale, mapping)
+    controls = find_controls(layout, joints, root, known)
+    if mapping.is_creature and not known:
+        taken = {control.row for control in controls.body}
+        more = [control for control in carriers(layout, joints, root) if control.row not in taken]
+        controls = replace(controls, body=(*controls.body, *more))
+    return Build(layout, joints, controls, scale, mapping)
 
 
 def _scale(armature: bpy.types.Object, layout: Layout, hips: str) -> Array:

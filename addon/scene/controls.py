@@ -6,6 +6,7 @@ from enum import Enum, IntEnum, auto
 
 import numpy as np
 
+from ...model_server.creatures.creature import Creature
 from .joints import Joints
 from .layout import Layout, Link
 
@@ -65,7 +66,9 @@ class _Search:
         self.found = {(control.row, control.follows): control for control in known}
         self.chained: dict[int, str] = {}
         self.known_roles = {control.role for control in known}
-        self.limbs = {self.roles[limb.middle]: limb for limb in (*joints.body.arms, *joints.body.legs)}
+        self.limbs = {self.roles[limb.middle]: limb for limb in joints.limbs}
+        self.creature = joints.body if isinstance(joints.body, Creature) else None
+        self.stumps = {self.roles[joint] for joint in self.creature.stumps} if self.creature else set()
         self.trails = {role: set(self._trail(row)) for role, row in zip(self.roles, joints.gauges, strict=True)}
         self.root_row = OBJECT
 
@@ -73,9 +76,11 @@ class _Search:
         if root is not None:
             self.root_row = next((row for row in self._trail(self.layout.index[root]) if self._is_handle(row)), OBJECT)
         for role, row in zip(self.roles, self.joints.gauges, strict=True):
-            if role not in self.known_roles:
+            if role not in self.known_roles and role not in self.stumps:
                 self._trace(role, int(row), ())
         self._carry_hips()
+        if self.creature:
+            self._free_heels(self.creature)
         root_control = Control(self.root_row, "hips", Follows.GROUND, False, Slides.ALWAYS)
         return Controls((*self.found.values(), *self._slides()), root_control, self.chained)
 
@@ -129,7 +134,7 @@ class _Search:
         joint = skeleton.index[control.role]
         others = [role for role, below in zip(self.roles, skeleton.ancestry[:, joint], strict=True) if not below]
         shared = {self.root_row}.union(*(self.trails[role] for role in others))
-        trail = list(self._trail(self.layout.index[target], COPIES_LOCATION))
+        trail = self._pulled_by(self.layout.index[target])
         handles = [row for row in trail if row not in shared and self._is_handle(row)]
         if handles:
             shaped = [row for row in handles if self.layout.bones[row].has_shape]
@@ -160,11 +165,25 @@ class _Search:
         is_widget = parent >= 0 and parent != self.root_row and bones[parent].has_shape and not bones[row].has_shape
         return role == "hips" and is_widget and self._is_handle(parent) and self._same_pivot(row, parent, 10)
 
+    def _free_heels(self, body: Creature) -> None:
+        """Where a heel control swings a leg's lowest bone about the paw, the IK handle stays with the paw."""
+        for key, handle in list(self.found.items()):
+            joint = body.skeleton.index[handle.role]
+            below = [own[own.index(joint) + 1] for leg in body.legs if joint in (own := (*leg.joints, leg.toe))[:-1]]
+            if handle.follows is not Follows.REACH or handle.ik_target is None or not below or below[0] is None:
+                continue
+            trail = self._pulled_by(handle.ik_target)
+            between = trail[: trail.index(handle.row)] if handle.row in trail else []
+            if heels := [row for row in between if self.layout.bones[row].has_shape and self.layout.can_turn[row]]:
+                del self.found[key]
+                self._claim(replace(handle, role=self.roles[below[0]], follows=Follows.JOINT))
+                self._claim(Control(heels[0], handle.role, routes=handle.routes))
+
     def _slides(self) -> Iterator[Control]:
         """A joint's own bone takes location keys where turning its parents does not put it in place."""
         sliding = {control.row for control in self.found.values() if control.slides is Slides.ALWAYS}
         for role, row in zip(self.roles[1:], self.joints.bones[1:].tolist(), strict=True):
-            if row not in sliding and self._is_handle(row):
+            if row not in sliding and role not in self.stumps and self._is_handle(row):
                 yield Control(row, role, turns=False, slides=Slides.IF_NEEDED)
 
     def _carry_hips(self) -> None:
@@ -184,6 +203,14 @@ class _Search:
             copied = [link.target for link in self.layout.bones[row].links if link.kind in kinds and not link.adds]
             row = self.layout.index[copied[-1]] if copied and copied[-1] else self.layout.parents[row]
 
+    def _pulled_by(self, row: int) -> list[int]:
+        """The bones that carry an IK target. A hind paw's heel rides on a second IK chain, so on that one's target."""
+        trail = list(self._trail(row, COPIES_LOCATION))
+        for at, above in enumerate(trail if self.creature else ()):
+            if pulls := [link.target for link in self.layout.bones[above].links if link.kind == "IK" and link.target]:
+                return [*trail[:at], *self._trail(self.layout.index[pulls[0]], COPIES_LOCATION)]
+        return trail
+
     def _is_placed(self, row: int) -> bool:
         return any(link.kind in COPIES_LOCATION and not link.adds for link in self.layout.bones[row].links)
 
@@ -192,6 +219,7 @@ class _Search:
 
     def _same_pivot(self, row: int, other: int, leniency: float = 1) -> bool:
         heads = self.layout.rest[:, :3, 3]
-        leg = self.joints.bones[[self.joints.body.legs[0].upper, self.joints.body.legs[0].end]]
-        limit = leniency * SAME_PIVOT * np.linalg.norm(heads[leg[0]] - heads[leg[1]])
+        points, legs = self.joints.points(self.layout.rest), self.joints.body.legs
+        span = points[legs[0].upper] - points[legs[0].end] if legs else np.ptp(points, axis=0) / 4
+        limit = leniency * SAME_PIVOT * np.linalg.norm(span)
         return bool(np.linalg.norm(heads[row] - heads[other]) < limit)

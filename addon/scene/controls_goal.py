@@ -37,7 +37,7 @@ class Goal:
     def __init__(self, layout: Layout, joints: Joints, snapshot: Snapshot, wanted: Motion) -> None:
         self.layout, self.joints, self.snapshot = layout, joints, snapshot
         self.from_world = snapshot.from_world
-        self.present = snapshot.heads.take(joints.bones, 1), snapshot.turns.take(joints.gauges, 1) @ joints.alignment
+        self.present = joints.points(snapshot.pose), snapshot.turns.take(joints.gauges, 1) @ joints.alignment
         positions = (wanted.positions - snapshot.world[:, None, :3, 3]) @ rot.inverse(self.from_world)
         self.wanted = positions, rot.inverse(snapshot.object_turn)[:, None] @ wanted.rotations
         self.moves = Move(self.wanted[1] @ rot.inverse(self.present[1]), positions - self.present[0])
@@ -72,8 +72,7 @@ class Goal:
 
     @cached_property
     def _limbs(self) -> dict[int, Limb]:
-        body = self.joints.body
-        return {joint: limb for limb in (*body.arms, *body.legs) for joint in (limb.middle, limb.end)}
+        return {joint: limb for limb in self.joints.limbs for joint in (limb.middle, limb.end)}
 
     def _with_joint(self, joint: int, row: int) -> Move:
         arm = self.snapshot.heads[:, row] - self.present[0][:, joint]
@@ -84,7 +83,7 @@ class Goal:
         move = self._with_joint(limb.end, control.row)
         (present, full), (wanted, _) = _reach(limb, self.present[0]), _reach(limb, self.wanted[0])
         gauge, rest = self.joints.gauges[limb.end], self.layout.rest
-        at_rest = rest[control.ik_target, :3, 3] - rest[self.joints.bones[limb.end], :3, 3]
+        at_rest = rest[control.ik_target, :3, 3] - self.joints.points(rest)[limb.end]
         carried = self.snapshot.turns[:, gauge] @ (at_rest @ orientations(rest[gauge]))
         slack = self.snapshot.heads[:, control.ik_target] - self.present[0][:, limb.end] - carried
         slack *= rot.length(present) > FULL_REACH * full

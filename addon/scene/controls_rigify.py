@@ -1,4 +1,4 @@
-"""What a generated Rigify rig's structure does not tell: its torso, neck and finger controls.
+"""What a generated Rigify rig's structure does not tell: its torso, neck, finger, tail and wing controls.
 
 Limbs need nothing here. From their ORG- bones, the constraints lead to the FK and IK controls.
 """
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 import bpy
 
+from ...model_server.creatures import anatomy_roles
 from ...model_server.rigs import roles
 
 
@@ -33,8 +34,15 @@ def convention_of(armature: bpy.types.Object, bones: Mapping[str, str]) -> Conve
     necks = roles.numbered("neck", stems)
     own = {role: re.sub(r"((\.\d+)?)$", r"_fk\1", stems[role], count=1) for role in spine}
     own |= {role: stems[role] for role in roles.FINGER_ROLES if role in stems}
+    for role, stem in stems.items():
+        place = anatomy_roles.place_of(role)
+        if place and stem not in posed and place.rank == anatomy_roles.GIRDLE:
+            found.skipped.append(role)
+        elif role.startswith(anatomy_roles.EXTRA) or (place and place.kind != anatomy_roles.LEG):
+            own[role] = stem
     if necks and "neck" in posed:
-        own[necks[0]], found.skipped = "neck", necks[1:]
+        own[necks[0]] = "neck"
+        found.skipped += necks[1:]
     for role, name in own.items():
         if name in posed:
             found.gauges[role], found.controls[name] = name, role

@@ -53,12 +53,14 @@ class Writing:
         baked = replace(self, forced=dict.fromkeys(self.channels, np.ones(len(self.frames), dtype=bool)))
         yield from as_part(baked.fitted(tolerances), 0, 0.15)
         exact = yield from as_part(self._played(rig), 0.15, 0.3)
-        skeleton = rig.body.skeleton
+        skeleton = rig.anatomy.skeleton
         tightness = np.ones((len(self.frames), len(skeleton)))
         # An IK control of a hand or foot also moves the elbow or knee above it.
         moves = skeleton.ancestry.astype(bool)
-        for limb in rig.body.limbs:
+        for limb in rig.build.joints.limbs:
             moves[limb.middle, limb.end] = True
+        for leg in rig.creature.legs if rig.creature else ():
+            moves[leg.joints[1:], leg.end] = True
         joints = {one: skeleton.index[role] for one, role in rig.channel_roles.items() if one in self.channels}
         yield from as_part(self.fitted({one: tolerances[one] for one in self.channels if one not in joints}), 0.3, 0.3)
         loose = np.ones(len(skeleton), dtype=bool)

@@ -6,20 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.creature import Body
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
-from ...model_server.rigs.humanoid import Humanoid, straighten
+from ...model_server.rigs.humanoid import Limb, straighten
 from .layout import Layout, orientations
 from .reader import Snapshot
 
 
 @dataclass(frozen=True, eq=False)
 class Joints:
-    body: Humanoid
+    body: Body
     bones: Array  # (joints,) the rows whose heads are the joints
     gauges: Array  # (joints,) the rows whose rotations are the joints'
     alignment: Array  # (joints, 3, 3) from the body's axes to each gauge's
     ground: Array  # (3,) under the hips at rest, in the armature's space
+    arms: Array | None = None  # (joints, 3) in their bones' axes, if some joints lie off the heads
+    ik_limbs: tuple[Limb, ...] | None = None  # if the rig bends others than the body's
 
     @classmethod
     def measure(cls, layout: Layout, bones: Mapping[str, str], gauges: Mapping[str, str], scale: Array) -> "Joints":
@@ -33,8 +36,17 @@ class Joints:
         ground = points["hips"] + (rest.floor - points["hips"] @ rest.up) * rest.up
         return cls(rest.body, rows, gauge_rows, alignment, ground / scale)
 
+    @property
+    def limbs(self) -> tuple[Limb, ...]:
+        return self.body.limbs if self.ik_limbs is None else self.ik_limbs
+
+    def points(self, matrices: Array) -> Array:
+        """(..., joints, 3) in the armature's space, from a pose or the rest pose (..., bones, 4, 4)."""
+        heads = matrices[..., :3, 3].take(self.bones, axis=-2)
+        return heads if self.arms is None else heads + rot.apply(matrices[..., self.bones, :3, :3], self.arms)
+
     def positions(self, snapshot: Snapshot) -> Array:
-        heads = snapshot.heads.take(self.bones, axis=1)
+        heads = self.points(snapshot.pose)
         return heads @ rot.inverse(snapshot.world[:, :3, :3]) + snapshot.world[:, None, :3, 3]
 
     def rotations(self, snapshot: Snapshot) -> Array:

@@ -10,7 +10,6 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from ...model_server.inbetween.parts import part_of
 from . import marks as stored
 from .bodiless import Bodiless
 from .channels import Channel, bone_path
@@ -45,7 +44,7 @@ class KeyPoses:
                 lists[roles[channel]].append(keys["co"][:, 0])
         by_part: dict[str, Array] = defaultdict(lambda: np.zeros(0))
         for role, frames in lists.items():
-            by_part[part_of(role)] = distinct(np.concatenate([by_part[part_of(role)], *frames]))
+            by_part[rig.part_of(role)] = distinct(np.concatenate([by_part[rig.part_of(role)], *frames]))
         poses = distinct(np.concatenate([np.zeros(0), *by_part.values()]))
         marks = stored.load(slot.action, slot.handle)
         marks = marks.following(stored.anchors_of(sources)) if marks else marks

@@ -12,6 +12,7 @@ from ...model_server.motion import limb_ik
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.motion.rotation_modes import without_flips
+from ...model_server.rigs.humanoid import Limb
 from .build import Build
 from .channels import LOCATION, ROTATION, SCALE, Channel
 from .controls import OBJECT, Control, Slides
@@ -86,7 +87,7 @@ def _land_plainly(build: Build, start: Snapshot, wanted: Motion) -> Array | None
     step, least_slide = Step(Goal(build.layout, build.joints, start, wanted)), NO_SLIDE * build.leg_length
     step.together(build.plain_team, least_slide)
     is_denied = np.count_nonzero((abs(step.shifts) > least_slide) > build.layout.free[:, LOCATION])
-    return None if is_denied else step.values(build.joints.bones.tolist())
+    return None if is_denied else step.values(build.plain_team.rows.tolist())
 
 
 def _land_by_trial(
@@ -144,7 +145,7 @@ def _unfolded(build: Build, seen: Snapshot, wanted: Motion) -> Motion | None:
     """
     body, failed = build.joints.body, misses(build, seen, wanted).max(axis=0) > FLIPPED
     chained = set(build.controls.chained.values())
-    limbs = [one for one in body.limbs if failed[one.middle] and body.skeleton.names[one.middle] in chained]
+    limbs = [one for one in _two_bone_limbs(build) if failed[one.middle] and body.skeleton.names[one.middle] in chained]
     if not limbs:
         return None
     top, middle, end = (
@@ -161,11 +162,15 @@ def _reaching_for_ends(build: Build, seen: Snapshot, wanted: Motion) -> Motion |
     """Where locks have kept the torso from following, the limbs make up for it. None if they need not."""
     joints, body = build.joints, build.joints.body
     off_target = misses(build, seen, wanted).max(axis=0) > OFF_TARGET
-    limbs = [limb for limb in body.limbs if off_target[limb.end]]
+    limbs = [limb for limb in _two_bone_limbs(build) if off_target[limb.end]]
     if not limbs:
         return None
     shown = Motion.from_world(body.skeleton, wanted.times, joints.positions(seen), joints.rotations(seen))
     return limb_ik.reach(shown, limbs, wanted.positions[:, [limb.end for limb in limbs]])
+
+
+def _two_bone_limbs(build: Build) -> list[Limb]:
+    return [limb for limb in build.joints.limbs if build.joints.body.skeleton.parents[limb.end] == limb.middle]
 
 
 def _needed(build: Build, controls: Sequence[Control], start: Snapshot, values: Array) -> Array:

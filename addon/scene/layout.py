@@ -267,6 +267,8 @@ def _unlocked(owner: Any, mode: str) -> tuple[bool, ...]:
 
 def _links(posed: bpy.types.PoseBone, constraint: Any) -> Iterator[Link]:
     armature, kind = posed.id_data, constraint.type
+    if _is_idle(constraint):
+        return
     local = constraint.owner_space == "LOCAL"
     adds = kind.startswith("COPY_") and not _replaces(constraint)
     pole_object = constraint.pole_target if kind == "IK" else None
@@ -277,6 +279,11 @@ def _links(posed: bpy.types.PoseBone, constraint: Any) -> Iterator[Link]:
         target = getattr(holder, "subtarget", "") if other == armature else ""
         outside = other.name if other and other != armature else ""
         yield Link(posed.name, constraint.name, kind, slot, target, outside, local, adds, pole, chain)
+
+
+def _is_idle(constraint: Any) -> bool:
+    """IK without a target acts only while the animator drags the bone."""
+    return constraint.type == "IK" and constraint.target is None
 
 
 def _replaces(copy: Any) -> bool:
@@ -290,7 +297,7 @@ def _chain(posed: bpy.types.PoseBone, constraint: Any) -> tuple[str, ...]:
 
 
 def _chains(posed: bpy.types.PoseBone) -> set[str]:
-    return {name for one in posed.constraints if one.type in CHAINS for name in _chain(posed, one)}
+    return {name for one in posed.constraints if one.type in CHAINS and not _is_idle(one) for name in _chain(posed, one)}
 
 
 def _driven(armature: bpy.types.Object) -> frozenset[Channel]:

@@ -11,6 +11,8 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.creatures import anatomy_roles
+from ...model_server.creatures.anatomy import discover, is_evident, may_be_creature
 from ...model_server.errors import PoiseError
 from ...model_server.rigs import roles
 from ...model_server.rigs.automap import automap
@@ -18,6 +20,7 @@ from ...model_server.rigs.bone_tree import BoneTree
 from ...model_server.rigs.mapping_file import (
     StoredMap,
     fit_preset,
+    is_for_creature,
     read_preset,
     read_stored,
     write_preset,
@@ -28,14 +31,16 @@ from .reader import column
 from .requirements import why_gone
 
 PROPERTY, SHELF = "poise_mapping", "poise_linked_mappings"
+HUMANOID, CREATURE = KINDS = ("humanoid", "creature")
 
 
 @dataclass(frozen=True)
 class _Bones:
-    """An armature's data that compares by content, as a cache key. Only a cache miss touches `data`."""
+    """An armature's data that compares by content, as a cache key. Only a cache miss touches the rest."""
 
     content: bytes
     data: bpy.types.Armature = field(compare=False)
+    armature: bpy.types.Object = field(compare=False)
 
     @property
     def fingerprint(self) -> str:
@@ -59,11 +64,34 @@ def remember(armature: bpy.types.Object, present: StoredMap | None = None) -> No
         armature.data[PROPERTY] = text
 
 
-def map_rig(armature: bpy.types.Object) -> dict[str, str]:
-    """Find which bone plays each role, store that in the .blend, and return role -> bone name."""
+def map_rig(armature: bpy.types.Object, *, body: str | None = None) -> dict[str, str]:
+    """Find which bone plays each role, store that in the .blend, and return role -> bone name.
+
+    `body`, "humanoid" or "creature", overrules what the rig is taken for.
+    """
+    if body is not None:
+        chosen = _of_kind(armature, body)
+        chosen.rig_map.require_usable(armature.name)
+        _store(armature, chosen)
     bones = mapping_of(armature)
     remember(armature)
     return bones
+
+
+def choose_kind(armature: bpy.types.Object, kind: str) -> None:
+    """Take the rig for a humanoid or a creature, even if it then needs corrections."""
+    _store(armature, _of_kind(armature, kind))
+
+
+def _of_kind(armature: bpy.types.Object, kind: object) -> StoredMap:
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise PoiseError(f'The body is {kind!r}. Give "humanoid" or "creature".')
+    present = current(armature)
+    return _mapped(_bones(armature), present.chosen if _kind(present) == kind else {}, kind, is_kind_chosen=True)
+
+
+def _kind(stored: StoredMap) -> str:
+    return CREATURE if stored.is_creature else HUMANOID
 
 
 def current(armature: bpy.types.Object) -> StoredMap:
@@ -73,15 +101,17 @@ def current(armature: bpy.types.Object) -> StoredMap:
 
 def choose(armature: bpy.types.Object, choices: Mapping[str, str]) -> None:
     """Give roles to bones, or to none with an empty name. A bone loses any other role."""
-    kept = {role: name for role, name in current(armature).chosen.items() if not name or name not in choices.values()}
-    _store(armature, _mapped(_bones(armature), kept | _checked(armature, choices)))
+    present = current(armature)
+    kept = {role: name for role, name in present.chosen.items() if not name or name not in choices.values()}
+    chosen = kept | _checked(armature, present, choices)
+    _store(armature, _mapped(_bones(armature), chosen, _kind(present), present.is_kind_chosen))
 
 
 def save_preset(armature: bpy.types.Object, path: Path) -> None:
     stored = current(armature)
     left_out = {role: "" for role, name in stored.chosen.items() if not name}
     try:
-        path.write_text(write_preset(stored.rig_map.bones | left_out), encoding="utf-8")
+        path.write_text(write_preset(stored.rig_map.bones | left_out, is_creature=stored.is_creature), encoding="utf-8")
     except OSError as error:
         raise PoiseError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
 
@@ -89,12 +119,13 @@ def save_preset(armature: bpy.types.Object, path: Path) -> None:
 def load_preset(armature: bpy.types.Object, path: Path) -> list[str]:
     """Make the preset's bones the user's choices. Returns the optional roles whose bones this rig lacks."""
     bones = _bones(armature)
-    preset = read_preset(read_text(path), f'"{path.name}"')
+    text, source = read_text(path), f'"{path.name}"'
+    preset, kind = read_preset(text, source), CREATURE if is_for_creature(text, source) else HUMANOID
     chosen = fit_preset(preset, bones.data.bones.keys())
     lacking = [role for role in preset if role not in chosen]
     if needed := [f'{role} ("{preset[role]}")' for role in lacking if role in roles.REQUIRED]:
         raise PoiseError(f'"{path.name}" is for another rig: "{armature.name}" has no bone for {", ".join(needed)}.')
-    _store(armature, _mapped(bones, chosen))
+    _store(armature, _mapped(bones, chosen, kind, is_kind_chosen=kind == CREATURE))
     return lacking
 
 
@@ -121,7 +152,7 @@ def _bones(armature: bpy.types.Object) -> _Bones:
     bones = data.bones
     # `head` is relative to the parent, so it also shows a change of parent.
     places = column(bones, "head", 3).tobytes() + column(bones, "tail", 3).tobytes()
-    return _Bones("\0".join(bones.keys()).encode(errors="replace") + places + _deform_flags(data).tobytes(), data)
+    return _Bones("\0".join(bones.keys()).encode(errors="replace") + places + _deform_flags(data).tobytes(), data, armature)
 
 
 def _deform_flags(data: bpy.types.Armature) -> Array:
@@ -136,19 +167,32 @@ def _resolve(bones: _Bones, text: str, source: str) -> StoredMap:
         return _mapped(bones, {})
     stored = read_stored(text, source)
     intact = all(name in bones.data.bones for name in stored.rig_map.bones.values())
-    if intact and stored.fingerprint == bones.fingerprint:
+    is_given_up = bool(stored.rig_map.problem) and not (stored.chosen or stored.is_kind_chosen)
+    if intact and stored.fingerprint == bones.fingerprint and not is_given_up:
         return stored
-    return _mapped(bones, _surviving_choices(stored, read_bones(bones.data)))
+    kind = _kind(stored) if stored.chosen or stored.is_kind_chosen else None
+    return _mapped(bones, _surviving_choices(stored, read_bones(bones.data)), kind, stored.is_kind_chosen)
 
 
 def _source(armature: bpy.types.Object) -> str:
     return f'The mapping stored on "{armature.name}"'
 
 
-def _mapped(bones: _Bones, chosen: dict[str, str]) -> StoredMap:
+def _mapped(bones: _Bones, chosen: dict[str, str], kind: str | None = None, is_kind_chosen: bool = False) -> StoredMap:
+    """Without a `kind`, a rig that makes no humanoid is a creature if it looks like one."""
     tree = read_bones(bones.data)
     places = {name: _place(tree, tree.index[name]) for name in chosen.values() if name}
-    return StoredMap(automap(tree, chosen), bones.fingerprint, chosen, places)
+    found = discover(tree, chosen, _world_up(bones.armature)) if kind == CREATURE else automap(tree, chosen)
+    if kind is None and may_be_creature(found, tree):
+        creature = discover(tree, chosen, _world_up(bones.armature))
+        found = creature if is_evident(creature, found, tree) else found
+    return StoredMap(found, bones.fingerprint, chosen, places, is_kind_chosen)
+
+
+def _world_up(armature: bpy.types.Object) -> Array:
+    """The armature's axis that is nearest to it."""
+    rises = np.nan_to_num(np.array(armature.matrix_world)[2, :3])
+    return np.sign(rises) * (np.arange(3) == np.abs(rises).argmax())
 
 
 def _place(tree: BoneTree, bone: int) -> list[float]:
@@ -166,9 +210,10 @@ def _surviving_choices(stored: StoredMap, tree: BoneTree) -> dict[str, str]:
     return chosen
 
 
-def _checked(armature: bpy.types.Object, choices: Mapping[str, str]) -> dict[str, str]:
+def _checked(armature: bpy.types.Object, present: StoredMap, choices: Mapping[str, str]) -> dict[str, str]:
+    is_role = anatomy_roles.is_role if present.is_creature else roles.is_role
     for role, name in choices.items():
-        if not roles.is_role(role):
+        if not is_role(role):
             raise PoiseError(f'"{role}" is not a role. The Rig panel lists them.')
         if name and name not in armature.data.bones:
             raise PoiseError(f'"{armature.name}" has no bone "{name}". Choose one of its bones for {role}.')

@@ -83,6 +83,8 @@ def _is_cycle(work: Workspace, rig: Rig) -> Steps[bool]:
         return True
     if "auto" not in ends or isinstance(rig, Bodiless):
         return False
+    if rig.creature:  # its gait runs through the whole shot
+        return True
     poses = np.sort(work.slot.to_scene(gap_ends(work, rig)))
     if len(poses) < 2 or not cycles.is_closed(rig.body, rig.read(poses[[0, -1]]).motion):
         return False

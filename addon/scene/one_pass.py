@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
-from ...model_server.inbetween.parts import PARTS, part_of
+from ...model_server.inbetween.parts import PARTS
 from ...model_server.steps import Steps, as_part
 from . import falls
 from .bodiless import Bodiless
@@ -43,7 +43,7 @@ def hold_poses(
     """Bend the curves through the held poses. Returns the pass's tolerances, and which of `frames` are poses."""
     tolerances = dict.fromkeys(work.curves, OTHER_TOLERANCE)
     if TOOLS[item.tool].needs_body or not isinstance(rig, Bodiless):
-        tolerances |= rig.tolerances(item.settings.get("tolerance") or TOLERANCE * rig.body.leg_length)
+        tolerances |= rig.tolerances(item.settings.get("tolerance") or TOLERANCE * rig.anatomy.leg_length)
     is_pose = is_among(frames, work.key_poses())
     is_pose[[0, -1]] = True
     spread = HOLD_SPREAD * frame_rate() if moves_keys(item) else SAME_FRAME
@@ -59,7 +59,7 @@ def _left_free(work: Workspace, rig: Rig, reached: Array) -> dict[Channel, Array
     if not passes or len(filled) == len(PARTS):
         return {}
     frames = np.union1d(reached, np.setdiff1d(work.key_poses(), gap_ends(work, rig)))
-    return {channel: frames for channel, role in rig.channel_roles.items() if part_of(role) not in filled}
+    return {channel: frames for channel, role in rig.channel_roles.items() if rig.part_of(role) not in filled}
 
 
 def apply_pass(work: Workspace, rig: Rig, item: Pass, frames: Array, reached: Array) -> Steps[list[str]]:

@@ -99,7 +99,7 @@ class Keys:
         """Raise the whole body in these key poses. Each channel that this moves gets a key on all of them."""
         sample, tracks = self.rig.read(poses), self.work.record.tracks
         wanted = self.rig.solve(sample, replace(sample.motion, root=sample.motion.root + np.outer(heights, rot.UP)))
-        frames, least = self.work.slot.from_scene(poses), self.rig.tolerances(MOVED * self.rig.body.leg_length)
+        frames, least = self.work.slot.from_scene(poses), self.rig.tolerances(MOVED * self.rig.anatomy.leg_length)
         for channel, values in wanted.items():
             changes = values - sample.channels[channel]
             if not channel[0].endswith("location") or np.abs(changes).max() < least[channel]:

@@ -7,8 +7,11 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array, all_finite
+from ...model_server.creatures import anatomy_roles
+from ...model_server.creatures.creature import Body, Creature
 from ...model_server.errors import PoiseError
-from ...model_server.motion.contacts import sole_points
+from ...model_server.inbetween.parts import part_of
+from ...model_server.motion.contacts import lowest_points, sole_points
 from ...model_server.motion.motion import Motion
 from ...model_server.rigs import roles
 from ...model_server.rigs.humanoid import Humanoid
@@ -55,8 +58,29 @@ class Rig:
         return cls(armature, build_of(armature, fingers=fingers))
 
     @property
-    def body(self) -> Humanoid:
+    def anatomy(self) -> Body:
         return self.build.joints.body
+
+    @property
+    def creature(self) -> Creature | None:
+        return body if isinstance(body := self.anatomy, Creature) else None
+
+    @property
+    def body(self) -> Humanoid:
+        """For the tools that need a humanoid. A creature is refused."""
+        if isinstance(body := self.build.joints.body, Creature):
+            raise PoiseError(
+                f'"{self.armature.name}" is a creature, and this works only on a humanoid. '
+                "If it is one, choose Humanoid in the Rig panel."
+            )
+        return body
+
+    def with_bones(self, names: Iterable[str]) -> "Rig":
+        """A creature, with those of these bones or `bone:` roles that have no role taken in as further joints."""
+        bones = {name.removeprefix(anatomy_roles.EXTRA) for name in names if name not in self.anatomy.skeleton.index}
+        bones -= {*self.build.bone_roles, *anatomy_roles.ALIASES, *self.mapping.rig_map.bones.values()}
+        extras = tuple(sorted(name for name in bones if name in self.armature.data.bones))
+        return Rig(self.armature, build_of(self.armature, fingers=False, extras=extras)) if extras else self
 
     @property
     def mapping(self) -> StoredMap:
@@ -69,15 +93,21 @@ class Rig:
 
     def role_of(self, name: str) -> str:
         """The role that a role, a joint's name such as "wrist.L", a bone or a control stands for."""
-        role = roles.ALIASES.get(name, name) if isinstance(name, str) else None
-        if role in self.body.skeleton.index:
+        aliases = anatomy_roles.ALIASES if self.creature else roles.ALIASES
+        role = aliases.get(name, name) if isinstance(name, str) else None
+        if role in self.anatomy.skeleton.index:
             return role
-        if role in self.build.bone_roles:
-            return self.build.bone_roles[role]
+        for bone in (role, name):
+            if isinstance(bone, str) and bone in self.build.bone_roles:
+                return self.build.bone_roles[bone]
         raise PoiseError(
             f'"{self.armature.name}" has no joint {name!r}. '
-            f"Use the name of a mapped bone, or one of: {', '.join(self.body.skeleton.names)}."
+            f"Use the name of a mapped bone, or one of: {', '.join(self.anatomy.skeleton.names)}."
         )
+
+    def part_of(self, role: str) -> str:
+        """Which of the parts that can be keyed on their own a role is in."""
+        return anatomy_roles.keyed_part(role) if self.mapping.is_creature else part_of(role)
 
     def read(self, frames: Array | None) -> Sample:
         """The rig at scene frames, which may be fractional; with None, the pose as it stands."""
@@ -143,8 +173,11 @@ class Rig:
         """An object that is keyed up and down stands for the hips, so then only the feet tell the floor."""
         heights = self.build.joints.ground_heights(snapshot)
         if len(heights) > 1:
-            bobs = np.ptp(heights) > LEVEL * self.body.leg_length
+            bobs = np.ptp(heights) > LEVEL * self.anatomy.leg_length
         else:
             curve = find_curve(self.armature.animation_data, ("location", 2))
             bobs = curve is not None and len({key.co.y for key in curve.keyframe_points}) > 1
-        return float(sole_points(self.body, motion)[..., 2].min() if bobs else heights[0])
+        if not bobs:
+            return float(heights[0])
+        body = self.anatomy
+        return float((sole_points(body, motion)[..., 2] if body.feet else lowest_points(body, motion)).min())

@@ -93,7 +93,7 @@ def ground_of(shot: Shot) -> Choice | None:
 
 def floor_of(shot: Shot, sample: Sample | Reading) -> float:
     if shot.settings["floor"] is None:
-        return find_floor(shot.rig.body, sample.motion, sample.floor)
+        return find_floor(shot.rig.anatomy, sample.motion, sample.floor)
     height = world.floor_height(shot.settings["floor"], sample.motion.root[0])
     return checked_floor(height, sample.motion.positions[..., 2].max(), shot.rig.armature)
 

@@ -101,10 +101,10 @@ def _by_bone(item: Any, bones: Any) -> Iterator[tuple[str, Array]]:
 
 def _joints_of_bones(rig: Rig, carriers: Collection[int], names: Collection[str]) -> dict[str, int]:
     """A bone goes with the joint that it is, lies along or hangs from. Control rigs deform with unmapped copies."""
-    skeleton, layout, bones = rig.body.skeleton, rig.build.layout, rig.armature.data.bones
-    mapped = {layout.bones[row].name: joint for joint, row in enumerate(rig.build.joints.bones.tolist())}
-    starts = np.array([bones[name].head_local for name in mapped])
-    ends = np.array([bones[name].tail_local for name in mapped])
+    skeleton, layout, bones = rig.anatomy.skeleton, rig.build.layout, rig.armature.data.bones
+    own = [layout.bones[row].name for row in rig.build.joints.bones.tolist()]
+    mapped = {name: own.index(name) for name in own}
+    starts, ends = rig.build.joints.points(layout.rest), np.array([bones[name].tail_local for name in own])
     for joint in reversed(range(1, len(skeleton))):  # imported bones' tails point anywhere
         ends[skeleton.parents[joint]] = starts[joint]
     spans = ends - starts
@@ -125,6 +125,7 @@ def _joints_of_bones(rig: Rig, carriers: Collection[int], names: Collection[str]
     def carrier(joint: int) -> int:
         if joint in carriers:
             return joint
-        return skeleton.index["head"] if skeleton.names[joint].startswith("neck") else carrier(skeleton.parents[joint])
+        is_neck = skeleton.names[joint].startswith("neck") and "head" in skeleton.index
+        return skeleton.index["head"] if is_neck else carrier(skeleton.parents[joint])
 
     return {name: carrier(joint_of(bones[name])) for name in names}

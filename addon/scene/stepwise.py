@@ -42,7 +42,7 @@ class Reading:
             return cls(rig, samples, samples[0].motion, samples[0].floor)
         names = ("times", "positions", "rotations")
         parts = (np.concatenate([getattr(one.motion, name) for one in samples]) for name in names)
-        return cls(rig, samples, Motion.from_world(rig.body.skeleton, *parts), min(one.floor for one in samples))
+        return cls(rig, samples, Motion.from_world(rig.anatomy.skeleton, *parts), min(one.floor for one in samples))
 
     def solved(self, motion: Motion, *, root_motion: bool = False) -> Steps[tuple[Channels, Channels]]:
         """The channels that land the body on `motion`, and the same channels as they are."""

@@ -87,6 +87,15 @@ def stem_of(kind: str, place: int) -> str:
     return f"{kind}{place + 1}" if place else kind
 
 
+def keyed_part(role: str) -> str:
+    """Which of the parts that Inbetween keys on their own a joint goes with."""
+    if (place := place_of(role)) is None:
+        return "hips" if role == "hips" else "spine" if role.startswith(("spine", "chest")) else "head"
+    if place.kind == "tail" or not place.side:
+        return "spine"
+    return f"{'leg' if place.kind == LEG else 'arm'}.{place.side}"
+
+
 def is_role(name: str) -> bool:
     return name == roles.ROOT or bool(place_of(name) or backbone([name]))
 

@@ -116,7 +116,7 @@ class Creature:
     @cached_property
     def limbs(self) -> tuple[Limb, ...]:
         """The top two bones of each leg that has two, for what solves two-bone limbs."""
-        return tuple(self.limb(*leg.joints[:3], leg) for leg in self.legs if len(leg.joints) > 2)
+        return tuple(self.limb(leg.upper, leg.joints[1], leg.joints[2], leg) for leg in self.legs if len(leg.joints) > 2)
 
     @cached_property
     def stands(self) -> bool:
@@ -161,7 +161,7 @@ class Creature:
         return np.array([index.get(roles.mirrored(name), joint) for name, joint in index.items()])
 
     def part_of(self, joint: int) -> str:
-        """ "hips", "spine", "head" (with the neck), or the name of a leg or chain."""
+        """The name of its leg or chain, or else "hips", "spine" or "head", which has the neck."""
         if place := naming.place_of(self.skeleton.names[joint]):
             return place.limb
         if not self._own[joint]:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import binary_closing, binary_opening, uniform_filter1d
 
 from ..arrays import Array
-from ..rigs.humanoid import Humanoid
+from ..creatures.creature import Body
 from . import rotations as rot
 from .motion import Motion
 
@@ -15,20 +15,20 @@ SPEED_WINDOW = 0.1
 SAME_FLOOR = 0.1
 
 
-def sole_points(body: Humanoid, motion: Motion) -> Array:
+def sole_points(body: Body, motion: Motion) -> Array:
     """(frames, foot, heel or ball, 3) world positions."""
-    turned = body.soles @ rot.inverse(motion.rotations.take(body.feet, 1))
-    return motion.positions.take(body.feet, 1)[:, :, None] + turned
+    feet = np.array(body.feet, dtype=int)
+    return motion.positions.take(feet, 1)[:, :, None] + body.soles @ rot.inverse(motion.rotations.take(feet, 1))
 
 
-def lowest_points(body: Humanoid, motion: Motion) -> Array:
+def lowest_points(body: Body, motion: Motion) -> Array:
     """(frames,) height of the body's underside, whatever it stands or lies on."""
     flesh = np.minimum(body.skeleton.rest[:, 2], 0.06 * body.leg_length)
     joints = (motion.positions[..., 2] - flesh).min(axis=1)
-    return np.minimum(joints, sole_points(body, motion)[..., 2].min(axis=(1, 2)))
+    return np.minimum(joints, sole_points(body, motion)[..., 2].min(axis=(1, 2), initial=np.inf))
 
 
-def find_floor(body: Humanoid, motion: Motion, rest_floor: float) -> float:
+def find_floor(body: Body, motion: Motion, rest_floor: float) -> float:
     """Where the character stands: its rest pose's floor, unless the motion shows another level."""
     lowest = float(lowest_points(body, motion).min())
     # Tilted feet dip a little through a floor that flat ones stand on.
@@ -36,10 +36,10 @@ def find_floor(body: Humanoid, motion: Motion, rest_floor: float) -> float:
     return rest_floor if stands_on_it else lowest
 
 
-def planted_feet(body: Humanoid, motion: Motion, floor: float | None = None) -> Array:
+def planted_feet(body: Body, motion: Motion, floor: float | None = None) -> Array:
     """(frames, foot): whether its heel, ball or ankle stands still, on `floor` if one is given."""
-    if len(motion) < 2:
-        still = np.ones((len(motion), 2), dtype=bool)
+    if len(motion) < 2 or not body.feet:
+        still = np.ones((len(motion), len(body.feet)), dtype=bool)
     else:
         points = np.concatenate([sole_points(body, motion), motion.positions[:, body.feet, None]], axis=2)
         window = max(1, round(SPEED_WINDOW * motion.fps)) | 1

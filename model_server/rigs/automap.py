@@ -13,6 +13,8 @@ from .limb_search import ARM_PARTS, LEG_PARTS, Limbs, Pair, search_limbs
 from .named_limbs import named_limb
 
 LIMB_ROLES = tuple(f"{part}.{side}" for part in (*ARM_PARTS, *LEG_PARTS) for side in roles.SIDES)
+OTHER_BODY = "For any other body, choose Creature in the Rig panel."
+ON_FOUR_LEGS = "It rests on four legs."
 CLEAR_FACING = 0.3
 # Blender's characters face -Y, and those of Y-up formats +Z.
 USUAL_FORWARD = np.array([0.0, -1.0, 1.0])
@@ -37,7 +39,7 @@ class RigMap:
 
     def require_usable(self, rig: str) -> None:
         if self.problem:
-            raise PoiseError(f'"{rig}" cannot be used as a humanoid. {self.problem}')
+            raise PoiseError(f'"{rig}" cannot be used as a humanoid. {self.problem} {OTHER_BODY}')
 
 
 def automap(bones: BoneTree, chosen: Mapping[str, str] | None = None) -> RigMap:
@@ -148,7 +150,7 @@ def _fault(figure: Figure, guessed_hips: int | None) -> str:
                     "the same point. Move the joint in Edit Mode, or choose another bone in the Rig panel."
                 )
     if figure.on_all_fours():
-        return "It rests on four legs, and Poise animates humanoids. Choose a two-legged character."
+        return ON_FOUR_LEGS
     if guessed_hips is not None and np.linalg.norm(figure.places[guessed_hips]) > 1:
         return "No bone lies between its thighs. If it is a humanoid, assign hips in the Rig panel."
     return ""

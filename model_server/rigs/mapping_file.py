@@ -1,18 +1,21 @@
 """The JSON text of a mapping: a preset file, and the record kept in a .blend."""
 
 import json
+import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ..creatures import anatomy_roles
+from ..creatures.anatomy import CreatureMap
 from ..errors import PoiseError
 from . import roles
 from .automap import RigMap
 
-FORMAT = "poise-rig-map"
-VERSION = 1
+FORMAT, CREATURE_FORMAT = "poise-rig-map", "poise-creature-map"
+VERSION = 1  # of both
 
 
 @dataclass(frozen=True)
@@ -23,14 +26,24 @@ class StoredMap:
     fingerprint: str  # of the bones that it was made for
     chosen: dict[str, str] = field(default_factory=dict)  # role -> the user's bone, or "" for none
     places: dict[str, list[float]] = field(default_factory=dict)  # chosen bone -> head and tail, to follow renames
+    is_kind_chosen: bool = False  # whether the user said that it is a humanoid, or a creature
+
+    @property
+    def is_creature(self) -> bool:
+        return isinstance(self.rig_map, CreatureMap)
 
     @cached_property
     def text(self) -> str:
         return write_stored(self)
 
 
-def write_preset(bones: dict[str, str]) -> str:
-    return json.dumps({"format": FORMAT, "version": VERSION, "bones": bones}, indent=2, ensure_ascii=False) + "\n"
+def write_preset(bones: dict[str, str], *, is_creature: bool = False) -> str:
+    document = {"format": CREATURE_FORMAT if is_creature else FORMAT, "version": VERSION, "bones": bones}
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+
+def is_for_creature(text: str, source: str) -> bool:
+    return bool(_document(text, source)["format"] == CREATURE_FORMAT)
 
 
 def read_preset(text: str, source: str) -> dict[str, str]:
@@ -56,7 +69,10 @@ def _without_namespace(name: str) -> str:
 
 def write_stored(stored: StoredMap) -> str:
     fields = asdict(stored)
-    return json.dumps({"format": FORMAT, "version": VERSION, **fields.pop("rig_map"), **fields})
+    if not stored.is_kind_chosen:
+        del fields["is_kind_chosen"]
+    kind = CREATURE_FORMAT if stored.is_creature else FORMAT
+    return json.dumps({"format": kind, "version": VERSION, **fields.pop("rig_map"), **fields})
 
 
 def read_stored(text: str, source: str) -> StoredMap:
@@ -64,10 +80,26 @@ def read_stored(text: str, source: str) -> StoredMap:
     bones, chosen = _bones(document, "bones", source), _bones(document, "chosen", source)
     try:
         rig_map = RigMap(bones, {role: str(why) for role, why in document["doubts"].items()}, str(document["fault"]))
+        if document["format"] == CREATURE_FORMAT:
+            rig_map = _creature_map(rig_map, document)
         places = {name: [float(value) for value in place] for name, place in document["places"].items()}
-        return StoredMap(rig_map, str(document["fingerprint"]), chosen, places)
+        return StoredMap(rig_map, str(document["fingerprint"]), chosen, places, bool(document.get("is_kind_chosen")))
     except (KeyError, TypeError, ValueError, AttributeError):
         raise PoiseError(f"{source} is damaged. Press Detect Again in the Rig panel.") from None
+
+
+def _creature_map(plain: RigMap, document: dict[str, Any]) -> CreatureMap:
+    def point(values: Any) -> list[float]:
+        if len(values) != 3 or not all(map(math.isfinite, values)):
+            raise ValueError
+        return [float(value) for value in values]
+
+    left, back, up = map(point, document["axes"])
+    ends = {role: point(end) for role, end in document["ends"].items()}
+    if any(places[-1].role not in ends for places in anatomy_roles.limbs(plain.bones).values()):
+        raise ValueError
+    bases = {limb: str(role) for limb, role in document["bases"].items()}
+    return CreatureMap(plain.bones, plain.doubts, plain.fault, [left, back, up], bases, ends)
 
 
 def _document(text: str, source: str) -> dict[str, Any]:
@@ -77,7 +109,7 @@ def _document(text: str, source: str) -> dict[str, Any]:
         raise PoiseError(f"{source} is not valid JSON: {error.msg}, line {error.lineno}. Correct it there.") from None
     except (ValueError, RecursionError):
         raise PoiseError(f"{source} is not a Poise rig mapping: its JSON is too large to read.") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
+    if not isinstance(document, dict) or document.get("format") not in (FORMAT, CREATURE_FORMAT):
         raise PoiseError(f'{source} is not a Poise rig mapping: it lacks "format": "{FORMAT}".')
     version = document.get("version")
     if isinstance(version, bool) or not isinstance(version, int | float) or not version >= 1:
@@ -99,7 +131,8 @@ def _bones(document: dict[str, Any], key: str, source: str) -> dict[str, str]:
     bones = document.get(key)
     if not isinstance(bones, dict) or not all(name is None or isinstance(name, str) for name in bones.values()):
         raise PoiseError(f'{source} needs "{key}" to pair roles with bone names, as in {{"hips": "Pelvis"}}.')
-    if unknown := [role for role in bones if not roles.is_role(role)]:
+    is_role = anatomy_roles.is_role if document["format"] == CREATURE_FORMAT else roles.is_role
+    if unknown := [role for role in bones if not is_role(role)]:
         raise PoiseError(f"{source} has unknown roles: {', '.join(map(repr, unknown))}. Use those of the Rig panel.")
     names = [name for name in bones.values() if name]
     if repeated := next((name for name in names if names.count(name) > 1), None):
