@@ -13,26 +13,23 @@ from ...model_server.matching.library import Library
 from ...model_server.matching.order import Order
 from ...model_server.matching.perform import Performance, perform
 from ...model_server.motion import rotations as rot
-from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
 from ..scene.chain_keys import showing
 from ..scene.channels import Channel, Channels
-from ..scene.keys import SAME_FRAME, frames_of, is_among, nearest
+from ..scene.keys import SAME_FRAME, is_among
 from ..scene.match_actions import read_library, riders_of
+from ..scene.match_keys import through_keys
 from ..scene.match_riders import Riders
 from ..scene.match_ways import places_of
 from ..scene.notes import frames_text
-from ..scene.on_top import through_shown
 from ..scene.reader import read_frames
 from ..scene.rig import Rig
 from ..scene.shot import Result, Shot, Tool
 from ..scene.stepwise import Reading, frames_a_step, joined
-from ..scene.winding import wound
 from ..scene.world import frame_rate
 
 TOLERANCE = 0.0005  # in leg lengths; a looser fit shows as sliding feet
 FEWEST_FRAMES = 4
-OWN_KEY_SPREAD = 0.25  # seconds
 ASTRAY = 0.5  # leg lengths
 
 
@@ -79,24 +76,18 @@ def _match(shot: Shot) -> Steps[Result]:
     if riders.rows:
         riding, still = yield from as_part(_riding(shot, riders, made, rows, wanted), 0.92, 1)
         wanted, present = wanted | riding, present | still
-    held = np.zeros(len(rows), dtype=bool)
-    held[[0, -1]] = True, holds[1]
-    anchors = {one: np.r_[(present if holds[0] else wanted)[one][:1], present[one][1:]] for one in wanted}
-    speeds = rot.length(np.diff(motion.positions, axis=0)).max(axis=(1, 2))
-    wanted = wound(riders.layout, wanted, anchors, held, speeds)
-    if missing := shot.fallen[1].keys() - wanted.keys():  # edited, and not otherwise needed
-        unedited = {one: np.concatenate([part.channels[one] for part in reading.samples]) for one in missing}
-        wanted, present = wanted | unedited, present | unedited
-    notes = [*library.notes, *made.plan.notes, *_notes(shot, library, made, grid, wanted)]
-    return Result(wanted, present, notes, tolerances=tolerances, holds_ends=holds)
+    wanted, jerked = through_keys(shot, riders.layout, wanted, present, holds)
+    notes = [*library.notes, *made.plan.notes, *_notes(shot, library, made, grid, jerked)]
+    free = np.r_[start, shot.poses[(shot.poses > start) & (shot.poses < end)], end]
+    return Result(wanted, present, notes, free, tolerances, holds, partial=free)
 
 
 def _held_ends(shot: Shot) -> tuple[bool, bool]:
     """It carries on from any animation before it, and arrives at a key pose on its last frame."""
-    slot, (start, end) = shot.slot, shot.frames[[0, -1]]
-    spans = [slot.curves[channel].range() for channel in shot.tracks if slot.has_keys(channel)]
-    earliest = slot.to_scene(np.array(spans)).min(initial=np.inf)
-    return bool(earliest <= start + SAME_FRAME), bool(is_among(end, shot.poses))
+    start, end = shot.frames[[0, -1]]
+    ranges = shot.slot.to_scene(np.array([(item.start, item.end) for item in shot.record.passes]))
+    follows = (shot.poses < start + SAME_FRAME).any() or (ranges < start - SAME_FRAME).any()
+    return bool(follows), bool(is_among(end, shot.poses))
 
 
 def _lead(riders: Riders, frames: Array, floor: float) -> Take:
@@ -106,7 +97,7 @@ def _lead(riders: Riders, frames: Array, floor: float) -> Take:
 
 
 def _riding(shot: Shot, riders: Riders, made: Performance, rows: Array, body: Channels) -> Steps[tuple[Channels, Channels]]:
-    """The riders' channels as wanted and as they are. They pass through the animator's keys."""
+    """The riders' channels as wanted and as they are."""
     armature, layout, frames = shot.rig.armature, riders.layout, shot.frames
     reads = in_parts(len(frames), frames_a_step(layout), lambda part: read_frames(armature, layout, frames[part]))
     snapshot = joined((yield from as_part(reads, 0, 0.5)))
@@ -117,39 +108,27 @@ def _riding(shot: Shot, riders: Riders, made: Performance, rows: Array, body: Ch
             values[:, *layout.cells[channel]] = row
         snapshot = yield from as_part(showing(armature, layout, snapshot, values), 0.5, 1)
     before = np.minimum(rows.astype(int), len(made.riders) - 2)
-    wanted = riders.solved(made.riders[before].toward(made.riders[before + 1], rows - before), snapshot)
-    for channel, row in wanted.items():
-        keyed = shot.slot.to_scene(frames_of(shot.record.tracks[channel].source))
-        own = nearest(frames, keyed[is_among(keyed, frames)])
-        seen = dict(zip(frames[own].tolist(), present[channel][own].tolist(), strict=True))
-        wanted[channel] = through_shown(seen, frames, row, OWN_KEY_SPREAD * frame_rate())
-    return wanted, present
+    return riders.solved(made.riders[before].toward(made.riders[before + 1], rows - before), snapshot), present
 
 
-def _notes(shot: Shot, library: Library, made: Performance, grid: Array, wanted: Channels) -> list[str]:
-    notes, size, (start, end) = [], library.mover.size, shot.frames[[0, -1]]
-    if (moved := is_among(shot.frames, shot.poses) & (shot.frames > start) & (shot.frames < end)).any():
-        notes.append(f"Your keys on {frames_text(shot.frames, moved)} follow the new motion. Revert puts them back.")
-    if (astray := _off_route(library, made.motion, made) > ASTRAY * size).any():
+def _notes(shot: Shot, library: Library, made: Performance, grid: Array, jerked: Array) -> list[str]:
+    notes = []
+    if (astray := _off_route(library, made) > ASTRAY * library.mover.size).any():
         notes.append(
             f"The character cannot keep to the way on {frames_text(grid, astray)}. "
             "Widen the bend, go slower, or add actions that turn."
         )
-    rows, edits = nearest(shot.frames, shot.fallen[0]), shot.fallen[1]
-    steps = shot.rig.tolerances(2 * ASTRAY * size)
-    far = [np.abs(edits[one] - wanted[one][rows]) > steps[one] for one in edits if one[0].endswith("location")]
-    if np.any(far):
-        jerked = np.isin(np.arange(len(shot.frames)), rows[np.any(far, axis=0)])
+    if jerked.any():
         notes.append(
-            f"The pose that you edited on {frames_text(shot.frames, jerked)} lies far from the new motion. "
-            "Delete its keys, and Update."
+            f"Your keys on {frames_text(shot.frames, jerked)} lie far from the matched motion, so it jumps to them. "
+            "Move or delete them, and Update."
         )
     return notes
 
 
-def _off_route(library: Library, motion: Motion, made: Performance) -> Array:
+def _off_route(library: Library, made: Performance) -> Array:
     """(frames,) how far it is from the stretch of the route that it has reached."""
-    places = flat(motion.positions[:, library.mover.centre].mean(axis=1))
+    places = flat(made.motion.positions[:, library.mover.centre].mean(axis=1))
     nearby = made.plan.route.at(made.run.progress[:, None] + library.mover.size * np.linspace(-2, 2, 21))
     return np.abs(nearby - places[:, None]).min(axis=1)
 
@@ -158,13 +137,4 @@ def _rider_channels(rig: Rig, settings: dict[str, Any]) -> list[Channel]:
     return list(riders_of(rig, settings["library"]).channels)
 
 
-TOOLS = {
-    "match": Tool(
-        _match,
-        moves_keys=True,
-        needs_poses=False,
-        is_whole=True,
-        more_channels=_rider_channels,
-        returns=lambda _settings, goes_on: goes_on,
-    )
-}
+TOOLS = {"match": Tool(_match, moves_keys=False, needs_poses=False, is_whole=True, more_channels=_rider_channels)}
