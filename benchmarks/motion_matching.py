@@ -11,7 +11,6 @@ import argparse
 import os
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -120,16 +119,16 @@ def _draw(stem: Path, motion: Any) -> None:
     draw_sheet(f"{stem}.png", rows, view="quarter", columns=16, height=170, follow=True)
 
 
-def search_an_hour(takes: list[Path], others: list[Path]) -> bool:
+def search_an_hour(folder: Path, first: Path) -> bool:
     from poise.model_server.matching.ground import flat
     from poise.model_server.matching.order import Order
     from poise.model_server.matching.perform import perform
     from poise.model_server.steps import finish
 
-    library, searches = _an_hour(takes, others), []
-    for speed in (0.9, 1.4, 2.2, 3.2):
+    library, searches = _an_hour(folder, first), []
+    for speed in (0.9, 1.4, 2.2, 3.2):  # the clips are in centimetres
         frames = round((37 / speed + 2) * FPS)
-        searches += finish(perform(library, Order(frames, flat(eight()), speeds={0: speed}))).run.searches
+        searches += finish(perform(library, Order(frames, 100 * flat(eight()), speeds={0: 100 * speed}))).run.searches
     repertoire = next(iter(library._repertoires.values()))
     points = repertoire.points.astype(np.float32)
     norms = (points * points).sum(axis=1)
@@ -151,36 +150,39 @@ def search_an_hour(takes: list[Path], others: list[Path]) -> bool:
     return is_exact and (bounded < scan / 10 or bounded < 1)
 
 
-def _an_hour(takes: list[Path], others: list[Path]) -> Any:
+def _an_hour(folder: Path, first: Path) -> Any:
+    """Each clip's rotations on the first one's body, with its travel to scale."""
     from poise.model_server.matching.clips import Take
     from poise.model_server.matching.library import Collector
     from poise.model_server.matching.mover import Mover
+    from poise.model_server.rigs.retarget import retarget_motion
     from poise.model_server.steps import finish
-    from poise.model_server.training.clips import read_clip
+    from poise.model_server.training.clips import read_clip, read_listings
 
-    collector, mover, seconds = None, None, 0.0
-    for file in [*takes, *others]:
-        body, motion = read_clip(file)
-        mover = mover or Mover(body)
-        collector = collector or Collector(mover, FPS, mover.partners)
-        finish(collector.add(Take(file.stem, replace(motion))))
+    listings = [one for one in read_listings(folder) if one.fps == FPS]
+    listings.sort(key=lambda one: one.path.parent.resolve() != first.resolve())
+    mover, seconds = Mover(read_clip(listings[0])[0]), 0.0
+    collector = Collector(mover, FPS, mover.partners)
+    for listing in listings:
+        motion = retarget_motion(*read_clip(listing), mover.body, keep_feet=False)
+        finish(collector.add(Take(listing.path.stem, motion)))
         if (seconds := seconds + len(motion) / FPS) >= 3600:
             return collector.library()
-    sys.exit(f"The clips last only {seconds / 60:.0f} minutes.")
+    sys.exit(f"The clips at {FPS} fps last only {seconds / 60:.0f} minutes.")
 
 
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("takes", type=Path, help="a folder of BVH files of one skeleton, in centimetres, at 30 fps")
     parser.add_argument("--speeds", type=float, nargs="*", default=[1.2, 3.0])
-    parser.add_argument("--hour", type=Path, help="a folder of more BVH files")
+    parser.add_argument("--hour", type=Path, help="a folder of BVH files with a clips.csv")
     parser.add_argument("--sheets", type=Path)
     options, poise = parser.parse_args(), load_poise()
     takes, passed = sorted(options.takes.glob("*.bvh")), True
     if options.speeds:
         passed &= follow_eight(poise, *import_takes(takes), options.speeds, options.sheets)
     if options.hour:
-        passed &= search_an_hour(takes, [one for one in sorted(options.hour.rglob("*.bvh")) if one not in takes])
+        passed &= search_an_hour(options.hour, options.takes)
     return passed
 
 

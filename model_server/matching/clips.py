@@ -17,6 +17,7 @@ PLACE_BLUR, HEADING_BLUR = 0.15, 0.25
 SAME_POSE = 0.02
 SHORT_CYCLE, STRAIGHT = 4.0, 0.15  # the last in radians a lap
 TREADING = 0.15  # the least speed of standing feet that means travel
+AGREEMENT = 0.4  # the share of their movement that must go one way
 IN_PLACE = 0.3  # the share of its feet's travel that a body in place may still drift
 LOW_SHARE = 0.15  # of a foot's rise, within which it counts as down
 
@@ -44,6 +45,7 @@ class Clip:
     steps: Array  # (frames - 1,) as in `Track`
     turns: Array
     is_loop: bool
+    was_in_place: bool = False
     is_mirrored: bool = False
 
     @classmethod
@@ -52,14 +54,15 @@ class Clip:
             take = replace(take, motion=take.motion[[0, 0]], riders=take.riders and take.riders[[0, 0]], loop=True)
         track = mover.track_of(take.motion)
         poses = Poses.of(take.motion, take.riders, track)
-        track = _travelling(take, mover, track, fps)
-        is_loop, lacks_end = _looping(poses, mover, take.loop)
+        is_loop, lacks_end = _looping(poses, mover, take.loop, fps)
+        tread = _tread(take, mover, track, is_loop, fps)
+        track = Track(track.places + tread * np.arange(len(poses)) / fps, track.headings)
         if is_loop and lacks_end:
             poses, track = poses[[*range(len(poses)), 0]], _one_step_on(track)
         steady = _steady(track, is_loop, fps)
         poses = poses.placed_on(track).seen_from(steady)
         packed = Packed.of(_closed(poses) if is_loop else poses)
-        return cls(take.name, take.tags, packed, steady.steps, steady.turns, is_loop)
+        return cls(take.name, take.tags, packed, steady.steps, steady.turns, is_loop, bool(tread))
 
     def __len__(self) -> int:
         return len(self.steps) + 1
@@ -80,46 +83,41 @@ class Clip:
         return Clip(f"mean of {self.name}", frozenset(), Packed.of(mean[[0, 0]]), np.zeros(1, complex), np.zeros(1), True)
 
 
-def _travelling(take: Take, mover: Mover, track: Track, fps: float) -> Track:
-    """A cycle in place moves as fast as its standing feet go backward."""
-    tread = _tread(take.motion, mover, track, fps)
-    is_treading = abs(tread) > TREADING * mover.size
+def _tread(take: Take, mover: Mover, track: Track, is_loop: bool, fps: float) -> complex:
+    """The velocity that a cycle in place lacks: it travels as fast as its standing feet go backward. Else zero."""
+    seconds = (len(track.places) - 1) / fps
+    tread = _under_feet(take.motion, mover, fps) if is_loop or seconds > SHORT_CYCLE or take.speed else 0j
     if take.speed is not None:
-        tread = take.speed * (tread / abs(tread) if is_treading else FORWARD)
-    elif not is_treading:
-        return track
-    seconds = np.arange(len(track.places)) / fps
-    if abs(track.places[-1] - track.places[0]) >= IN_PLACE * abs(tread) * seconds[-1]:
-        return track
-    return Track(track.places + tread * spin(track.headings.mean()) * seconds, track.headings)
+        tread = take.speed * (tread / abs(tread) if tread else FORWARD * spin(track.headings.mean()))
+    return tread if abs(track.places[-1] - track.places[0]) < IN_PLACE * abs(tread) * seconds else 0j
 
 
-def _tread(motion: Motion, mover: Mover, track: Track, fps: float) -> complex:
-    """The usual velocity of the floor under the lowest feet, reversed, as the character sees it."""
+def _under_feet(motion: Motion, mover: Mover, fps: float) -> complex:
+    """The mean velocity of the lowest feet, reversed, if they agree on one."""
     if not mover.feet:
         return 0j
     points = mover.soles_of(motion)
     heights = (points[1:, ..., 2] + points[:-1, ..., 2]) / 2
     lifts = heights - heights.min(axis=(0, 2), keepdims=True)
     rises = lifts.min(axis=2, keepdims=True).max(axis=0)
-    weights = np.exp(-lifts / (LOW_SHARE * rises + 1e-4 * mover.size)).ravel()
-    velocities = (-np.diff(flat(points), axis=0) * fps * spin(-track.headings.mean())).ravel()
-    return complex(*(_median(part, weights) for part in (velocities.real, velocities.imag)))
+    velocities = -np.diff(flat(points), axis=0) * fps
+    weights = np.exp(-lifts / (LOW_SHARE * rises + 1e-4 * mover.size))
+    mean = np.average(velocities, weights=weights)
+    if abs(mean) < max(TREADING * mover.size, AGREEMENT * np.average(np.abs(velocities), weights=weights)):
+        return 0j
+    # Keyed feet often skim the floor on their way forward.
+    return complex(np.average(velocities, weights=weights * ((velocities * mean.conjugate()).real > 0)))
 
 
-def _median(values: Array, weights: Array) -> float:
-    order = values.argsort()
-    total = weights[order].cumsum()
-    return float(values[order][total.searchsorted(total[-1] / 2)])
-
-
-def _looping(poses: Poses, mover: Mover, asked: bool | None) -> tuple[bool, bool]:
-    """Whether it loops, and whether it stops one frame short of its first pose, as many exported cycles do."""
-    first, before, last = poses[[0, -2, -1]].motion(mover.skeleton, 1).positions
-    now, next_frame = (float(rot.length(first - end).mean()) / mover.size for end in (last, 2 * last - before))
-    lacks_end = next_frame < 0.7 * now
-    is_closed = now < SAME_POSE or next_frame < max(SAME_POSE, min(now / 2, 3 * SAME_POSE))
-    return is_closed if asked is None else asked, lacks_end
+def _looping(poses: Poses, mover: Mover, asked: bool | None, fps: float) -> tuple[bool, bool]:
+    """Whether it loops, and whether it stops about a frame short of its first pose, as many exported cycles do."""
+    first, second, before, last = poses[[0, 1, -2, -1]].motion(mover.skeleton, 1).positions / mover.size
+    gap, next_gap, *steps = (
+        float(rot.length(apart).mean())
+        for apart in (first - last, first - 2 * last + before, second - first, last - before)
+    )
+    leeway = SAME_POSE + max(steps) * (1.5 if len(poses) < SHORT_CYCLE * fps else 0)
+    return gap < leeway if asked is None else asked, next_gap < 0.7 * gap or gap > max(SAME_POSE, 0.7 * max(steps))
 
 
 def _one_step_on(track: Track) -> Track:

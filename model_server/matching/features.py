@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from ..arrays import Array
 from ..motion import rotations as rot
@@ -23,7 +23,8 @@ PACE, SIDESTEP, TURN = 0.2, 0.45, 0.3
 STROLL = 0.5  # above this speed, ratios count instead of differences
 MANNER_TIME = 1.0
 PLANTED_SPEEDS, PLANTED_LIFTS = (0.25, 0.6), (0.04, 0.09)  # firmly, and not at all
-SLIP_SHARE = 0.15  # of the body's speed, which keyed cycles let a standing foot slip by
+# Shares of the body's speed: by which a standing foot may slip, and at which one in a cycle in place goes along.
+SLIP_SHARE, DRAGGED = 0.1, (0.6, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Frames:
     ahead: Array  # (frames,) where the character is after LOOK_AHEAD
     manner: Array  # (frames, markers, 3) the mean pose over MANNER_TIME, in body sizes; the hips come first
     bustle: Array  # (frames,) how fast the limbs move about the body meanwhile
+    bounce: Array  # (frames,) how far the hips rise and fall meanwhile
     heights: Array  # (frames, feet)
     stance: Array  # (frames, feet) how firmly each stands, from 0 to 1
 
@@ -63,6 +65,7 @@ class Frames:
             ahead,
             _over_time(markers, clip.is_loop, fps).astype(np.float32),
             _over_time(relative, clip.is_loop, fps),
+            _range_over_time(markers[:, 0, 2], clip.is_loop, fps),
             soles[..., 2].min(axis=2),
             _stance(clip, soles / mover.size, mover.size, fps),
         )
@@ -113,12 +116,22 @@ def _over_time(values: Array, is_loop: bool, fps: float) -> Array:
     return uniform_filter1d(values, round(MANNER_TIME * fps) | 1, axis=0, mode="wrap" if is_loop else "reflect")
 
 
+def _range_over_time(values: Array, is_loop: bool, fps: float) -> Array:
+    size, mode = round(2 * MANNER_TIME * fps) | 1, "wrap" if is_loop else "nearest"
+    return maximum_filter1d(values, size, mode=mode) - minimum_filter1d(values, size, mode=mode)
+
+
 def _stance(clip: Clip, soles: Array, size: float, fps: float) -> Array:
     """A foot stands while its stillest point is slow, and it is as low as it gets around that time."""
     count, feet, points, _ = soles.shape
     velocities = _velocities(soles.reshape(count, feet * points, 3), clip.steps / size, clip.turns, clip.is_loop, fps)
-    speeds = np.abs(flat(velocities)).reshape(count, feet, points).min(axis=2)
-    allowed = SLIP_SHARE * _on_frames(np.abs(clip.steps), clip.is_loop)[:, None] * fps / size
-    heights = soles[..., 2].min(axis=2)
-    lows = minimum_filter1d(heights, round(1.5 * fps) | 1, axis=0, mode="wrap" if clip.is_loop else "nearest")
-    return np.interp(speeds - allowed, PLANTED_SPEEDS, (1, 0)) * np.interp(heights - lows, PLANTED_LIFTS, (1, 0))
+    over_floor, heights = flat(velocities).reshape(count, feet, points), soles[..., 2].min(axis=2)
+    mode = "wrap" if clip.is_loop else "nearest"
+    lifts = heights - minimum_filter1d(heights, round(1.5 * fps) | 1, axis=0, mode=mode)
+    travel = _on_frames(clip.steps, clip.is_loop)[:, None] * fps / size
+    if clip.was_in_place:  # its feet keep no even pace, so all that is low and goes backward counts
+        dragged = ((over_floor * travel[..., None].conj()).real.min(axis=2)) / (np.abs(travel) ** 2 + rot.TINY)
+        lowness = lifts / np.minimum(lifts.max(axis=0) / 2 + rot.TINY, PLANTED_LIFTS[1])
+        return np.interp(dragged, DRAGGED, (1, 0)) * np.interp(lowness, (0.4, 0.8), (1, 0))
+    speeds = np.abs(over_floor).min(axis=2) - SLIP_SHARE * np.abs(travel)
+    return np.interp(speeds, PLANTED_SPEEDS, (1, 0)) * np.interp(lifts, PLANTED_LIFTS, (1, 0))

@@ -13,7 +13,8 @@ from .index import Index
 # In body sizes and seconds.
 STANDING = 0.08
 EASY_RATES = 0.8, 1.25  # at which a clip may be planned to play; the rest of the range is for catching up
-ODD_MANNER, ODD_BUSTLE, ODD_STOOP, USUAL_STOOP = 0.07, 0.2, 0.05, 0.1
+ODD_MANNER, ODD_BUSTLE, ODD_HEIGHT = 0.07, 0.2, 0.05
+USUAL_STOOP, USUAL_BOUNCE = 0.1, 0.25
 MIRROR_COST = 0.15
 PACE_BAND = 0.35
 STEADY, LEAST_STEADY = 0.2, 0.5  # how much a held speed may vary, and for how long it must be seen
@@ -100,11 +101,14 @@ def _oddness(frames: Frames, rows: Array) -> Array:
     speeds = np.hypot(*frames.future[:, :2].mean(axis=2).T)
     bands = np.round(pace_of(speeds) / PACE_BAND).astype(int)
     hips = frames.manner[:, 0, 2]
-    squares = (np.maximum(np.quantile(hips[rows], 0.75) - USUAL_STOOP - hips, 0) / ODD_STOOP) ** 2
+    excesses = np.quantile(hips[rows], 0.75) - USUAL_STOOP - hips, frames.bounce - USUAL_BOUNCE
+    squares = ((np.maximum(excesses, 0) / ODD_HEIGHT) ** 2).sum(axis=0)
     for band in np.unique(bands[rows]):
         usual, members = rows[bands[rows] == band], bands == band
         gaps = frames.manner[members] - np.median(frames.manner[usual], axis=0)
         calm = np.median(frames.bustle[usual]) if band else frames.bustle[usual].min()
         squares[members] += rot.dot(gaps, gaps).mean(axis=(1, 2)) / ODD_MANNER**2
         squares[members] += (np.maximum(frames.bustle[members] - calm, 0) / (ODD_BUSTLE * (1 + calm))) ** 2
-    return np.sqrt(squares)
+    for members in (bands == 0, bands > 0):  # a body that can only hop must not prefer to stand
+        squares[members] -= squares[rows[members[rows]]].min() if members[rows].any() else 0
+    return np.sqrt(np.maximum(squares, 0))
