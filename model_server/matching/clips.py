@@ -11,13 +11,16 @@ from ..motion.motion import Motion
 from .ground import FORWARD, Track, flat, spin
 from .mover import Mover
 from .poses import Packed, Poses
+from .tags import GAITS, has_any
 
 # In body sizes and seconds.
 PLACE_BLUR, HEADING_BLUR = 0.15, 0.25
 SAME_POSE = 0.02
+STANDING = 0.08  # a speed
+LEAST_WAY = 1.5  # that a clip which does not loop must cover, or it may be a fall or a lunge
 SHORT_CYCLE, STRAIGHT = 4.0, 0.15  # the last in radians a lap
 TREADING = 0.15  # the least speed of standing feet that means travel
-AGREEMENT = 0.4  # the share of their movement that must go one way
+AGREEMENT, BUSY = 0.4, 0.3  # the shares of their movement, and of their time, that must go one way
 IN_PLACE = 0.3  # the share of its feet's travel that a body in place may still drift
 LOW_SHARE = 0.15  # of a foot's rise, within which it counts as down
 
@@ -59,13 +62,21 @@ class Clip:
         track = Track(track.places + tread * np.arange(len(poses)) / fps, track.headings)
         if is_loop and lacks_end:
             poses, track = poses[[*range(len(poses)), 0]], _one_step_on(track)
-        steady = _steady(track, is_loop, fps)
+        steady = _steady(track, is_loop, fps, mover.size)
         poses = poses.placed_on(track).seen_from(steady)
         packed = Packed.of(_closed(poses) if is_loop else poses)
         return cls(take.name, take.tags, packed, steady.steps, steady.turns, is_loop, bool(tread))
 
     def __len__(self) -> int:
         return len(self.steps) + 1
+
+    def stays(self, size: float, fps: float) -> bool:
+        """Whether it is a loop on one spot."""
+        return self.is_loop and not self.travels(size, fps) and abs(self.turns.sum()) < STRAIGHT
+
+    def travels(self, size: float, fps: float) -> bool:
+        forward = -self.steps.imag / size
+        return bool(forward.mean() * fps > 2 * STANDING if self.is_loop else forward.clip(0).sum() > LEAST_WAY)
 
     def mirrored(self, partners: Array) -> "Clip":
         poses = Packed.of(self.poses[:].mirrored(partners))
@@ -86,27 +97,31 @@ class Clip:
 def _tread(take: Take, mover: Mover, track: Track, is_loop: bool, fps: float) -> complex:
     """The velocity that a cycle in place lacks: it travels as fast as its standing feet go backward. Else zero."""
     seconds = (len(track.places) - 1) / fps
-    tread = _under_feet(take.motion, mover, fps) if is_loop or seconds > SHORT_CYCLE or take.speed else 0j
+    forward, tread = FORWARD * spin(track.headings.mean()), 0j
+    if mover.feet and (is_loop or seconds > SHORT_CYCLE or take.speed):
+        tread = _under_feet(take.motion, mover, fps, forward if has_any(take.tags, GAITS) else 0j)
     if take.speed is not None:
-        tread = take.speed * (tread / abs(tread) if tread else FORWARD * spin(track.headings.mean()))
+        tread = take.speed * (tread / abs(tread) if tread else forward)
     return tread if abs(track.places[-1] - track.places[0]) < IN_PLACE * abs(tread) * seconds else 0j
 
 
-def _under_feet(motion: Motion, mover: Mover, fps: float) -> complex:
-    """The mean velocity of the lowest feet, reversed, if they agree on one."""
-    if not mover.feet:
-        return 0j
+def _under_feet(motion: Motion, mover: Mover, fps: float, guess: complex) -> complex:
+    """The mean velocity of the lowest feet, reversed, if they agree on one; else their speed toward the `guess`."""
     points = mover.soles_of(motion)
     heights = (points[1:, ..., 2] + points[:-1, ..., 2]) / 2
     lifts = heights - heights.min(axis=(0, 2), keepdims=True)
     rises = lifts.min(axis=2, keepdims=True).max(axis=0)
     velocities = -np.diff(flat(points), axis=0) * fps
     weights = np.exp(-lifts / (LOW_SHARE * rises + 1e-4 * mover.size))
-    mean = np.average(velocities, weights=weights)
-    if abs(mean) < max(TREADING * mover.size, AGREEMENT * np.average(np.abs(velocities), weights=weights)):
+    mean, speed = (np.average(values, weights=weights) for values in (velocities, np.abs(velocities)))
+    if speed < TREADING * mover.size:
         return 0j
+    # In a kick or a lunge only some of the feet go backward, and they stand for the rest of it.
+    busy = np.average((velocities * mean.conjugate()).real > 0.2 * abs(mean) ** 2, axis=(0, 2), weights=weights)
+    if abs(mean) < AGREEMENT * speed or np.quantile(busy, 0.25, method="lower") < BUSY:
+        return guess * speed
     # Keyed feet often skim the floor on their way forward.
-    return complex(np.average(velocities, weights=weights * ((velocities * mean.conjugate()).real > 0)))
+    return complex(np.average(velocities, weights=weights * ((velocities / mean).real > -0.1)))
 
 
 def _looping(poses: Poses, mover: Mover, asked: bool | None, fps: float) -> tuple[bool, bool]:
@@ -125,11 +140,12 @@ def _one_step_on(track: Track) -> Track:
     return Track.of_steps(steps, turns).anchored(0, track.places[0], track.headings[0])
 
 
-def _steady(track: Track, is_loop: bool, fps: float) -> Track:
+def _steady(track: Track, is_loop: bool, fps: float, size: float) -> Track:
     """Without the sway of each stride, which stays in the poses."""
     count = len(track.places)
     if is_loop and count < SHORT_CYCLE * fps and abs(track.headings[-1] - track.headings[0]) < STRAIGHT:
-        line = np.linspace(track.places[0], track.places[-1], count)
+        lap = track.places[-1] - track.places[0]
+        line = np.linspace(0, lap * (abs(lap) > STANDING * size * count / fps), count)
         return Track(line + (track.places - line)[1:].mean(), np.full(count, track.headings[1:].mean()))
     margin = int(4 * HEADING_BLUR * fps) + 1
     steps, turns = (continued(row, is_loop, margin, margin, fps) for row in (track.steps, track.turns))

@@ -14,12 +14,12 @@ from .pacing import Plan
 # In seconds, body sizes and radians.
 SEARCH_EVERY = 0.1
 LEAST_BETWEEN_CUTS = 0.3
-CUT_COST = 1.5  # that a cut must save
+CUT_COST = 2.5  # that a cut must save
 STUTTER = 0.6  # a cut may not go back within its clip by less than this
 CATCH_UP = 1.5
 RATES, RATE_TIME = (0.7, 1.35), 0.3
 NEAREST_AIM, MOST_STEERING, MOST_TURN = 0.8, 2.8, 1.2  # the last a stretch
-MOVING = 0.4
+MOVING = 0.4  # or half of a slower body's usual speed
 FRAMES_A_STEP = 200
 _TIMES = STRETCH * np.arange(STRETCHES + 1)
 
@@ -38,6 +38,7 @@ class Start:
     place: complex
     heading: float
     pose: Array | None = None  # its features, if it is given
+    stands: bool = False
     lot: float = 0.0  # from 0 to 1: which of the frames that suit about equally it begins with otherwise
 
 
@@ -67,6 +68,7 @@ class _Follower:
     def __init__(self, library: Library, plan: Plan, start: Start) -> None:
         self.library, self.plan, self.size, self.fps = library, plan, library.mover.size, library.fps
         self.place, self.heading, self.steered, self.progress, self.rate = start.place, start.heading, 0.0, 0.0, 1.0
+        self._moving = min(MOVING, *(one.usual_speed / 2 or MOVING for one in set(plan.repertoires)))
         self.cuts: list[Cut] = []
         self.searches: list[tuple[Array, float]] = []
         self._next_search = round(LEAST_BETWEEN_CUTS * self.fps)
@@ -76,7 +78,7 @@ class _Follower:
 
         repertoire, speeds = plan.repertoires[0], self._speeds(0)
         if start.pose is None:
-            rows = repertoire.openings(self._future(speeds), margin=0.3 if start.lot else 0.0)
+            rows = repertoire.openings(self._future(speeds * (not start.stands)), margin=0.3 if start.lot else 0.0)
             self.cursor = float(rows[int(start.lot * (len(rows) - 1))])
         else:
             self.cursor = float(repertoire.search(repertoire.query(start.pose, self._future(speeds)))[0])
@@ -127,13 +129,13 @@ class _Follower:
         behind = np.r_[self.place, route.at(ends[1:] - self.size / 2)]
         future, heading = np.zeros((3, STRETCHES)), self.heading
         for stretch, aim in enumerate(heading_along(route.at(ends + self.size / 2) - behind).tolist()):
-            turn = np.clip(wrapped(aim - heading), -MOST_TURN, MOST_TURN) * min(speeds[stretch] / MOVING, 1)
+            turn = np.clip(wrapped(aim - heading), -MOST_TURN, MOST_TURN) * min(speeds[stretch] / self._moving, 1)
             future[:, stretch], heading = (speeds[stretch], 0, turn), heading + turn
         return future
 
     def _wanted_rate(self, speeds: Array) -> float:
         own = float(self.library.frames.future[int(self.cursor), 0, :2].mean())
-        if own < MOVING / 2:
+        if own < self._moving / 2:
             return 1.0
         return float(np.clip(speeds[:2].mean() / own, *RATES))
 
@@ -143,5 +145,5 @@ class _Follower:
         reach = max(abs(ahead), NEAREST_AIM * self.size)
         to_route = (self.plan.route.at(self.progress + reach) - self.place) * spin(-self.heading)
         speed = abs(ahead) / LOOK_AHEAD * self.rate
-        error = float(np.angle(to_route * ahead.conjugate())) * min(speed / (MOVING * self.size), 1)
+        error = float(np.angle(to_route * ahead.conjugate())) * min(speed / (self._moving * self.size), 1)
         return float(np.clip(2 * error * speed / reach, -MOST_STEERING, MOST_STEERING)) / self.fps

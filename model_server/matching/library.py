@@ -9,13 +9,13 @@ import numpy as np
 from ..arrays import Array
 from ..errors import PoiseError
 from ..steps import Steps
-from .clips import Clip, Take
+from .clips import STANDING, Clip, Take
 from .features import Frames
 from .index import principal_axes
 from .mover import Mover
 from .poses import Poses
-from .repertoire import STANDING, Repertoire
-from .tags import Choice
+from .repertoire import Repertoire
+from .tags import FEATS, IDLES, Choice, has_any
 
 POSE_AXES = 16
 FEWEST_FRAMES = 6  # of a clip that does not loop
@@ -80,18 +80,32 @@ class Library:
         return self._repertoires[choice]
 
     def _choose(self, choice: Choice) -> Repertoire:
-        real = self._entries & (self.clip_of < len(self.clips) - 1)
-        chosen = real & self._for_rows([choice.takes(clip.tags) for clip in self.clips])
-        if not chosen.any():
+        own, size = self.clips[:-1], self.mover.size
+        taken = np.array([choice.takes(clip.tags) for clip in own])
+        if not taken.any():
             raise PoiseError(f'No action of the library fits the tags "{choice}". Give fewer, or add such an action.')
+        kinds = np.array([(clip.is_mirrored, clip.is_loop, clip.travels(size, self.fps)) for clip in self.clips])
+        real = self._entries & self._for_rows([*self._usable(choice, taken, kinds[:-1, 2]), False])
+        chosen = real & self._for_rows([*taken, False])
         still = np.hypot(*self.frames.future[:, :2].swapaxes(0, 1)).max(axis=1) < STANDING
         idles = chosen & still
         if not idles.any():
             idles = real & still & ~self._for_rows([choice.forbids(clip.tags) for clip in self.clips])
         has_idle = bool(idles.any())
-        chosen |= idles if has_idle else self._entries & ~real
-        mirrored = self._for_rows([clip.is_mirrored for clip in self.clips])
-        return Repertoire.of(self.frames, np.flatnonzero(chosen), mirrored, has_idle, self.fps)
+        chosen |= idles if has_idle else self._entries & (self.clip_of == len(own))
+        return Repertoire.of(self.frames, np.flatnonzero(chosen), self._for_rows(kinds), has_idle, self.fps)
+
+    def _usable(self, choice: Choice, taken: Array, travels: Array) -> Array:
+        """Names keep a whole file's actions in order: no bite is a stop, and no leap a run, unless tags ask for it."""
+        own = self.clips[:-1]
+        usable = np.array([not one.tags & FEATS or choice.asks_for(one.tags & FEATS) for one in own])
+        if not (usable & taken & travels).any():  # a frog may have nothing but its jump
+            usable |= travels
+        stays = np.array([one.stays(self.mover.size, self.fps) for one in own])
+        idles = np.array([has_any(one.tags, IDLES) and not choice.forbids(one.tags) for one in own])
+        if (usable & stays & idles).any():
+            usable &= ~stays | idles | [choice.asks_for(one.tags) for one in own]
+        return usable
 
     @cached_property
     def _entries(self) -> Array:
@@ -100,7 +114,7 @@ class Library:
         return np.arange(self.starts[-1]) < self._for_rows(self.starts[1:] - margins)
 
     def _for_rows(self, by_clip: Sequence[object] | Array) -> Array:
-        return np.repeat(np.array(by_clip), np.diff(self.starts))
+        return np.repeat(np.array(by_clip), np.diff(self.starts), axis=0)
 
     def _around(self, cursors: Array) -> tuple[Array, Array, Array]:
         rows = cursors.astype(int)
@@ -137,15 +151,14 @@ class Collector:
         too_short = f"too short to match, with under {FEWEST_FRAMES} frames and no loop: {_listed(self._short)}."
         if not clips:
             raise PoiseError(f"The library's actions are {too_short} Add a walk." if self._short else EMPTY)
-        if max(part.future[:, 0].max() for part in parts) < 2 * STANDING:
+        if not (travelling := [clip for clip in clips if clip.travels(self._mover.size, self._fps)]):
             names = _listed(list(dict.fromkeys(f'"{clip.name}"' for clip in clips)))
             raise PoiseError(
                 f"Nothing in the library travels forward: {names}. Add a walk or a run, or give a cycle in place its "
                 "speed if it has no feet on the floor to tell that by."
             )
-        speeds = [float(part.future[:, 0].mean()) for part in parts]
-        slowest = min(range(len(clips)), key=lambda at: (speeds[at] < STANDING, speeds[at]))
-        self._append(clips[slowest].standing(self._mover, self._fps))
+        slowest = min(travelling, key=lambda clip: (bool(clip.tags & FEATS), np.abs(clip.steps).mean()))
+        self._append(slowest.standing(self._mover, self._fps))
         frames = Frames.joined(parts)
         axes = principal_axes(frames.pose)[:, :POSE_AXES].astype(np.float32)
         notes = (f"Left out as {too_short}",) if self._short else ()

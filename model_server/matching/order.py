@@ -51,7 +51,7 @@ def planned(library: Library, order: Order) -> tuple[pacing.Plan, Start]:
     mover, fps, size = library.mover, library.fps, library.mover.size
     repertoires, speeds = _repertoires(library, order), np.array(_by_frame(order.speeds, None, order), dtype=float)
     timing, lot = _timing(order, repertoires[0], repertoires[-1])
-    start = Start(*order.stand, lot=lot)
+    start = Start(*order.stand, None, timing.starts_standing, lot)
     if order.lead_in:
         own = mover.track_of(order.lead_in.motion)
         joints = Poses.of(order.lead_in.motion, None, own).motion(mover.skeleton, fps).positions
@@ -68,7 +68,7 @@ def planned(library: Library, order: Order) -> tuple[pacing.Plan, Start]:
         timing = replace(timing, ends_standing=abs(own.steps[0]) * fps < SETS_OFF * size)
     route = Route.through(way, size)
     if not order.lead_in:
-        start = Start(route.at(0), heading_along(route.at(size / 4) - route.at(0)), lot=lot)
+        start = replace(start, place=route.at(0), heading=heading_along(route.at(size / 4) - route.at(0)))
     return pacing.along_path(route, repertoires, speeds, timing, size, fps), start
 
 

@@ -16,6 +16,7 @@ SETTING_OFF, SETTLING = 0.6, 1.3
 EASING, EASING_A_SPEED = 0.22, 0.04  # the blur of a change of speed, and more for each body size a second
 HURRY, HURRY_TIME = 1.25, 3.0  # how much faster than planned a late character may go
 SAME_SPEED = 0.1
+CREEPING, SPURT = 0.75, 1.5  # a share of the slowest gait's speed; body sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,13 +85,13 @@ def after_target(
     late = np.maximum(np.arange(len(trail)) - timing.delay * fps / 2, 0)
     trail = smoothed(np.interp(late, np.arange(len(trail)), trail), 0.1 * fps)
     own = maximum_filter1d(np.abs(np.gradient(trail)) * fps, round(HURRY_TIME * fps) | 1)
-    usual, top = size * np.array([(one.usual_speed, one.top_speed) for one in repertoires]).T
+    least, usual, top = size * np.array([(one.least_speed, one.usual_speed, one.top_speed) for one in repertoires]).T
     limits = np.minimum(np.where(np.isnan(speeds), np.maximum(HURRY * own, usual), speeds) * timing.haste, top)
-    places = [start[0]]
-    for target, limit in zip(trail[1:].tolist(), (limits[1:] / fps).tolist(), strict=True):
-        gap = target - places[-1]
-        places.append(places[-1] + gap / (abs(gap) or 1) * min(max(abs(gap) - distance, 0), limit))
-    way = np.array(places)
+    limits = np.where(limits > 0, np.maximum(limits, least), 0)
+    # A target that creeps is followed in spurts, but for the last of its way.
+    remaining = np.r_[np.abs(np.diff(trail))[::-1].cumsum()[::-1], 0]
+    creeps = (own < CREEPING * least) & (remaining > 0.05 * size) & (np.arange(len(trail))[::-1] > HURRY_TIME * fps)
+    way = _chase(start[0], trail, distance, limits / fps, np.where(creeps, SPURT * size, 0))
     distances = np.r_[0, np.cumsum(np.abs(np.diff(way)))]
     notes = []
     if (behind := abs(trail[-1] - way[-1]) - distance) > size:
@@ -98,6 +99,18 @@ def after_target(
     stops = bool(distances[-1] - distances[max(len(way) - round(SETTLING * fps), 0)] < 0.05 * size)
     route = Route.through(way, size, FORWARD * spin(start[1]))
     return Plan(route, smoothed(distances, EASING * fps), repertoires, HURRY * limits, stops, tuple(notes))
+
+
+def _chase(place: complex, trail: Array, distance: float, strides: Array, slack: Array) -> Array:
+    """Once it has caught up, it waits until the gap has grown by `slack` (frames,)."""
+    places, waits = [place], False
+    for target, stride, allowed in zip(*(row[1:].tolist() for row in (trail, strides, slack)), strict=True):
+        gap = target - places[-1]
+        excess = max(abs(gap) - distance, 0)
+        waits = waits and excess < allowed
+        places.append(places[-1] + gap / (abs(gap) or 1) * (0 if waits else min(excess, stride)))
+        waits = waits or excess <= stride
+    return np.array(places)
 
 
 def _lead(timing: Timing) -> float:

@@ -4,21 +4,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import binary_opening
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from .clips import STANDING
 from .features import Frames, pace_of, path_features
 from .index import Index
 
 # In body sizes and seconds.
-STANDING = 0.08
 EASY_RATES = 0.8, 1.25  # at which a clip may be planned to play; the rest of the range is for catching up
 ODD_MANNER, ODD_BUSTLE, ODD_HEIGHT = 0.07, 0.2, 0.05
 USUAL_STOOP, USUAL_BOUNCE = 0.1, 0.25
 MIRROR_COST = 0.15
 PACE_BAND = 0.35
-STEADY, LEAST_STEADY = 0.2, 0.5  # how much a held speed may vary, and for how long it must be seen
-PLAIN = 2.5  # the most oddness of a frame that shows what the library usually does
+STEADY, LEAST_STEADY = 0.2, 0.8  # how much a held speed may vary in a second, and how long it must go on so
+OFTEN = 4.0  # for how long in all a large library must show a speed
+PLAIN = 3.5  # the most oddness of a frame that shows what the library usually does
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +33,13 @@ class Repertoire:
     has_idle: bool
 
     @classmethod
-    def of(cls, frames: Frames, rows: Array, mirrored: Array, has_idle: bool, fps: float) -> "Repertoire":
+    def of(cls, frames: Frames, rows: Array, kinds: Array, has_idle: bool, fps: float) -> "Repertoire":
+        """`kinds` (all rows, 3) tell whether each one's clip is a mirror image, loops, and travels."""
+        mirrored, looping, travelling = kinds.T
         oddness = _oddness(frames, rows)
-        forward = frames.future[rows, 0]
-        speeds = forward.mean(axis=1)
-        moves = speeds > 2 * STANDING
-        steady = moves & (np.ptp(forward, axis=1) < STEADY * speeds) & (oddness[rows] < PLAIN)
-        seen = np.sort(speeds[steady] if steady.sum() > 2 else speeds[moves]).astype(float)
-        nearby = seen.searchsorted(1.1 * seen) - seen.searchsorted(seen / 1.1)
-        # A cycle is short, and is all that there is at its speed. In long takes a speed must be seen for a while.
-        held = seen[nearby >= min(LEAST_STEADY * fps, nearby.max(initial=0) / 10)]
-        usual = float(np.quantile(held, 0.3, method="lower")) if len(held) else 0.0
-        return cls(frames, rows, np.sqrt(oddness**2 + MIRROR_COST * mirrored), np.unique(held), usual, has_idle)
+        speeds = _held_speeds(frames, rows[travelling[rows]], oddness, looping, fps)
+        usual = float(np.quantile(speeds, 0.3, method="lower")) if len(speeds) else 0.0
+        return cls(frames, rows, np.sqrt(oddness**2 + MIRROR_COST * mirrored), np.unique(speeds), usual, has_idle)
 
     @cached_property
     def points(self) -> Array:
@@ -56,6 +53,10 @@ class Repertoire:
     @property
     def top_speed(self) -> float:
         return EASY_RATES[1] * float(self.speeds.max(initial=0))
+
+    @property
+    def least_speed(self) -> float:
+        return EASY_RATES[0] * float(self.speeds[0]) if len(self.speeds) else 0.0
 
     def feasible(self, wanted: Array) -> Array:
         """The nearest speeds that some clip holds, played a little faster or slower."""
@@ -91,6 +92,19 @@ class Repertoire:
     def _points(self, rows: Array | int) -> Array:
         parts = self.frames.pose[rows], path_features(self.frames.future[rows]), self.oddness[rows, None]
         return np.concatenate(parts, axis=-1)
+
+
+def _held_speeds(frames: Frames, rows: Array, oddness: Array, looping: Array, fps: float) -> Array:
+    """Of the frames that go on steadily. A speed that is only passed through on the way to a stop would stutter."""
+    forward = frames.future[:, 0]
+    speeds = forward.mean(axis=1)
+    moves = np.isin(np.arange(len(speeds)), rows) & (speeds > 2 * STANDING)
+    steady = moves & (np.ptp(forward, axis=1) < STEADY * speeds) & (oddness < PLAIN)
+    lasting = binary_opening(steady, np.ones(max(round(LEAST_STEADY * fps), 1))) & ~looping
+    seen = np.sort(speeds[lasting])
+    alike = seen.searchsorted(1.1 * speeds) - seen.searchsorted(speeds / 1.1)
+    held = (lasting & (alike >= min(OFTEN * fps, len(seen) / 50))) | (steady & looping)
+    return speeds[next((one for one in (held, steady) if one.any()), moves)].astype(float)
 
 
 def _oddness(frames: Frames, rows: Array) -> Array:

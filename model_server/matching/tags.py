@@ -6,6 +6,16 @@ from dataclasses import dataclass
 
 _WORD = re.compile(r"[^\W\d_]+")
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+# Actions with these words are no way of getting about, and are used only on request.
+FEATS = frozenset(
+    ("attack", "bark", "bite", "dance", "dead", "death", "die", "eating", "fall", "hit", "howl", "jump", "pose", "sit")
+)
+GAITS = ("walk", "run", "jog", "trot", "canter", "gallop", "sprint", "crawl", "sneak")
+IDLES = ("idle", "stand")
+
+
+def has_any(tags: frozenset[str], words: Iterable[str]) -> bool:
+    return any(_has(tags, [word]) for word in words)
 
 
 def words_of(*texts: str) -> frozenset[str]:
@@ -35,6 +45,9 @@ class Choice:
 
     def forbids(self, tags: frozenset[str]) -> bool:
         return any(_has(tags, term) for term in self.unwanted)
+
+    def asks_for(self, tags: frozenset[str]) -> bool:
+        return has_any(tags, frozenset().union(*self.wanted))
 
     def takes(self, tags: frozenset[str]) -> bool:
         return not self.forbids(tags) and (not self.wanted or any(_has(tags, term) for term in self.wanted))
