@@ -58,7 +58,7 @@ def find_limbs(frame: Frame, backbone: list[int]) -> dict[str, int]:
         for child in tree.children[bone]
         if child not in (*trunk, *tail, *frame.loose) and not tree.carries[child, trunk].any()
         for branch in _branches(frame, [child])
-        if not says(tree, branch.bones[0], "trim") and not branch.says("trim")
+        if not says(tree, branch.bones[0], "trim")
         if bone != head or branch.says("tentacle") or branch.length > 0.3 * tree.size
     ]
     branches = _with_loose_paws(frame, branches)
@@ -102,12 +102,12 @@ def _tail(frame: Frame, trunk: list[int], head: int | None) -> list[int]:
 def _branches(frame: Frame, stem: list[int]) -> Iterator[Branch]:
     """Several limbs may share a short stem. Toes and feathers fork far out, or are short."""
     tree, bone = frame.tree, stem[-1]
-    children = sorted(tree.children[bone], key=lambda child: -frame.reach[child])
+    children = sorted(frame.kin(bone), key=lambda child: -frame.reach[child])
     rivals = [child for child in children if frame.reach[child] > 0.6 * frame.reach[children[0]]]
     way = sum(tree.distance(*pair) for pair in zip(stem, stem[1:], strict=False))
     if not children or way > 0.25 * frame.reach[bone]:
         yield Branch(frame, stem[:-1] + frame.line(bone))
-    elif len(rivals) > 1 and not any(says(tree, child, "trim") for child in rivals):
+    elif len(rivals) > 1:
         for child in rivals:
             yield from _branches(frame, [child])
     else:
@@ -208,7 +208,7 @@ def _ranks(leg: Branch) -> dict[int, int]:
         paw = next(at for at in range(top + 2, paw + 1) if along[paw] - along[at] <= longest)
     ranks = ({naming.GIRDLE: top - 1} if top else {}) | dict(enumerate(range(top, paw), 1))
     if paw < len(bones):
-        has_toe = len(leg.frame.tree.children[bones[paw]]) == 1
+        has_toe = len(leg.frame.tree.children[bones[paw]]) == 1 and paw + 1 < len(bones)
         ranks |= {naming.PAW: paw} | ({naming.TOE: paw + 1} if has_toe else {})
     return ranks
 

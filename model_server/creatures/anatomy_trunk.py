@@ -99,10 +99,14 @@ class Frame:
             and (self.reach[child] > SMALLEST_PART * self.tree.size or self.tree.carries[child].sum() > 2)
         ]
 
+    def kin(self, bone: int) -> list[int]:
+        """Its children, but for those named as feathers, ears and the like."""
+        return [child for child in self.tree.children[bone] if not says(self.tree, child, "trim")]
+
     def line(self, bone: int) -> list[int]:
         """The longest way down from a bone."""
         found = [bone]
-        while children := self.tree.children[found[-1]]:
+        while children := self.kin(found[-1]):
             found.append(max(children, key=lambda child: self.tree.distance(found[-1], child) + self.reach[child]))
         return found
 

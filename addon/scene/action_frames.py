@@ -1,0 +1,38 @@
+"""An action's frames on an armature that does not play it. Neither of them changes."""
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model_server.arrays import Array
+from .channels import rest_values
+from .layout import Layout
+from .reader import Snapshot, _from_curves, read_pose, record
+from .source_actions import fitting_slot
+from .stage import staged
+from .table import table_of
+
+
+def action_curves(action: Any, armature: Any) -> list[Any]:
+    """Those of the slot that fits the armature."""
+    slot = fitting_slot(action, armature)
+    bags = (strip.channelbag(slot) for layer in action.layers for strip in layer.strips if slot)
+    return [curve for bag in bags if bag for curve in bag.fcurves]
+
+
+def poses_of(armature: bpy.types.Object, layout: Layout, action: Any, frames: Array) -> Snapshot:
+    """Bones that the action leaves alone are at rest, and the object stays where it is."""
+    now = read_pose(armature, layout)
+    values = now.values.copy()
+    values[0, :-1] = rest_values(layout.modes[:-1])
+    if layout.is_plain:
+        return _from_curves(replace(now, values=values), action_curves(action, armature), layout, frames)
+    with staged(armature) as stage:
+        data = stage.stand_in.animation_data_create()
+        data.use_tweak_mode = data.use_nla = False
+        data.action, data.action_blend_type, data.action_influence = action, "REPLACE", 1.0
+        data.action_slot = fitting_slot(action, armature)
+        table_of(layout).show(stage.stand_in, values[0])
+        return replace(record(stage.play(frames), layout, frames), world=np.repeat(now.world, len(frames), axis=0))
