@@ -7,7 +7,7 @@ import bpy
 
 from ...model_server.errors import PoiseError
 from ..scene import hands, world
-from ..scene.pose_request import read_request
+from ..scene.pose_request import names_in, read_request
 from ..scene.posing import mirror_armature, pose_armature
 from ..scene.stance import Stance
 from .arguments import frame_range, number, require_posable
@@ -31,14 +31,15 @@ def auto_pose(
 ) -> None:
     """Pose the whole body so that joints reach `targets`, as in `{"hand.L": (x, y, z)}`, or come as near as they can.
 
-    Targets are named by role, by bone, or as in "index.tip.L". A place may also be an object or a pose bone.
+    Targets are named by role, by bone, or as in "index.tip.L". On a creature, any bone will do. A place may
+    also be an object or a pose bone.
     `rotations` are the bones' orientations in the world. `look_at` gives places for "head", "chest" or "hips" to
     face. `pins` fixes joints, where they end up, to objects or pose bones; later calls keep them there until they
     are pinned to None. `balance` brings the weight over the feet. The pose as it stands is kept as far as all
     this allows, unless `keep_pose` is off. `key` also keys the result on the current frame.
     """
     require_posable(armature)
-    stance = Stance.of(armature, floor)
+    stance = Stance.of(armature, floor, bones=names_in(targets, rotations, pins))
     request = read_request(stance, targets, rotations, look_at, pins, bool(balance))
     pose_armature(stance, request, key=key, keep_pose=keep_pose)
 

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
-from .channels import rest_values
+from .channels import SCALE, rest_values
 from .layout import Layout
 from .reader import Snapshot, _from_curves, read_pose, record
 from .source_actions import fitting_slot
@@ -26,7 +26,7 @@ def poses_of(armature: bpy.types.Object, layout: Layout, action: Any, frames: Ar
     """Bones that the action leaves alone are at rest, and the object stays where it is."""
     now = read_pose(armature, layout)
     values = now.values.copy()
-    values[0, :-1] = rest_values(layout.modes[:-1])
+    values[0, :-1, : SCALE.start] = rest_values(layout.modes)[:-1, : SCALE.start]  # a bone may size the character
     if layout.is_plain:
         return _from_curves(replace(now, values=values), action_curves(action, armature), layout, frames)
     with staged(armature) as stage:

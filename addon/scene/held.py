@@ -97,6 +97,10 @@ def erase(armature: bpy.types.Object) -> None:
         owner.pop(name, None)
 
 
+def roles_ever_held(armature: bpy.types.Object) -> set[str]:
+    return {handle.role for entry in _entries(armature) for handle in entry.held.handles}
+
+
 def stored_text(armature: bpy.types.Object) -> str:
     """Empty if nothing was ever held."""
     owner, name = _place(armature)

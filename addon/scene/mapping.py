@@ -1,18 +1,18 @@
 """An armature's mapping from roles to bones: found, cached, corrected and stored."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.creatures import anatomy_roles
-from ...model_server.creatures.anatomy import discover, is_evident, may_be_creature
+from ...model_server.creatures.anatomy import CreatureMap, discover, is_evident, may_be_creature
+from ...model_server.creatures.anatomy_edits import with_limb
 from ...model_server.errors import PoiseError
 from ...model_server.rigs import roles
 from ...model_server.rigs.automap import automap
@@ -29,8 +29,10 @@ from ...model_server.rigs.mapping_file import (
 from ...model_server.text_files import read_text
 from .reader import column
 from .requirements import why_gone
+from .rig_records import RigRecord, is_linked
 
 PROPERTY, SHELF = "poise_mapping", "poise_linked_mappings"
+_RECORD = RigRecord(PROPERTY, SHELF)
 HUMANOID, CREATURE = KINDS = ("humanoid", "creature")
 
 
@@ -60,7 +62,7 @@ def remember(armature: bpy.types.Object, present: StoredMap | None = None) -> No
     A linked rig's mapping stays its library's until the user corrects it here.
     """
     text = (present or current(armature)).text
-    if text != armature.data.get(PROPERTY) and not _is_linked(armature):
+    if text != armature.data.get(PROPERTY) and not is_linked(armature):
         armature.data[PROPERTY] = text
 
 
@@ -96,7 +98,7 @@ def _kind(stored: StoredMap) -> str:
 
 def current(armature: bpy.types.Object) -> StoredMap:
     """The mapping with its doubts and the user's choices, usable or not. Treat it as read-only."""
-    return _resolve(_bones(armature), _stored_text(armature), _source(armature))
+    return _resolve(_bones(armature), _RECORD.read(armature), _source(armature))
 
 
 def choose(armature: bpy.types.Object, choices: Mapping[str, str]) -> None:
@@ -105,6 +107,19 @@ def choose(armature: bpy.types.Object, choices: Mapping[str, str]) -> None:
     kept = {role: name for role, name in present.chosen.items() if not name or name not in choices.values()}
     chosen = kept | _checked(armature, present, choices)
     _store(armature, _mapped(_bones(armature), chosen, _kind(present), present.is_kind_chosen))
+
+
+def choose_limb(armature: bpy.types.Object, names: Sequence[str], kind: str | None) -> None:
+    """Make these bones one limb of a creature, or none. All of its limbs then count as the user's choices."""
+    present, bones = current(armature), _bones(armature)
+    if not isinstance(present.rig_map, CreatureMap):
+        raise PoiseError(f'"{armature.name}" is taken for a humanoid. Choose Creature in the Rig panel first.')
+    limbs = with_limb(present.rig_map, read_bones(bones.data), names, kind)
+    others = {role: name for role, name in present.chosen.items() if not anatomy_roles.place_of(role)}
+    chosen = {role: name for role, name in others.items() if name not in names} | limbs
+    found = _mapped(bones, chosen, CREATURE).rig_map.bones
+    unwanted = {role: "" for role in found if anatomy_roles.place_of(role) and role not in limbs}
+    _store(armature, _mapped(bones, unwanted | chosen, CREATURE, present.is_kind_chosen))
 
 
 def save_preset(armature: bpy.types.Object, path: Path) -> None:
@@ -220,34 +235,5 @@ def _checked(armature: bpy.types.Object, present: StoredMap, choices: Mapping[st
     return dict(choices)
 
 
-def _is_linked(armature: bpy.types.Object) -> bool:
-    return bool(armature.data.library or armature.data.override_library)
-
-
-def _shelf_key(armature: bpy.types.Object) -> str:
-    """Property names are short, and names of linked data may not be."""
-    return hashlib.sha256(armature.data.name_full.encode(errors="replace")).hexdigest()[:32]
-
-
-def _shelves(armature: bpy.types.Object) -> list[Any]:
-    """Blender drops properties that are added to linked or overridden data, so a scene keeps those mappings."""
-    key = _shelf_key(armature)
-    return [scene[SHELF] for scene in bpy.data.scenes if not scene.library and key in scene.get(SHELF, ())]
-
-
-def _stored_text(armature: bpy.types.Object) -> str:
-    if _is_linked(armature) and (shelves := _shelves(armature)):
-        return str(shelves[0][_shelf_key(armature)])
-    return str(armature.data.get(PROPERTY, ""))
-
-
 def _store(armature: bpy.types.Object, stored: StoredMap) -> None:
-    text = write_stored(stored)
-    if not _is_linked(armature):
-        armature.data[PROPERTY] = text
-        return
-    scene: Any = bpy.context.scene
-    if SHELF not in scene:
-        scene[SHELF] = {}
-    for shelf in (scene[SHELF], *_shelves(armature)):
-        shelf[_shelf_key(armature)] = text
+    _RECORD.write(armature, write_stored(stored))

@@ -47,6 +47,11 @@ def read_request(stance: Stance, targets: Any, rotations: Any, look_at: Any, pin
     return Request(goals, tips, pinned)
 
 
+def names_in(*arguments: Any) -> list[str]:
+    """The joints and bones that arguments name, before those are checked."""
+    return [name for values in arguments if isinstance(values, Mapping) for name in values if isinstance(name, str)]
+
+
 def _items(argument: str, values: Any) -> Iterator[tuple[str, Any]]:
     if values is not None and not isinstance(values, Mapping):
         raise PoiseError(f'{argument} is {values!r}. Give at least one target by its joint, as in {{"hand.L": ...}}.')
@@ -83,7 +88,7 @@ def _from_t_pose(stance: Stance, name: str, wanted: Array) -> Array:
     """The joint's rotation at which the named bone, or else the role's own, has the orientation `wanted`."""
     build, bones = stance.rig.build, stance.rig.armature.pose.bones
     role = stance.rig.role_of(name)
-    own = build.layout.bones[build.joints.bones[stance.rig.body.skeleton.index[role]]].name
+    own = build.layout.bones[build.joints.bones[stance.rig.anatomy.skeleton.index[role]]].name
     present = _nearest_rotation(anchors.matrix_of(bones[name if build.bone_roles.get(name) == role else own]))
     return wanted @ rot.inverse(present) @ stance.place(role)[1]
 

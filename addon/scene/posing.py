@@ -10,7 +10,7 @@ from ...model_server.motion.motion import Motion
 from ...model_server.posing.mirror import mirror_pose
 from ...model_server.rigs import roles
 from . import anchors
-from .handles import AIM, POINT, TIP, TURN, Handle
+from .handles import AIM, POINT, TIP, TURN, Handle, is_paw
 from .hands import pose_to_tips
 from .held import Held
 from .pose_request import Request
@@ -55,7 +55,7 @@ def with_pin(stance: Stance, pose: Motion, held: Held, handle: Handle, anchor: A
     point, rotation = stance.place(handle.role, pose)
     if handle.kind == AIM:
         point = anchors.matrix_of(anchor)[:3, 3] if sight is None else sight
-    elif handle.role.startswith(("hand", "foot")):
+    elif handle.role.startswith(("hand", "foot")) or is_paw(handle.role):
         held = held.holding([Handle(TURN, handle.role)])
     return held.pinning(handle, anchors.pin_to(anchor, stance.rig.armature, point, rotation))
 
@@ -74,7 +74,7 @@ def handles_of_bones(stance: Stance, names: Iterable[str]) -> set[Handle]:
 def mirror_armature(armature: bpy.types.Object, side: str | None, *, key: bool) -> None:
     """The held set is mirrored too. Joints that move lose their pins."""
     held, stance = Stance.of(armature).held, Stance.of(armature, fingers=True)
-    stance.apply(stance.channels_for(mirror_pose(stance.rig.body, stance.sample.motion, side=side)), key=key)
+    stance.apply(stance.channels_for(mirror_pose(stance.rig.anatomy, stance.sample.motion, side=side)), key=key)
     if held != Held():
         changed = {handle for handle in held.handles if side is None or roles.mirrored(handle.role)[-2:] == f".{side}"}
         sources = held.handles if side is None else held.handles - changed

@@ -77,9 +77,12 @@ class Rig:
 
     def with_bones(self, names: Iterable[str]) -> "Rig":
         """A creature, with those of these bones or `bone:` roles that have no role taken in as further joints."""
+        if self.creature is None:
+            return self
         bones = {name.removeprefix(anatomy_roles.EXTRA) for name in names if name not in self.anatomy.skeleton.index}
-        bones -= {*self.build.bone_roles, *anatomy_roles.ALIASES, *self.mapping.rig_map.bones.values()}
-        extras = tuple(sorted(name for name in bones if name in self.armature.data.bones))
+        bones -= {*self.build.bone_roles, *self.mapping.rig_map.bones.values()}
+        # A bone that carries the body, or is part of its machinery, is no joint of its own.
+        extras = tuple(sorted(name for name in bones - self.build.layout.index.keys() if name in self.armature.data.bones))
         return Rig(self.armature, build_of(self.armature, fingers=False, extras=extras)) if extras else self
 
     @property

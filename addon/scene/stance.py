@@ -1,12 +1,14 @@
 """A character as it stands, what is held on it, and the steps from there to a new pose."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import bpy
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.posing import pose_creature
 from ...model_server.errors import PoiseError
 from ...model_server.motion.contacts import find_floor
 from ...model_server.motion.motion import Motion
@@ -17,7 +19,8 @@ from . import anchors, world
 from .bulk import bulk_of
 from .channels import Channels
 from .handles import AIM, POINT, TURN, Handle
-from .held import Held, held_at, store, stored_text
+from .held import Held, held_at, roles_ever_held, store, stored_text
+from .learned import own_prior
 from .mapping import remember
 from .pose_keys import is_keyed, key_whole_pose
 from .requirements import why_read_only
@@ -54,16 +57,23 @@ class Stance:
     chosen_floor: world.Floor
 
     @classmethod
-    def of(cls, armature: bpy.types.Object, floor: object = None, *, fingers: bool = False) -> "Stance":
-        """Held sets go by the body's pose alone, so a stance with `fingers` cannot tell or store them."""
+    def of(
+        cls, armature: bpy.types.Object, floor: object = None, *, fingers: bool = False, bones: Iterable[str] = ()
+    ) -> "Stance":
+        """Held sets go by the body's pose alone, so a stance with `fingers` cannot tell or store them.
+
+        A creature takes in `bones` that have no role, and those that were ever held.
+        """
         rig = Rig.of(armature, fingers=fingers)
+        if rig.creature:
+            rig = rig.with_bones([*bones, *roles_ever_held(armature)])
         return cls(rig, rig.read(None), world.choose_floor(floor))
 
     @cached_property
     def floor(self) -> float:
         sample = self.sample
         if self.chosen_floor is None:  # one pose cannot tell a raised floor from a jump
-            return min(sample.floor, find_floor(self.rig.body, sample.motion, sample.floor))
+            return min(sample.floor, find_floor(self.rig.anatomy, sample.motion, sample.floor))
         return world.floor_height(self.chosen_floor, sample.motion.root[0])
 
     @cached_property
@@ -80,11 +90,11 @@ class Stance:
         return float(self.sample.snapshot.frames[0])
 
     def has(self, role: str) -> bool:
-        return role in self.rig.body.skeleton.index
+        return role in self.rig.anatomy.skeleton.index
 
     def place(self, role: str, pose: Motion | None = None) -> tuple[Array, Array]:
         """A joint's world position and rotation, now or in another pose."""
-        pose, joint = self.sample.motion if pose is None else pose, self.rig.body.skeleton.index[role]
+        pose, joint = self.sample.motion if pose is None else pose, self.rig.anatomy.skeleton.index[role]
         return pose.positions[0, joint], pose.rotations[0, joint]
 
     def pinned(self, held: Held) -> Goals:
@@ -103,7 +113,7 @@ class Stance:
         points, turns, aims = (
             {role: self.place(role) for role in held.roles(kind) if self.has(role)} for kind in (POINT, TURN, AIM)
         )
-        ahead = HORIZON * self.rig.body.leg_length * FORWARD
+        ahead = HORIZON * self.rig.anatomy.leg_length * FORWARD
         staying = Goals(
             {role: point for role, (point, _) in points.items()},
             {role: rotation for role, (_, rotation) in turns.items()},
@@ -116,17 +126,12 @@ class Stance:
         """Without any goal, the hips stay."""
         is_empty = not (goals.points or goals.rotations or goals.look_at)
         points: Mapping[str, Array] = {"hips": self.place("hips")[0]} if is_empty else goals.points
-        return solve_pose(
-            self.rig.body,
-            self.sample.motion,
-            points,
-            floor=self.floor,
-            keep_pose=keep_pose,
-            rotations=goals.rotations,
-            look_at=goals.look_at,
-            balance=goals.balance,
-            bulk=self.bulk,
-        )
+        options: dict[str, Any] = {"rotations": goals.rotations, "look_at": goals.look_at, "balance": goals.balance}
+        options |= {"floor": self.floor, "keep_pose": keep_pose}
+        if creature := self.rig.creature:
+            prior = own_prior(self.rig.armature, creature, self.rig.mapping.rig_map.bones)
+            return pose_creature(creature, self.sample.motion, points, prior=prior, **options)
+        return solve_pose(self.rig.body, self.sample.motion, points, bulk=self.bulk, **options)
 
     def channels_for(self, pose: Motion) -> Channels:
         return self.rig.solve(self.sample, pose)

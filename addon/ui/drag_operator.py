@@ -98,7 +98,7 @@ class POISE_OT_drag_handle(ToolOperator):
         from .canvas import view_of
 
         drag, turns = start_drag(armature_of(context), self.pick.handle), self.pick.handle.kind == TURN
-        increment = 10.0 ** math.floor(math.log10(drag.stance.rig.body.leg_length * 0.3))
+        increment = 10.0 ** math.floor(math.log10(drag.stance.rig.anatomy.leg_length * 0.3))
         mouse = np.array(self.pressed_at)
         state.gesture = Gesture(view_of(context), drag.origin, drag.axes, mouse, turns=turns, increment=increment)
         state.gesture.axis, state.gesture.is_local = self.pick.axis, self.pick.axis is not None

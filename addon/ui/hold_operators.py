@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 from bpy.props import EnumProperty, StringProperty
 
 from ...model_server.errors import PoiseError
-from ..scene.handles import AIM, BODY, POINT, Handle
+from ..scene import mapping
+from ..scene.handles import AIM, BODY, POINT, Handle, is_paw
 from .pose_tool import state
-from .tool_operator import ToolOperator
+from .tool_operator import ToolOperator, armature_of
 
 PINNABLE = [(handle.name, handle.label, "") for handle in BODY if handle.kind in (POINT, AIM)]
 
@@ -17,7 +18,10 @@ class _StanceOperator(ToolOperator):
     def work(self, context: Any, armature: Any) -> None:
         from ..scene.stance import Stance
 
-        self.change(context, Stance.of(armature))
+        self.change(context, Stance.of(armature, bones=self.bones(context, armature)))
+
+    def bones(self, context: Any, armature: Any) -> list[str]:
+        return []
 
     def change(self, context: Any, stance: Any) -> None:
         raise NotImplementedError
@@ -36,11 +40,13 @@ class POISE_OT_hold_bones(_StanceOperator):
     bl_idname = "poise.hold_bones"
     bl_label = "Hold Selected Bones"
 
+    def bones(self, context: Any, armature: Any) -> list[str]:
+        return [bone.name for bone in context.selected_pose_bones or () if bone.id_data == armature]
+
     def change(self, context: Any, stance: Any) -> None:
         from ..scene.posing import handles_of_bones
 
-        names = [bone.name for bone in context.selected_pose_bones or () if bone.id_data == stance.rig.armature]
-        if not (handles := handles_of_bones(stance, names)):
+        if not (handles := handles_of_bones(stance, self.bones(context, stance.rig.armature))):
             raise PoiseError("No bone of the body is selected. In Pose Mode, select the bones that you have posed.")
         stance.hold(stance.held.holding(handles))
 
@@ -103,6 +109,16 @@ class POISE_OT_snap_to_pins(_StanceOperator):
         _pose(stance, stance.held)
 
 
+def _creature_joints(_operator: Any, context: Any, _typed: str) -> list[str]:
+    """Paws first. A humanoid has none."""
+    try:
+        stored = mapping.current(armature_of(context))
+    except PoiseError:
+        return []
+    names = [role for role in stored.rig_map.bones if role != "root"] if stored.is_creature else []
+    return sorted(names, key=lambda role: not is_paw(role))
+
+
 class POISE_OT_pin(_StanceOperator):
     """Fix a point, where it is now, to a prop or to another character's bone. A direction turns to face it"""
 
@@ -111,6 +127,12 @@ class POISE_OT_pin(_StanceOperator):
     bl_options: ClassVar = {"UNDO"}
 
     handle: EnumProperty(name="Point", description="What to pin", items=PINNABLE, default="point:hand.R")
+    joint: StringProperty(
+        name="Joint",
+        description="A creature's joint to pin, in place of Point",
+        search=_creature_joints,
+        options={"SKIP_SAVE"},
+    )
     target: StringProperty(name="To", description="The prop or the other character")
     bone: StringProperty(name="Bone", description="The other character's bone", options={"SKIP_SAVE"})
 
@@ -119,6 +141,8 @@ class POISE_OT_pin(_StanceOperator):
         touched = touched if touched.kind == AIM else Handle(POINT, touched.role)
         if touched in BODY:
             self.handle = touched.name
+        if joints := _creature_joints(self, context, ""):
+            self.joint = touched.role if touched.role in joints and touched.kind == POINT else joints[0]
         others = [other for other in context.selected_objects if context.object not in (other, other.parent)]
         self.target = others[0].name if others else self.target
         return context.window_manager.invoke_props_dialog(self, confirm_text="Pin")
@@ -126,7 +150,7 @@ class POISE_OT_pin(_StanceOperator):
     def draw(self, context: Any) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
-        layout.prop(self, "handle")
+        layout.prop(self, "joint" if _creature_joints(self, context, "") else "handle")
         layout.prop_search(self, "target", context.scene, "objects")
         if (owner := context.scene.objects.get(self.target)) and owner.pose:
             layout.prop_search(self, "bone", owner.pose, "bones")
@@ -135,8 +159,8 @@ class POISE_OT_pin(_StanceOperator):
         from ..scene.anchors import named_anchor
         from ..scene.posing import with_pin
 
-        handle = Handle.named(self.handle)
-        stance.rig.role_of(handle.role)  # refuses a joint that the rig lacks
+        handle = Handle(POINT, self.joint) if self.joint else Handle.named(self.handle)
+        handle = handle._replace(role=stance.rig.role_of(handle.role))  # refuses a joint that the rig lacks
         held = with_pin(stance, stance.sample.motion, stance.held, handle, named_anchor(self.target, self.bone))
         if handle.kind == AIM:
             _pose(stance, held)

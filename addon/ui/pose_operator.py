@@ -70,6 +70,7 @@ class POISE_OT_auto_pose(KeyingOperator):
 
     def work(self, context: Any, armature: Any) -> None:
         from ..api import auto_pose
+        from ..scene.rig import Rig
 
         properties = self.properties
         options = self._options()
@@ -81,7 +82,7 @@ class POISE_OT_auto_pose(KeyingOperator):
         targets = {target.name: target.location[:] for target in self.targets if target.use}
         if targets or any(options.values()):
             auto_pose(armature, targets, key=key, keep_pose=not self.repredict, balance=self.balance, **options)
-            places = _joint_places(armature)
+            places = _joint_places(Rig.of(armature).with_bones(target.name for target in self.targets))
             for target in self.targets:  # so that ticking a joint holds it where it is now
                 if not target.use and target.name in places:
                     target.location = places[target.name]
@@ -119,25 +120,29 @@ class POISE_OT_auto_pose(KeyingOperator):
     def _targets_from_selection(self, context: Any, armature: Any) -> None:
         from ..scene.rig import Rig
 
-        rig = Rig.of(armature)
-        places = _joint_places(armature)
-        selected = [_role(rig, bone) for bone in context.selected_pose_bones or () if bone.id_data == armature]
+        bones = [bone for bone in context.selected_pose_bones or () if bone.id_data == armature]
+        rig = Rig.of(armature).with_bones(bone.name for bone in bones)
+        places, selected = _joint_places(rig), [_role(rig, bone) for bone in bones]
         held = {role: True for role in selected if role in places}
         if self.to_cursor:
             active = _role(rig, context.active_pose_bone) if context.active_pose_bone else None
             if active not in places:
                 raise PoiseError("No joint of the body is active. In Pose Mode, click a hand, a foot or another bone.")
             places[active], held[active] = context.scene.cursor.location, True
-        for role, use in (MAIN_JOINTS | held).items():
+        for role, use in (_main_joints(rig) | held).items():
             target = self.targets.add()
             target.name, target.use, target.location = role, use, places[role][:]
 
 
-def _joint_places(armature: Any) -> dict[str, Any]:
-    from ..scene.rig import Rig
+def _main_joints(rig: Any) -> dict[str, bool]:
+    if (body := rig.creature) is None:
+        return MAIN_JOINTS
+    names = body.skeleton.names
+    return {names[body.head]: False, "hips": not body.feet} | {names[paw]: True for paw in body.feet}
 
-    rig = Rig.of(armature)
-    return dict(zip(rig.body.skeleton.names, rig.read(None).motion.positions[0], strict=True))
+
+def _joint_places(rig: Any) -> dict[str, Any]:
+    return dict(zip(rig.anatomy.skeleton.names, rig.read(None).motion.positions[0], strict=True))
 
 
 def _role(rig: Any, bone: Any) -> str | None:

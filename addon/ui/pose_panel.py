@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..scene import mapping
 from .pose_tool import is_tool_active
 from .shape_operators import AMOUNTS, slider_name
 from .tool_operator import armature_of
@@ -27,6 +28,8 @@ def draw_pose_controls(layout: Any, context: Any) -> str:
     _hold_buttons(column.row(align=True))
     _mirror_buttons(layout.row(align=True))
     for name, title, draw in (("fingers", "Fingers", _finger_sliders), ("pins", "Pins", _pin_list)):
+        if name == "fingers" and mapping.current(armature_of(context)).is_creature:
+            continue
         header, body = layout.panel(f"poise_pose_{name}", default_closed=False)
         header.label(text=title)
         if body:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ...model_server.errors import PoiseError
@@ -12,6 +12,11 @@ from ..scene import mapping
 from .tool_operator import ToolOperator, armature_of
 
 PRESET_FOLDER = "presets/poise_rigs"
+BODIES = {
+    "AUTO": "Tell from the bones, unless you have chosen before",
+    "HUMANOID": "Take this rig for a body with two legs and two arms, which stands upright",
+    "CREATURE": "Take this rig for a quadruped or any other creature",
+}
 
 
 class POISE_OT_map_rig(ToolOperator):
@@ -21,9 +26,17 @@ class POISE_OT_map_rig(ToolOperator):
     bl_label = "Map Rig"
 
     reset: BoolProperty(name="Forget Corrections", description="Start from the bones alone", options={"SKIP_SAVE"})
+    body: EnumProperty(
+        name="Body",
+        description="What the rig is taken for",
+        items=[(name, name.title(), about) for name, about in BODIES.items()],
+        options={"SKIP_SAVE"},
+    )
 
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
+        if properties.body != "AUTO":
+            return BODIES[properties.body]
         return (
             "Forget the stored mapping and your corrections, and map afresh" if properties.reset else str(cls.__doc__)
         )
@@ -31,7 +44,9 @@ class POISE_OT_map_rig(ToolOperator):
     def work(self, context: Any, armature: Any) -> None:
         if self.reset:
             mapping.detect_again(armature)
-        else:
+        if self.body != "AUTO":
+            mapping.choose_kind(armature, self.body.lower())
+        elif not self.reset:
             mapping.map_rig(armature)
         _tell(self, armature)
 

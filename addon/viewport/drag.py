@@ -1,11 +1,13 @@
 """One drag of one handle. Every step is solved from the pose at the start, so going back restores it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.posing_anatomy import clearances
 from ...model_server.errors import PoiseError
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
@@ -14,7 +16,7 @@ from ...model_server.posing.fingers import fingertips, reach_fingertips
 from ...model_server.posing.supports import lowest_ankle
 from ..scene import anchors
 from ..scene.channels import Channels
-from ..scene.handles import AIM, POINT, TIP, TURN, Handle
+from ..scene.handles import AIM, POINT, TIP, TURN, Handle, is_paw
 from ..scene.hands import finger_channels
 from ..scene.held import Held
 from ..scene.stance import HORIZON, Goals, Stance
@@ -30,6 +32,14 @@ STEADY = {"head": FRAME} | dict.fromkeys(("hand", "foot", "toe"), (*FRAME, "head
 def start_drag(armature: bpy.types.Object, handle: Handle) -> "Drag":
     """It changes nothing yet."""
     return (TipDrag if handle.kind == TIP else BodyDrag)(armature, handle)
+
+
+def _steady(stance: Stance, role: str) -> Sequence[str]:
+    if stance.rig.creature is None:
+        return STEADY.get(role.partition(".")[0], ["hips"])
+    if role in ("hips", "chest"):
+        return [role]
+    return ["hips", "chest", *([role] if is_paw(role) else [])]
 
 
 class Drag(ABC):
@@ -86,12 +96,12 @@ class BodyDrag(Drag):
         if kind not in (POINT, AIM, TURN) or not stance.has(role):
             raise PoiseError(f'"{armature.name}" has no handle "{handle.name}". Use one such as "point:hand.L".')
         self.joint, self.axes = stance.place(role)
-        self.origin = self.joint + (kind == AIM) * stalk(stance.rig.body, self.axes)
+        self.origin = self.joint + (kind == AIM) * stalk(stance.rig.anatomy, self.axes)
         replaced = [] if kind == POINT else [Handle(AIM, role), Handle(TURN, role)]
         super().__init__(stance, handle, stance.held.releasing(replaced).holding([handle]))
         self.goals = stance.goals(self.held)
         if kind != POINT:
-            for steady in filter(stance.has, STEADY.get(role.partition(".")[0], ["hips"])):
+            for steady in filter(stance.has, _steady(stance, role)):
                 self.goals.points.setdefault(steady, stance.place(steady)[0])
 
     def markers(self) -> list[Marker]:
@@ -103,7 +113,7 @@ class BodyDrag(Drag):
             moved.rotations[role] = turn @ self.axes
         elif kind == AIM:
             moved.look_at[role] = (
-                self.joint + rot.unit(self.target - self.joint) * HORIZON * self.stance.rig.body.leg_length
+                self.joint + rot.unit(self.target - self.joint) * HORIZON * self.stance.rig.anatomy.leg_length
             )
         else:
             moved.points[role] = np.maximum(self.origin + shift, (-np.inf, -np.inf, self._lowest()))
@@ -111,7 +121,10 @@ class BodyDrag(Drag):
 
     def _lowest(self) -> float:
         """The floor stops a point, unless that was under it already."""
-        body, role = self.stance.rig.body, self.handle.role
+        role = self.handle.role
+        if creature := self.stance.rig.creature:
+            return float(min(self.origin[2], self.stance.floor + clearances(creature)[creature.skeleton.index[role]]))
+        body = self.stance.rig.body
         joint = body.skeleton.index[role]
         if joint in body.feet and (turn := self.goals.rotations.get(role)) is not None:
             return lowest_ankle(body, self.stance.sample.motion, joint, turn, self.stance.floor)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.creature import Body
 from ...model_server.motion.motion import Motion
 from ...model_server.posing.fingers import fingertips
-from ...model_server.rigs.humanoid import FORWARD, Humanoid
-from ..scene.handles import AIM, BODY, POINT, TIP, TURN, Handle
+from ...model_server.rigs.humanoid import FORWARD
+from ..scene.handles import AIM, POINT, TIP, TURN, Handle, handles_of
 from ..scene.held import Held
 from ..scene.stance import Stance
 
@@ -31,16 +32,16 @@ class Marker:
     pin: Array | None = None  # where its pin is
 
 
-def stalk(body: Humanoid, rotation: Array) -> Array:
+def stalk(body: Body, rotation: Array) -> Array:
     return rotation @ FORWARD * STALK * body.leg_length
 
 
 def body_markers(stance: Stance, pose: Motion, held: Held, pins: Mapping[Handle, Array]) -> list[Marker]:
     markers = []
-    for handle in dict.fromkeys((*BODY, *sorted(held.handles))):
+    for handle in dict.fromkeys((*handles_of(stance.rig.anatomy), *sorted(held.handles))):
         if stance.has(handle.role):
             joint, axes = stance.place(handle.role, pose)
-            point = joint + (handle.kind == AIM) * stalk(stance.rig.body, axes)
+            point = joint + (handle.kind == AIM) * stalk(stance.rig.anatomy, axes)
             markers.append(Marker(handle, _state(handle, held), point, joint, axes, pins.get(handle)))
     return markers
 

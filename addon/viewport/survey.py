@@ -61,7 +61,7 @@ def _survey(armature: bpy.types.Object) -> Survey:
     pinned = stance.pinned(held)
     pins = {Handle(POINT, role): point for role, point in pinned.points.items()}
     pins |= {Handle(AIM, role): point for role, point in pinned.look_at.items()}
-    return Survey(body_markers(stance, stance.sample.motion, held, pins), held, stance.rig.body.leg_length)
+    return Survey(body_markers(stance, stance.sample.motion, held, pins), held, stance.rig.anatomy.leg_length)
 
 
 def _finger_survey(armature: bpy.types.Object) -> FingerSurvey:
@@ -70,6 +70,8 @@ def _finger_survey(armature: bpy.types.Object) -> FingerSurvey:
     try:
         stance = Stance.of(armature, fingers=True)
     except PoiseError:
+        return FingerSurvey()
+    if stance.rig.creature:
         return FingerSurvey()
     markers = tip_markers(stance, stance.sample.motion, body.held)
     sides = sorted({marker.handle.role[-1] for marker in markers})

@@ -37,6 +37,11 @@ class CreatureMap(RigMap):
         if self.problem:
             raise PoiseError(f'"{rig}" cannot be used as a creature. {self.problem}')
 
+    @property
+    def summary(self) -> str:
+        counts = {kind: self.count(kind) for kind in (naming.LEG, *naming.KINDS)}
+        return ", ".join(f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count) or "No limbs"
+
     def count(self, kind: str) -> int:
         return sum(places[0].kind == kind for places in naming.limbs(self.bones).values())
 

@@ -1,6 +1,6 @@
 """Finding a creature's legs, wings, tails and tentacles. These are rules, not a trained model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +25,7 @@ class Branch:
     frame: Frame
     bones: list[int]
     paw: int | None = None  # a loose one, among `bones`
+    ranks: dict[int, int] | None = None  # rank -> place among `bones`, if those are settled
 
     @cached_property
     def points(self) -> Array:
@@ -64,19 +65,29 @@ def find_limbs(frame: Frame, backbone: list[int]) -> dict[str, int]:
     branches = _with_loose_paws(frame, branches)
     kinds = _kinds(frame, branches)
     named = next((at for at, bone in enumerate(tail) if says(tree, bone, "tail")), 0)
-    found = {f"tail.{rank}": bone for rank, bone in enumerate(tail[named if named < 2 else 0 :], 1)}
-    pairs = _paired([branch for branch in branches if kinds[branch] == naming.LEG])
-    for stem, pair in zip(naming.pair_stems(len(pairs)), pairs, strict=True):
-        for leg in pair:
-            ranks = _ranks(pair[0] if len(pair[0].bones) == len(leg.bones) else leg)
-            found |= {naming.Place(naming.LEG, stem, leg.side, rank).role: leg.bones[at] for rank, at in ranks.items()}
-    for kind in naming.KINDS:
-        for place, pair in enumerate(_paired([branch for branch in branches if kinds[branch] == kind])):
-            stem = naming.stem_of(kind, place + (kind == "tail" and bool(tail)))
-            for chain in pair:
-                bones = _to_the_hand(chain) if kind == "arm" else chain.bones
-                found |= {naming.Place(kind, stem, chain.side, rank).role: bone for rank, bone in enumerate(bones, 1)}
+    return limb_roles(({Branch(frame, tail[named if named < 2 else 0 :]): "tail"} if tail else {}) | kinds)
+
+
+def limb_roles(kinds: Mapping[Branch, str]) -> dict[str, int]:
+    """Role -> bone. Limbs are numbered from the front, and tails as they come."""
+    found = {}
+    for kind in (naming.LEG, *naming.KINDS):
+        own = [branch for branch in kinds if kinds[branch] == kind]
+        pairs = [[tail] for tail in own] if kind == "tail" else _paired(own)
+        stems = [naming.stem_of(kind, place) for place in range(len(pairs))]
+        for stem, pair in zip(naming.pair_stems(len(pairs)) if kind == naming.LEG else stems, pairs, strict=True):
+            for limb in pair:
+                side = "" if kind == "tail" else limb.side
+                for rank, at in (limb.ranks or _ranks_as(kind, pair[0], limb)).items():
+                    found[naming.Place(kind, stem, side, rank).role] = limb.bones[at]
     return found
+
+
+def _ranks_as(kind: str, first: Branch, limb: Branch) -> dict[int, int]:
+    """Both limbs of a pair are read alike, if they have equally many bones."""
+    if kind == naming.LEG:
+        return (first.ranks or _ranks(first)) if len(first.bones) == len(limb.bones) else _ranks(limb)
+    return {at + 1: at for at in range(len(_to_the_hand(limb) if kind == "arm" else limb.bones))}
 
 
 def _tail(frame: Frame, trunk: list[int], head: int | None) -> list[int]:

@@ -64,6 +64,7 @@ class Creature:
     tips: Mapping[int, Array] = field(default_factory=dict)  # from a joint without children to where its bone ends
     # Paws without a bone of their own. They mark the end of the leg's last bone, and can only turn with it.
     stumps: frozenset[int] = frozenset()
+    loose: frozenset[int] = frozenset()  # paws whose bones hang outside their legs, and are free to leave them
 
     @cached_property
     def backbone(self) -> tuple[int, ...]:

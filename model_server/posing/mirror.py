@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body
 from ..errors import PoiseError
 from ..motion import rotations as rot
 from ..motion.motion import Motion
@@ -17,7 +18,7 @@ ACROSS = np.array([-1.0, 1.0, 1.0])
 ON_ITS_SIDE = np.sin(np.radians(50))
 
 
-def mirror_pose(body: Humanoid, pose: Motion, *, side: str | None = None) -> Motion:
+def mirror_pose(body: Body, pose: Motion, *, side: str | None = None) -> Motion:
     """The mirror image of `pose`, in place; or with `side`, that side's limbs and fingers copied onto the other.
 
     A joint that only one side has keeps its own rotation.
@@ -33,7 +34,7 @@ def mirror_pose(body: Humanoid, pose: Motion, *, side: str | None = None) -> Mot
     return replace(pose, local=np.where(kept[:, None, None], pose.local, flipped.local), offsets=offsets)
 
 
-def _with_sides_swapped(body: Humanoid, pose: Motion) -> Motion:
+def _with_sides_swapped(body: Body, pose: Motion) -> Motion:
     """Rotations count from a T-pose, which is symmetric even where the rig's own rest pose is not."""
     skeleton = body.skeleton
     partners = [skeleton.index.get(roles.mirrored(name), joint) for joint, name in enumerate(skeleton.names)]
@@ -49,9 +50,9 @@ def _with_sides_swapped(body: Humanoid, pose: Motion) -> Motion:
     return replace(pose.with_rotations(world), offsets=offsets)
 
 
-def _with_fingers_swapped(body: Humanoid, flipped: Motion, pose: Motion) -> Motion:
+def _with_fingers_swapped(body: Body, flipped: Motion, pose: Motion) -> Motion:
     """Fingers are not straightened in the T-pose, so they trade angles instead."""
-    hands = list(hands_of(body).values())
+    hands = list(hands_of(body).values()) if isinstance(body, Humanoid) else []
     if len(hands) < 2:
         return flipped
     for hand, other in (hands, hands[::-1]):
@@ -63,18 +64,18 @@ def _with_fingers_swapped(body: Humanoid, flipped: Motion, pose: Motion) -> Moti
     return flipped
 
 
-def _placed(body: Humanoid, flipped: Motion, pose: Motion) -> Motion:
+def _placed(body: Body, flipped: Motion, pose: Motion) -> Motion:
     """`flipped` reflected in the middle plane of `pose`, about the point between its thighs."""
     normal = _middle_normal(body, pose)
     reflection = rot.IDENTITY - 2 * normal[:, :, None] * normal[:, None, :]
     local = flipped.local.copy()
     local[:, 0] = reflection @ pose.local[:, 0] * ACROSS
-    turned, thighs = replace(flipped, local=local), [leg.upper for leg in body.legs]
+    turned, thighs = replace(flipped, local=local), [leg.upper for leg in body.legs] or [0]
     shift = (pose.positions[:, thighs] - turned.positions[:, thighs]).mean(axis=1)
     return replace(turned, root=turned.root + shift)
 
 
-def _middle_normal(body: Humanoid, pose: Motion) -> Array:
+def _middle_normal(body: Body, pose: Motion) -> Array:
     """(frames, 3). The plane stands upright, so that what was on the floor stays on it, unless the body is on its side.
 
     Hips and chest both count, since they turn against each other in a stride.

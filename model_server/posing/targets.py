@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body
 from ..errors import PoiseError
 from ..motion import rotations as rot
 from ..motion.motion import Motion
@@ -78,13 +79,13 @@ def reachable_targets(
     return Targets(joints[order], points, is_standing[order], turns, sights, present[order])
 
 
-def by_joint(body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]) -> dict[int, Array]:
+def by_joint(body: Body, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]) -> dict[int, Array]:
     """`values` by joint index instead of role."""
     return dict(zip(*_checked(body, values, kind, shape), strict=True))
 
 
 def _checked(
-    body: Humanoid, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]
+    body: Body, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]
 ) -> tuple[list[int], Array]:
     """The joints and their values, once those are known to be finite arrays of this shape."""
     found = np.empty((len(values), *shape))

@@ -18,6 +18,10 @@ class Animal:
     body: Creature
     clips: Mapping[str, Motion]  # on a floor at zero
 
+    @property
+    def species(self) -> str:
+        return self.name.split("-")[1].lower() if "-" in self.name else self.name
+
     def save(self, folder: Path) -> None:
         skeleton, whole = self.body.skeleton, list(self.clips.values())
         np.savez_compressed(
@@ -26,6 +30,7 @@ class Animal:
             parents=skeleton.parents,
             offsets=skeleton.offsets,
             stumps=sorted(self.body.stumps),
+            loose=sorted(self.body.loose),
             tips=[(joint, *tip) for joint, tip in self.body.tips.items()],
             clips=list(self.clips),
             lengths=[len(clip) for clip in whole],
@@ -41,7 +46,7 @@ class Animal:
             tips = {int(row[0]): row[1:] for row in file["tips"]}
             parts = (np.split(file[name], np.cumsum(file["lengths"])[:-1]) for name in ("times", "positions", "rotations"))
             motions = [Motion.from_world(skeleton, *arrays) for arrays in zip(*parts, strict=True)]
-            body = Creature(skeleton, tips, frozenset(file["stumps"].tolist()))
+            body = Creature(skeleton, tips, frozenset(file["stumps"].tolist()), frozenset(file["loose"].tolist()))
             return cls(path.stem, body, dict(zip(file["clips"].tolist(), motions, strict=True)))
 
 
