@@ -123,13 +123,14 @@ def search_an_hour(folder: Path, first: Path) -> bool:
     from poise.model_server.matching.ground import flat
     from poise.model_server.matching.order import Order
     from poise.model_server.matching.perform import perform
+    from poise.model_server.matching.tags import Choice
     from poise.model_server.steps import finish
 
     library, searches = _an_hour(folder, first), []
     for speed in (0.9, 1.4, 2.2, 3.2):  # the clips are in centimetres
         frames = round((37 / speed + 2) * FPS)
         searches += finish(perform(library, Order(frames, 100 * flat(eight()), speeds={0: 100 * speed}))).run.searches
-    repertoire = next(iter(library._repertoires.values()))
+    repertoire = library.repertoire(Choice())
     points = repertoire.points.astype(np.float32)
     norms = (points * points).sum(axis=1)
 

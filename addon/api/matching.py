@@ -85,7 +85,9 @@ def match(
         "tolerance": within("tolerance", tolerance or 0, 0) or None,
     }
     requests = [
-        Request(one, "match", first, last, settings | {"way": way, "seed": [int(seed), place], "label": describe_way(way)})
+        Request(
+            one, "match", first, last, settings | {"way": way, "seed": [int(seed), place], "label": describe_way(way)}
+        )
         for place, (one, way) in enumerate(zip(cast, ways, strict=True))
     ]
     return _run(requests, end is None, None if new_action is None else flag("new_action", new_action))

@@ -20,10 +20,11 @@ from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
 from . import match_cache
+from .action_frames import action_curves
 from .channels import SCALE, TRANSFORMS, rest_values
 from .layout import Layout
 from .match_riders import Riders
-from .reader import Snapshot, _from_curves, read_pose, record
+from .reader import Snapshot, _from_curves, curves_of, read_pose, record, strips_that_play
 from .requirements import Missing
 from .rig import Rig
 from .slot import owner_of
@@ -52,7 +53,7 @@ def read_library(riders: Riders, entries: Sequence[Entry]) -> Steps[Library]:
     armature, fps = riders.rig.armature, frame_rate()
     actions = [_action(entry, armature) for entry in entries]
     spans = [_frames(action, entry) for action, entry in zip(actions, entries, strict=True)]
-    rest = _at_rest(armature, riders.layout)
+    rest = _unanimated(armature, riders.layout, actions)
     key = _fingerprint(riders, rest, entries, actions, spans)
     if (known := match_cache.get(key)) is not None:
         return known
@@ -102,7 +103,9 @@ def _take(riders: Riders, rest: Snapshot, action: Any, entry: Entry, frames: Arr
             raise PoiseError(f'The action "{action.name}" scales the character to nothing. Leave it out.')
         return joints.positions(snapshot), joints.rotations(snapshot), riders.poses(snapshot)
 
-    positions, rotations, poses = zip(*(yield from in_parts(len(frames), frames_a_step(riders.layout), read)), strict=True)
+    positions, rotations, poses = zip(
+        *(yield from in_parts(len(frames), frames_a_step(riders.layout), read)), strict=True
+    )
     points = np.concatenate(positions) - joints.ground_heights(rest)[0] * rot.UP
     motion = Motion.from_world(joints.body.skeleton, np.arange(len(frames)) / fps, points, np.concatenate(rotations))
     is_whole = entry["start"] is None and entry["end"] is None
@@ -125,15 +128,16 @@ def _action(entry: Entry, armature: Any) -> Any:
 
 
 def _curves(action: Any, armature: Any) -> list[Any]:
-    slot = fitting_slot(action, armature)
-    bags = (strip.channelbag(slot) for layer in action.layers for strip in layer.strips if slot)
-    curves = (curve for bag in bags if bag for curve in bag.fcurves)
+    curves = action_curves(action, armature)
     return [one for one in curves if len(one.keyframe_points) and not (one.mute or (one.group and one.group.mute))]
 
 
 def _frames(action: Any, entry: Entry) -> Array:
     """About one sample a frame, and one on each end, so that a loop of fractional length still closes."""
-    first, last = (own if entry[name] is None else entry[name] for name, own in zip(("start", "end"), action.frame_range, strict=True))
+    first, last = (
+        own if entry[name] is None else entry[name]
+        for name, own in zip(("start", "end"), action.frame_range, strict=True)
+    )
     if not 0 <= last - first <= MOST_FRAMES:
         raise PoiseError(
             f'The library takes frames {first:g} to {last:g} of "{action.name}". '
@@ -147,18 +151,27 @@ def _tags(action: Any, entry: Entry) -> frozenset[str]:
     return words_of(action.name, entry["tags"], *assets)
 
 
-def _at_rest(armature: Any, layout: Layout) -> Snapshot:
-    """Only its object and its values count. Scales stay, since a character may be sized by a bone."""
-    now = read_pose(armature, layout)
-    values = now.values.copy()
-    values[0, :-1, : SCALE.start] = rest_values(layout.modes)[:-1, : SCALE.start]
+def _unanimated(armature: Any, layout: Layout, actions: list[Any]) -> Snapshot:
+    """What an action leaves alone: the pose as it stands, but at rest where other animation has left it somewhere.
+
+    Only its object and its values count. Scales stay, since a character may be sized by a bone.
+    """
+    now, data = read_pose(armature, layout), armature.animation_data
+    playing = (curve for holder in (data, *strips_that_play(data)) for curve in curves_of(holder))
+    curves = [*playing, *(curve for action in actions for curve in _curves(action, armature))]
+    values, rest = now.values.copy(), rest_values(layout.modes)
+    for row, column in filter(None, (layout.cells.get((one.data_path, one.array_index)) for one in curves)):
+        if row < len(layout.bones) and column < SCALE.start:
+            values[0, row, column] = rest[row, column]
     return replace(now, values=values)
 
 
-def _fingerprint(riders: Riders, rest: Snapshot, entries: Sequence[Entry], actions: list[Any], spans: list[Array]) -> object:
+def _fingerprint(
+    riders: Riders, rest: Snapshot, entries: Sequence[Entry], actions: list[Any], spans: list[Array]
+) -> object:
     """All that a library depends on. Where the character stands and which way it faces are no part of it."""
     armature, placing = riders.rig.armature, rest.world[0, :3, :3]
-    numbers = np.r_[(placing.T @ placing).ravel(), placing[2], rest.values[0, :-1, SCALE].ravel(), rest.influences[0]]
+    numbers = np.r_[(placing.T @ placing).ravel(), placing[2], rest.values[0, :-1].ravel(), rest.influences[0]]
     rig = riders.layout.bones, riders.layout.rest.tobytes(), riders.rig.mapping.text, tuple(riders.rows)
     switches = [(name, value) for bone in armature.pose.bones for name, value in bone.items() if np.isscalar(value)]
     clips = [
@@ -173,7 +186,10 @@ def _checksum(curves: list[Any], frames: Array) -> int:
     for curve in curves:
         # Modifiers and easings show in what the curve plays.
         probes = frames[:: 1 if len(curve.modifiers) or len(frames) < 200 else len(frames) // 20].tolist()
-        parts = [*(_column(curve, name) for name in ("co", "handle_left", "handle_right")), [*map(curve.evaluate, probes)]]
+        parts = [
+            *(_column(curve, name) for name in ("co", "handle_left", "handle_right")),
+            [*map(curve.evaluate, probes)],
+        ]
         total = zlib.crc32(f"{curve.data_path}{curve.array_index}".encode() + np.concatenate(parts).tobytes(), total)
     return total
 

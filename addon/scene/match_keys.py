@@ -31,7 +31,9 @@ def through_keys(
         if layout.cells[channel][1] < LOCATION.stop:
             jerked |= at & (np.abs(bent[channel] - present[channel]) > limits.get(channel, np.inf))
         keyed = dict(zip(frames[at].tolist(), present[channel][at].tolist(), strict=True))
-        bent[channel] = through_shown(keyed, frames, bent[channel], SPREAD * frame_rate())
+        bent[channel] = np.where(
+            at, present[channel], through_shown(keyed, frames, bent[channel], SPREAD * frame_rate())
+        )
     return bent, jerked
 
 
@@ -48,8 +50,13 @@ def _spelt_like_keys(layout: Layout, wanted: Channels, present: Channels, own: C
             continue
         values, keyed = np.zeros((2, count, ROTATION.stop - ROTATION.start))
         for place, channel in enumerate(channels):
-            values[:, place], keyed[:, place] = result[channel], np.where(own[channel], present[channel], result[channel])
+            values[:, place], keyed[:, place] = (
+                result[channel],
+                np.where(own[channel], present[channel], result[channel]),
+            )
         near = modes.turned(keyed, modes.to_matrices(values, mode) @ rot.inverse(modes.to_matrices(keyed, mode)), mode)
         held, speeds = np.any([is_first, *map(own.get, channels)], axis=0), rot.length(np.diff(values, axis=0))[:, 0]
-        result |= wound(layout, {one: result[one] for one in channels}, dict(zip(channels, near.T, strict=False)), held, speeds)
+        result |= wound(
+            layout, {one: result[one] for one in channels}, dict(zip(channels, near.T, strict=False)), held, speeds
+        )
     return result

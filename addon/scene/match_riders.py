@@ -138,6 +138,8 @@ class Riders:
     @cached_property
     def _slide_axes(self) -> Array:
         layout = self.layout
-        axes = self._body_axes.T @ (of_parents(layout.rest, layout.parents)[:, :3, :3] @ layout.location_axes)[self.rows]
+        axes = (
+            self._body_axes.T @ (of_parents(layout.rest, layout.parents)[:, :3, :3] @ layout.location_axes)[self.rows]
+        )
         axes[self.loose] = self._axes[self.loose]
         return axes

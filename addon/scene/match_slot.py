@@ -129,7 +129,11 @@ def _unpose(armature: Any, channels: set[tuple[str, int]]) -> None:
 
 def _bring_back(armature: Any, action: Any) -> None:
     data, before = armature.animation_data, action[PROPERTY]
-    data.action, data.action_blend_type, data.action_influence = before.get("action"), before["blend"], before["influence"]
+    data.action, data.action_blend_type, data.action_influence = (
+        before.get("action"),
+        before["blend"],
+        before["influence"],
+    )
     if data.action:
         data.action_slot = next((slot for slot in data.action.slots if slot.handle == before["slot"]), None)
     for track in data.nla_tracks:

@@ -96,7 +96,9 @@ def _lead(riders: Riders, frames: Array, floor: float) -> Take:
     return Take("", replace(motion, root=motion.root - floor * rot.UP), riders.poses(snapshot))
 
 
-def _riding(shot: Shot, riders: Riders, made: Performance, rows: Array, body: Channels) -> Steps[tuple[Channels, Channels]]:
+def _riding(
+    shot: Shot, riders: Riders, made: Performance, rows: Array, body: Channels
+) -> Steps[tuple[Channels, Channels]]:
     """The riders' channels as wanted and as they are."""
     armature, layout, frames = shot.rig.armature, riders.layout, shot.frames
     reads = in_parts(len(frames), frames_a_step(layout), lambda part: read_frames(armature, layout, frames[part]))
@@ -118,6 +120,9 @@ def _notes(shot: Shot, library: Library, made: Performance, grid: Array, jerked:
             f"The character cannot keep to the way on {frames_text(grid, astray)}. "
             "Widen the bend, go slower, or add actions that turn."
         )
+    last, route = library.mover.track_of(made.motion[-1:]).places[0], made.plan.route
+    if made.plan.stops and (miss := abs(last - route.at(route.length))) > ASTRAY * library.mover.size:
+        notes.append(f"The character stops {miss:.3g} from the end of its way. Give it more frames.")
     if jerked.any():
         notes.append(
             f"Your keys on {frames_text(shot.frames, jerked)} lie far from the matched motion, so it jumps to them. "

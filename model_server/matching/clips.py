@@ -18,7 +18,8 @@ PLACE_BLUR, HEADING_BLUR = 0.15, 0.25
 SAME_POSE = 0.02
 STANDING = 0.08  # a speed
 LEAST_WAY = 1.5  # that a clip which does not loop must cover, or it may be a fall or a lunge
-SHORT_CYCLE, STRAIGHT = 4.0, 0.15  # the last in radians a lap
+SHORT_CYCLE = 4.0
+EVEN, STRAIGHT, MOST_SWAY = 0.6, 0.15, 0.8  # of a loop that keeps one pace and heading; the last two in radians
 TREADING = 0.15  # the least speed of standing feet that means travel
 AGREEMENT, BUSY = 0.4, 0.3  # the shares of their movement, and of their time, that must go one way
 IN_PLACE = 0.3  # the share of its feet's travel that a body in place may still drift
@@ -70,6 +71,11 @@ class Clip:
     def __len__(self) -> int:
         return len(self.steps) + 1
 
+    @property
+    def is_even(self) -> bool:
+        """Whether it is a loop with one velocity throughout."""
+        return self.is_loop and not self.turns.any() and np.allclose(self.steps, self.steps[0])
+
     def stays(self, size: float, fps: float) -> bool:
         """Whether it is a loop on one spot."""
         return self.is_loop and not self.travels(size, fps) and abs(self.turns.sum()) < STRAIGHT
@@ -91,7 +97,9 @@ class Clip:
         if mover.feet:
             lowest, now = (mover.heights(one.motion(mover.skeleton, fps)).min(axis=0) for one in (poses, mean))
             mean.shifts[:, 0, 2] -= (now - lowest).mean()
-        return Clip(f"mean of {self.name}", frozenset(), Packed.of(mean[[0, 0]]), np.zeros(1, complex), np.zeros(1), True)
+        return Clip(
+            f"mean of {self.name}", frozenset(), Packed.of(mean[[0, 0]]), np.zeros(1, complex), np.zeros(1), True
+        )
 
 
 def _tread(take: Take, mover: Mover, track: Track, is_loop: bool, fps: float) -> complex:
@@ -108,7 +116,7 @@ def _tread(take: Take, mover: Mover, track: Track, is_loop: bool, fps: float) ->
 def _under_feet(motion: Motion, mover: Mover, fps: float, guess: complex) -> complex:
     """The mean velocity of the lowest feet, reversed, if they agree on one; else their speed toward the `guess`."""
     points = mover.soles_of(motion)
-    heights = (points[1:, ..., 2] + points[:-1, ..., 2]) / 2
+    heights = np.maximum(points[1:, ..., 2], points[:-1, ..., 2])
     lifts = heights - heights.min(axis=(0, 2), keepdims=True)
     rises = lifts.min(axis=2, keepdims=True).max(axis=0)
     velocities = -np.diff(flat(points), axis=0) * fps
@@ -120,8 +128,13 @@ def _under_feet(motion: Motion, mover: Mover, fps: float, guess: complex) -> com
     busy = np.average((velocities * mean.conjugate()).real > 0.2 * abs(mean) ** 2, axis=(0, 2), weights=weights)
     if abs(mean) < AGREEMENT * speed or np.quantile(busy, 0.25, method="lower") < BUSY:
         return guess * speed
-    # Keyed feet often skim the floor on their way forward.
-    return complex(np.average(velocities, weights=weights * ((velocities / mean).real > -0.1)))
+    # Keyed feet often skim the floor on their way forward, and ease in and out. Where they keep one pace, that counts.
+    shares = (velocities / mean).real
+    weights = weights * (shares > -0.1)
+    order = shares.argsort(axis=None)
+    usual = shares.flat[order[weights.flat[order].cumsum().searchsorted(weights.sum() / 2)]]
+    even = weights * (np.abs(shares - usual) < 0.1 * usual)
+    return complex(np.average(velocities, weights=even if even.sum() > 0.6 * weights.sum() else weights))
 
 
 def _looping(poses: Poses, mover: Mover, asked: bool | None, fps: float) -> tuple[bool, bool]:
@@ -143,10 +156,12 @@ def _one_step_on(track: Track) -> Track:
 def _steady(track: Track, is_loop: bool, fps: float, size: float) -> Track:
     """Without the sway of each stride, which stays in the poses."""
     count = len(track.places)
-    if is_loop and count < SHORT_CYCLE * fps and abs(track.headings[-1] - track.headings[0]) < STRAIGHT:
-        lap = track.places[-1] - track.places[0]
-        line = np.linspace(0, lap * (abs(lap) > STANDING * size * count / fps), count)
-        return Track(line + (track.places - line)[1:].mean(), np.full(count, track.headings[1:].mean()))
+    lap = track.places[-1] - track.places[0]
+    line = np.linspace(0, lap * (abs(lap) > STANDING * size * count / fps), count)
+    line, heading = line + (track.places - line)[1:].mean(), track.headings[1:].mean()
+    is_even = np.abs(track.places - line).max() < EVEN * size and abs(track.turns.sum()) < STRAIGHT
+    if is_loop and is_even and np.abs(track.headings - heading).max() < MOST_SWAY:
+        return Track(line, np.full(count, heading))
     margin = int(4 * HEADING_BLUR * fps) + 1
     steps, turns = (continued(row, is_loop, margin, margin, fps) for row in (track.steps, track.turns))
     longer = Track.of_steps(steps, turns).anchored(margin, track.places[0], track.headings[0])

@@ -46,7 +46,9 @@ class Frames:
     def of(cls, clip: Clip, mover: Mover, fps: float) -> "Frames":
         motion, count = clip.poses[:].motion(mover.skeleton, fps), len(clip)
         stretch = max(round(STRETCH * fps), 1)
-        steps, turns = (continued(row, clip.is_loop, 0, STRETCHES * stretch + 1, fps) for row in (clip.steps, clip.turns))
+        steps, turns = (
+            continued(row, clip.is_loop, 0, STRETCHES * stretch + 1, fps) for row in (clip.steps, clip.turns)
+        )
         track, look = Track.of_steps(steps, turns), max(round(LOOK_AHEAD * fps), 1)
         ahead = (track.places[look : look + count] - track.places[:count]) * spin(-track.headings[:count])
 
@@ -63,8 +65,8 @@ class Frames:
             steps[:count],
             turns[:count],
             ahead,
-            _over_time(markers, clip.is_loop, fps).astype(np.float32),
-            _over_time(relative, clip.is_loop, fps),
+            _over_time(markers, clip, fps).astype(np.float32),
+            _over_time(relative, clip, fps),
             _range_over_time(markers[:, 0, 2], clip.is_loop, fps),
             soles[..., 2].min(axis=2),
             _stance(clip, soles / mover.size, mover.size, fps),
@@ -110,10 +112,11 @@ def _on_frames(between: Array, is_loop: bool) -> Array:
     return (padded[1:] + padded[:-1]) / 2
 
 
-def _over_time(values: Array, is_loop: bool, fps: float) -> Array:
-    if is_loop and len(values) < 2 * MANNER_TIME * fps:
+def _over_time(values: Array, clip: Clip, fps: float) -> Array:
+    """An even loop is judged as a whole, so that it plays as a whole."""
+    if clip.is_even:
         return np.broadcast_to(values[1:].mean(axis=0), values.shape)
-    return uniform_filter1d(values, round(MANNER_TIME * fps) | 1, axis=0, mode="wrap" if is_loop else "reflect")
+    return uniform_filter1d(values, round(MANNER_TIME * fps) | 1, axis=0, mode="wrap" if clip.is_loop else "reflect")
 
 
 def _range_over_time(values: Array, is_loop: bool, fps: float) -> Array:

@@ -4,7 +4,7 @@ A game must put all of the offset after the cut. Here the cuts are known beforeh
 halves the change of speed that it takes. Only where a given pose must be met does all of it go on one side.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -50,9 +50,11 @@ def blended_poses(poses: Poses, frames: Sequence[int], old: Poses, new: Poses, w
 
     offsets = np.broadcast_to(rot.IDENTITY, poses.turns.shape).copy()
     for frame, gaps in zip(frames, pairs(old.turns @ rot.inverse(new.turns)), strict=True):
-        # An earlier blend may still be turning both clips.
-        span, vectors = _offsets(around(frame, len(poses), width), rot.apply(offsets[frame], _logs(gaps)))
-        offsets[span] = rot.exp(vectors) @ offsets[span]
+        span, value, velocity = around(frame, len(poses), width)
+        earlier = offsets[[frame, min(frame + 1, len(poses) - 1)]]  # another blend may still be turning both clips
+        now, then = earlier @ gaps @ rot.inverse(earlier)
+        back = rot.exp(-(jump := rot.log(now)) / 2)
+        offsets[span] = _turns(velocity, rot.log(back @ then @ back)) @ _turns(value, jump) @ offsets[span]
     rest = zip(poses.arrays[1:], old.arrays[1:], new.arrays[1:], strict=True)
     return Poses(offsets @ poses.turns, *(blended(own, frames, pairs(a), pairs(b), width) for own, a, b in rest))
 
@@ -67,20 +69,16 @@ def begun_from(values: Array, lead: Array, width: float) -> Array:
 
 def poses_begun_from(poses: Poses, lead: Poses, width: float) -> Poses:
     before, first = lead.turns
-    gaps = np.stack([first, first @ rot.inverse(before) @ first]) @ rot.inverse(poses.turns[:2])
-    span, vectors = _offsets(after_start(len(poses), width), _logs(gaps))
-    turns = poses.turns.copy()
-    turns[span] = rot.exp(vectors) @ turns[span]
+    now, then = np.stack([first, first @ rot.inverse(before) @ first]) @ rot.inverse(poses.turns[:2])
+    (span, value, velocity), turns = after_start(len(poses), width), poses.turns.copy()
+    turns[span] = _turns(velocity, rot.log(then @ rot.inverse(now))) @ _turns(value, rot.log(now)) @ turns[span]
     return Poses(turns, begun_from(poses.shifts, lead.shifts, width), begun_from(poses.scales, lead.scales, width))
 
 
-def _logs(gaps: Array) -> Array:
-    """Of a gap on two frames. Near half a turn the two could come out opposed, so the second counts from the first."""
-    first = rot.log(gaps[0])
-    return np.stack([first, first + rot.log(gaps[1] @ rot.inverse(gaps[0]))])
+def _turns(weights: Array, vectors: Array) -> Array:
+    return rot.exp(weights[:, None, None] * vectors)
 
 
 def _offsets(weights: Weights, gaps: Array) -> tuple[slice, Array]:
     span, value, velocity = weights
-    outer: Callable[[Array, Array], Array] = np.multiply.outer
-    return span, outer(value, gaps[0]) + outer(velocity, gaps[1] - gaps[0])
+    return span, np.multiply.outer(value, gaps[0]) + np.multiply.outer(velocity, gaps[1] - gaps[0])

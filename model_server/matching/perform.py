@@ -1,6 +1,6 @@
 """From a library and a path, or a target, to motion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
@@ -11,7 +11,7 @@ from ..motion.motion import Motion
 from ..steps import Steps, as_part
 from . import inertia, pacing
 from .cornering import cornering
-from .following import Run, follow
+from .following import Run, Start, follow
 from .footing import locked
 from .ground import Track, smoothed, wrapped
 from .library import Library
@@ -21,6 +21,7 @@ from .poses import Poses
 # In seconds and body sizes.
 MEETING = 0.6  # in which a given pose is left or reached
 TRACK_BLUR = 0.07
+NEAR_ENOUGH = 0.15
 PULL_REACH, LAST_PULL_REACH = 0.5, 4.0  # the travel over which the character is drawn onto the route, and its end
 
 
@@ -37,7 +38,7 @@ def perform(library: Library, order: Order) -> Steps[Performance]:
     mover, fps = library.mover, library.fps
     plan, start = planned(library, order)
     yield 0.1
-    run = yield from as_part(follow(library, plan, start), 0.1, 0.7)
+    run = yield from as_part(_to_the_end(library, plan, start), 0.1, 0.7)
     track = _drawn_onto(plan, run, order, library)
     poses, heights, stance = _blended(library, run, order.blend * fps / 2)
     yield 0.8
@@ -57,21 +58,38 @@ def perform(library: Library, order: Order) -> Steps[Performance]:
     return Performance(motion, poses.riders(mover.skeleton), stance, plan, run)
 
 
+def _to_the_end(library: Library, plan: pacing.Plan, start: Start) -> Steps[Run]:
+    """A clip stops where it will. If that is well off the end, aiming as far past it usually lands on it."""
+    first = yield from as_part(follow(library, plan, start), 0, 0.5)
+    length, size = plan.route.length, library.mover.size
+    if not plan.stops or abs(short := length - first.progress[-1]) < NEAR_ENOUGH * size or not length:
+        return first
+    shares = ease((plan.schedule - length) / min(length, LAST_PULL_REACH * size) + 1)
+    schedule = np.maximum.accumulate(plan.schedule + np.clip(short, -size, size) * shares)
+    second = yield from as_part(follow(library, replace(plan, schedule=schedule), start), 0.5, 1)
+    return min(first, second, key=lambda run: abs(length - run.progress[-1]))
+
+
 def _drawn_onto(plan: pacing.Plan, run: Run, order: Order, library: Library) -> Track:
     """What steering has left of the error is taken up bit by bit as the character travels, and never as it stands."""
-    size, blur = library.mover.size, TRACK_BLUR * library.fps
+    size, blur, route = library.mover.size, TRACK_BLUR * library.fps, plan.route
     track = Track(smoothed(run.track.places, blur), smoothed(run.track.headings, blur))
     travel = track.travel + 1e-9 * size * np.arange(order.frames)
     marks = np.linspace(0, travel[-1], int(10 * travel[-1] / size) + 2)
-    errors = np.interp(marks, travel, plan.route.at(run.progress) - track.places)
+    errors = np.interp(marks, travel, route.at(run.progress) - track.places)
     pull = np.interp(travel, marks, gaussian_filter1d(errors, 10 * PULL_REACH, mode="nearest"))
     pull *= ease(travel / (2 * PULL_REACH * size))
+    headings = track.headings
     if plan.stops or order.lead_out:
         reach = min(LAST_PULL_REACH * size, travel[-1])
-        miss = plan.route.at(plan.route.length) - track.places[-1] - pull[-1]
-        share = min(reach / (2 * abs(miss) + 1e-9 * size), 1)  # strides can only stretch so far
-        pull += share * miss * ease((travel - travel[-1]) / reach + 1)
-    return Track(track.places + smoothed(pull, blur), track.headings)
+        late = np.clip(route.length - run.progress[-1], -reach / 3, reach / 3)  # strides can only stretch so far
+        shares = ease((travel - travel[-1]) / reach + 1)
+        places = run.progress, run.progress + late * shares
+        before, after = (route.at(one + size / 2) - route.at(one - size / 2) for one in places)
+        headings = headings + smoothed(np.angle(after * before.conj()), blur)
+        pull += route.at(places[1]) - route.at(places[0])
+        pull += shares * (route.at(places[1][-1]) - track.places[-1] - pull[-1])
+    return Track(track.places + smoothed(pull, blur), headings)
 
 
 def _blended(library: Library, run: Run, width: float) -> tuple[Poses, Array, Array]:

@@ -57,14 +57,18 @@ class POISE_OT_match(StepsOperator):
 
     def steps(self, context: Any, armature: Any) -> Steps[Any]:
         options, settings = self.arguments(context), context.scene.poise_match
-        library = [one.name for one in self.actions] or [_entry(one) for one in settings.library if one.use and one.action]
+        library = [one.name for one in self.actions] or [
+            _entry(one) for one in settings.library if one.use and one.action
+        ]
         if not library:
             raise PoiseError("The library is empty. Press Add All in the Match Motion panel, or tick an action there.")
         path = self._chosen_path(settings)
         others = [one for one in context.selected_objects if one.type == "ARMATURE"] if self.crowd else []
         cast = [armature, *(one for one in others if one not in (armature, getattr(path, "id_data", None)))]
         if path is None or (len(cast) > 1 and getattr(path, "type", "") == "CURVE"):
-            path = _nearest_curves(cast, settings.paths.all_objects if settings.paths and self.crowd else context.selected_objects)
+            path = _nearest_curves(
+                cast, settings.paths.all_objects if settings.paths and self.crowd else context.selected_objects
+            )
         return self._function().in_steps(cast, library, path, **options | {"variety": self.variety * (len(cast) > 1)})
 
     def arguments(self, context: Any) -> dict[str, Any]:
@@ -82,7 +86,8 @@ class POISE_OT_match(StepsOperator):
             **{name: getattr(self, name) for name in ("distance", "mirror", "foot_lock", "seed")},
             "blend": round(self.blend, 6),
             "speed": self.speed or None,
-            "tags": {options["start"]: self.tags} | {one.frame: one.name[1:] for one in markers if one.frame >= options["start"]},
+            "tags": {options["start"]: self.tags}
+            | {one.frame: one.name[1:] for one in markers if one.frame >= options["start"]},
             "ends": self.ends.lower(),
             "new_action": CHOICES[self.new_action],
         }
@@ -146,7 +151,9 @@ class POISE_OT_add_to_library(LibraryOperator):
         fitting = [one for one in fitting_actions(armature) if not holds_match(one)]
         new = [one for one in fitting if one not in listed]
         if self.all and not fitting:
-            raise PoiseError(f'No action in the file animates the bones of "{armature.name}". Import or key a walk first.')
+            raise PoiseError(
+                f'No action in the file animates the bones of "{armature.name}". Import or key a walk first.'
+            )
         for action in new if self.all else new[:1] or [None]:
             item = settings.library.add()
             item.action = action

@@ -19,7 +19,9 @@ VERSION = 1
 CHOICES = {"AUTO": None, "YES": True, "NO": False}
 
 
-def _choice(name: str, description: str, auto: str, yes: tuple[str, str], no: tuple[str, str]) -> tuple[Any, dict[str, Any]]:
+def _choice(
+    name: str, description: str, auto: str, yes: tuple[str, str], no: tuple[str, str]
+) -> tuple[Any, dict[str, Any]]:
     items = [("AUTO", "Automatic", auto), ("YES", *yes), ("NO", *no)]
     return EnumProperty, {"name": name, "description": description, "items": items}
 
