@@ -144,7 +144,7 @@ def search_an_hour(folder: Path, first: Path) -> bool:
     least = [np.square(points[row] - query).sum() for row, (query, _) in zip(scanned, searches, strict=True)]
     is_exact = np.allclose([costs[0] for _, costs in found], least, rtol=1e-3, atol=1e-3)
     print(
-        f"An hour and its mirror image: {len(points):,} frames of {points.shape[1]} features, {len(searches)} searches\n"
+        f"An hour, mirrored too: {len(points):,} frames of {points.shape[1]} features, {len(searches)} searches\n"
         f"  a scan {scan:.2f} ms; the index {bounded:.3f} ms ({bounded / scan:.3f} of it), or {free:.3f} ms with no "
         f"cost to beat; {'the same' if is_exact else 'OTHER'} frames"
     )

@@ -1,6 +1,7 @@
 """Small made-up libraries for motion matching, which tests can run without ../shared."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import bpy
 import numpy as np
@@ -83,5 +84,5 @@ def add_curve(points, name="Path"):
 
 def off_path(places, points):
     """(frames,) distances from a polyline, seen from above."""
-    fine = np.concatenate([np.linspace(a, b, 30) for a, b in zip(points, points[1:], strict=False)])
+    fine = np.concatenate([np.linspace(a, b, 30) for a, b in pairwise(points)])
     return np.linalg.norm(places[:, None, :2] - fine[:, :2], axis=-1).min(axis=1)

@@ -193,6 +193,14 @@ def test_feats_are_used_only_on_request():
     library = library_of(Walk=WALK, Attack=IDLE, Jump=RUN)
     assert not {"Attack", "Jump"} & set(names_played(library, performed(library, 140, ends="stand")))
     assert "Jump" in names_played(library, performed(library, 140, tags={0: "jump"}))
+    library = library_of(Walk_Loop=WALK, Walk_Formal=RUN, Dodge=RUN, Sword_Idle=IDLE, Idle_Loop=IDLE, Death=IDLE)
+    assert set(names_played(library, performed(library, 140))) == {"Idle_Loop", "Walk_Loop"}
+    assert set(names_played(library, performed(library, 140, tags={0: "formal, sword"}))) == {
+        "Sword_Idle",
+        "Walk_Formal",
+    }
+    library = library_of(Walk=WALK, Scurry=RUN)
+    assert "Scurry" in names_played(library, performed(library, 110))
 
 
 def test_seeds_vary_the_timing_repeatably(library):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...model_server.errors import PoiseError
 from ...model_server.matching.library import EMPTY
-from ...model_server.matching.order import BLEND, ENDS, frames_wanted
+from ...model_server.matching.order import ENDS, frames_wanted
 from ...model_server.steps import Steps, as_part
 from ..scene.keys import LAST_FRAME
 from ..scene.mapping import remember
@@ -27,7 +27,7 @@ from .arguments import flag, frame_range, number, require_posable, within
 from .pass_function import stepped
 
 CROWD_VARIETY = 0.5
-BLENDS = 0.1, 2.0  # seconds
+BLENDS = 0.01, 2.0  # seconds
 DETAILS = ("action", "tags", "start", "end", "speed", "loop", "mirror")
 
 
@@ -44,7 +44,7 @@ def match(
     distance: float = 0.0,
     ends: str = "auto",
     mirror: bool = True,
-    blend: float = BLEND,
+    blend: float | None = None,
     foot_lock: bool = True,
     variety: float | None = None,
     seed: int = 0,
@@ -78,7 +78,7 @@ def match(
         "tags": _over_time(tags, first, _text),
         "distance": within("distance", distance, 0),
         "ends": ends,
-        "blend": within("blend time", blend, *BLENDS),
+        "blend": None if blend is None else within("blend time", blend, *BLENDS),
         "foot_lock": flag("foot_lock", foot_lock),
         "variety": CROWD_VARIETY * (len(cast) > 1) if variety is None else within("variety", variety, 0, 1),
         "root_motion": flag("root_motion", root_motion),

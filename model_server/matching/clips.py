@@ -76,10 +76,6 @@ class Clip:
         """Whether it is a loop with one velocity throughout."""
         return self.is_loop and not self.turns.any() and np.allclose(self.steps, self.steps[0])
 
-    def stays(self, size: float, fps: float) -> bool:
-        """Whether it is a loop on one spot."""
-        return self.is_loop and not self.travels(size, fps) and abs(self.turns.sum()) < STRAIGHT
-
     def travels(self, size: float, fps: float) -> bool:
         forward = -self.steps.imag / size
         return bool(forward.mean() * fps > 2 * STANDING if self.is_loop else forward.clip(0).sum() > LEAST_WAY)
@@ -106,8 +102,9 @@ def _tread(take: Take, mover: Mover, track: Track, is_loop: bool, fps: float) ->
     """The velocity that a cycle in place lacks: it travels as fast as its standing feet go backward. Else zero."""
     seconds = (len(track.places) - 1) / fps
     forward, tread = FORWARD * spin(track.headings.mean()), 0j
-    if mover.feet and (is_loop or seconds > SHORT_CYCLE or take.speed):
-        tread = _under_feet(take.motion, mover, fps, forward if has_any(take.tags, GAITS) else 0j)
+    is_gait = has_any(take.tags, GAITS) and not has_any(take.tags, ("back", "side", "strafe"))
+    if mover.feet and (is_loop or seconds > SHORT_CYCLE or take.speed) and (is_gait or "idle" not in take.tags):
+        tread = _under_feet(take.motion, mover, fps, forward if is_gait else 0j)
     if take.speed is not None:
         tread = take.speed * (tread / abs(tread) if tread else forward)
     return tread if abs(track.places[-1] - track.places[0]) < IN_PLACE * abs(tread) * seconds else 0j

@@ -40,6 +40,7 @@ class Start:
     pose: Array | None = None  # its features, if it is given
     stands: bool = False
     lot: float = 0.0  # from 0 to 1: which of the frames that suit about equally it begins with otherwise
+    calm: float = 0.0  # seconds before the first cut, whose blend would reach back to the first frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ class _Follower:
         self._moving = min(MOVING, *(one.usual_speed / 2 or MOVING for one in set(plan.repertoires)))
         self.cuts: list[Cut] = []
         self.searches: list[tuple[Array, float]] = []
-        self._next_search = round(LEAST_BETWEEN_CUTS * self.fps)
+        self._next_search = round(max(LEAST_BETWEEN_CUTS, start.calm) * self.fps)
         last_step = plan.schedule[-1] - plan.schedule[-2]
         self._schedule = np.r_[plan.schedule, plan.schedule[-1] + last_step * (not plan.stops) * 2 * self.fps]
         self._frames = np.r_[np.arange(len(plan.schedule)), len(plan.schedule) - 1 + 2 * self.fps]

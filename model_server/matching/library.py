@@ -15,7 +15,8 @@ from .index import principal_axes
 from .mover import Mover
 from .poses import Poses
 from .repertoire import Repertoire
-from .tags import FEATS, IDLES, Choice, has_any
+from .sifting import usable
+from .tags import FEATS, Choice
 
 POSE_AXES = 16
 FEWEST_FRAMES = 6  # of a clip that does not loop
@@ -85,7 +86,7 @@ class Library:
         if not taken.any():
             raise PoiseError(f'No action of the library fits the tags "{choice}". Give fewer, or add such an action.')
         kinds = np.array([(clip.is_mirrored, clip.is_loop, clip.travels(size, self.fps)) for clip in self.clips])
-        real = self._entries & self._for_rows([*self._usable(choice, taken, kinds[:-1, 2]), False])
+        real = self._entries & self._for_rows([*usable(own, choice, size, self.fps), False])
         chosen = real & self._for_rows([*taken, False])
         still = np.hypot(*self.frames.future[:, :2].swapaxes(0, 1)).max(axis=1) < STANDING
         idles = chosen & still
@@ -94,18 +95,6 @@ class Library:
         has_idle = bool(idles.any())
         chosen |= idles if has_idle else self._entries & (self.clip_of == len(own))
         return Repertoire.of(self.frames, np.flatnonzero(chosen), self._for_rows(kinds), has_idle, self.fps)
-
-    def _usable(self, choice: Choice, taken: Array, travels: Array) -> Array:
-        """Names keep a whole file's actions in order: no bite is a stop, and no leap a run, unless tags ask for it."""
-        own = self.clips[:-1]
-        usable = np.array([not one.tags & FEATS or choice.asks_for(one.tags & FEATS) for one in own])
-        if not (usable & taken & travels).any():  # a frog may have nothing but its jump
-            usable |= travels
-        stays = np.array([one.stays(self.mover.size, self.fps) for one in own])
-        idles = np.array([has_any(one.tags, IDLES) and not choice.forbids(one.tags) for one in own])
-        if (usable & stays & idles).any():
-            usable &= ~stays | idles | [choice.asks_for(one.tags) for one in own]
-        return usable
 
     @cached_property
     def _entries(self) -> Array:

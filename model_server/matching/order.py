@@ -22,7 +22,6 @@ from .tags import Choice
 T = TypeVar("T")
 ENDS = ("auto", "stand", "moving")
 # In seconds and body sizes.
-BLEND = 0.4
 MOST_DELAY, MOST_HASTE = 1.5, 0.15
 SETS_OFF = 0.3  # the speed below which a given pose stands
 HARDEST_CORNERING = 5.0  # sideways acceleration
@@ -38,7 +37,7 @@ class Order:
     speeds: Mapping[int, float | None] = field(default_factory=dict)  # from each of these frames on
     tags: Mapping[int, str] = field(default_factory=dict)
     ends: str = "auto"
-    blend: float = BLEND
+    blend: float | None = None  # seconds; None suits it to the body
     foot_lock: bool = True
     variety: float = 0.0
     seed: tuple[int, ...] = (0,)
@@ -77,7 +76,9 @@ def frames_wanted(library: Library, order: Order, most: int) -> int:
     size, fps = library.mover.size, library.fps
     plan, _ = planned(library, order)
     speeds = _by_frame(order.speeds, None, order)
-    pull = (np.diff(plan.schedule).max() * fps) ** 2 * plan.route.sharpest(size) / size
+    steps = np.diff(plan.schedule)
+    pulls = (steps * fps) ** 2 * plan.route.curvature(plan.schedule[1:], size) / size
+    pull = np.quantile(pulls[steps >= steps.max() / 2], 0.8)  # a few corners may be sharp
     if order.distance is not None or (plan.arrives and (pull < HARDEST_CORNERING or None not in speeds)):
         return order.frames
     longest = replace(order, frames=most)

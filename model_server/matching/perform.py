@@ -19,6 +19,7 @@ from .order import Order, planned
 from .poses import Poses
 
 # In seconds and body sizes.
+BLEND, LONGEST_BLEND, BRISK = 0.4, 1.0, 1.3  # a body slower than brisk is ponderous, and blends for longer
 MEETING = 0.6  # in which a given pose is left or reached
 TRACK_BLUR = 0.07
 NEAR_ENOUGH = 0.15
@@ -37,10 +38,13 @@ class Performance:
 def perform(library: Library, order: Order) -> Steps[Performance]:
     mover, fps = library.mover, library.fps
     plan, start = planned(library, order)
+    usual = max(one.usual_speed for one in set(plan.repertoires))
+    blend = order.blend or float(np.clip(BLEND * np.sqrt(BRISK / usual), BLEND, LONGEST_BLEND))
+    start = replace(start, calm=blend / 2)
     yield 0.1
     run = yield from as_part(_to_the_end(library, plan, start), 0.1, 0.7)
     track = _drawn_onto(plan, run, order, library)
-    poses, heights, stance = _blended(library, run, order.blend * fps / 2)
+    poses, heights, stance = _blended(library, run, blend * fps / 2)
     yield 0.8
     width, free = min(MEETING * fps, order.frames - 1), np.ones(order.frames)
     for lead, sense in ((order.lead_in, slice(None)), (order.lead_out, slice(None, None, -1))):

@@ -36,7 +36,7 @@ class Repertoire:
     def of(cls, frames: Frames, rows: Array, kinds: Array, has_idle: bool, fps: float) -> "Repertoire":
         """`kinds` (all rows, 3) tell whether each one's clip is a mirror image, loops, and travels."""
         mirrored, looping, travelling = kinds.T
-        oddness = _oddness(frames, rows)
+        oddness = _oddness(frames, rows, looping)
         speeds = _held_speeds(frames, rows[travelling[rows]], oddness, looping, fps)
         usual = float(np.quantile(speeds, 0.3, method="lower")) if len(speeds) else 0.0
         return cls(frames, rows, np.sqrt(oddness**2 + MIRROR_COST * mirrored), np.unique(speeds), usual, has_idle)
@@ -107,7 +107,7 @@ def _held_speeds(frames: Frames, rows: Array, oddness: Array, looping: Array, fp
     return speeds[next((one for one in (held, steady) if one.any()), moves)].astype(float)
 
 
-def _oddness(frames: Frames, rows: Array) -> Array:
+def _oddness(frames: Frames, rows: Array, looping: Array) -> Array:
     """How far each frame is from how `rows` usually move at its speed.
 
     It keeps a walk from dropping into a crouch, and a stop from becoming an attack, unless tags leave nothing else.
@@ -123,6 +123,8 @@ def _oddness(frames: Frames, rows: Array) -> Array:
         calm = np.median(frames.bustle[usual]) if band else frames.bustle[usual].min()
         squares[members] += rot.dot(gaps, gaps).mean(axis=(1, 2)) / ODD_MANNER**2
         squares[members] += (np.maximum(frames.bustle[members] - calm, 0) / (ODD_BUSTLE * (1 + calm))) ** 2
+        if looping[usual].all():  # however a gait's only cycles bounce, they are that gait
+            squares[members] -= squares[usual].min()
     for members in (bands == 0, bands > 0):  # a body that can only hop must not prefer to stand
         squares[members] -= squares[rows[members[rows]]].min() if members[rows].any() else 0
     return np.sqrt(np.maximum(squares, 0))

@@ -33,10 +33,10 @@ class Route:
         before = np.clip(position, 0, len(self.places) - 2).astype(int)
         return self.places[before] + (position - before) * (self.places[before + 1] - self.places[before])
 
-    def sharpest(self, size: float) -> float:
-        """The curvature of its tighter bends, over about a body's length, leaving out a few corners."""
-        chords = np.diff(self.at(np.arange(0, max(self.length, 3 * size), size)))
-        return float(np.quantile(np.abs(np.angle(chords[1:] * chords[:-1].conj())), 0.8)) / size
+    def curvature(self, distances: Array, size: float) -> Array:
+        """Over about a body's length on both sides."""
+        before, here, after = (self.at(distances + offset) for offset in (-size, 0, size))
+        return np.abs(np.angle((after - here) * (here - before).conj())) / size
 
     def nearest(self, place: complex, start: float, reach: float) -> float:
         """How far along `place` is, if it has come as far as `start` and no more than `reach` beyond.

@@ -84,7 +84,7 @@ class POISE_OT_match(StepsOperator):
         markers = (one for one in scene.timeline_markers if one.name.startswith(MARKER_SIGN))
         return options | {
             **{name: getattr(self, name) for name in ("distance", "mirror", "foot_lock", "seed")},
-            "blend": round(self.blend, 6),
+            "blend": round(self.blend, 2) or None,
             "speed": self.speed or None,
             "tags": {options["start"]: self.tags}
             | {one.frame: one.name[1:] for one in markers if one.frame >= options["start"]},

@@ -31,7 +31,7 @@ OPTIONS: dict[str, tuple[Any, dict[str, Any]]] = {
         FloatProperty,
         {
             "name": "Speed",
-            "description": "How fast to go. At zero the path fills the frames, or the character keeps up with the target",
+            "description": "How fast to go. At zero it fills the frames, or keeps up with the target",
             "unit": "VELOCITY",
             "min": 0.0,
         },
@@ -72,9 +72,8 @@ OPTIONS: dict[str, tuple[Any, dict[str, Any]]] = {
         FloatProperty,
         {
             "name": "Blend",
-            "description": "Seconds over which a cut between two actions is smoothed",
-            "default": 0.4,
-            "min": 0.1,
+            "description": "Seconds over which a cut between two actions is smoothed. Zero suits it to the body",
+            "min": 0.0,
             "max": 2.0,
         },
     ),
