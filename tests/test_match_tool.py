@@ -13,6 +13,8 @@ from match_libraries import FPS, TROT_SPEED, add_curve, arc, human_library, keye
 from poise import PoiseError
 from poise.addon.scene import keys, match_cache
 from poise.addon.scene.curves import key_pose
+from poise.addon.scene.match_actions import riders_of
+from poise.addon.scene.reader import read_frames
 from poise.addon.scene.rig import Rig
 from poise.addon.ui.matching import panel, settings
 from poise.model_server.creatures.gait.paws import paw_points
@@ -137,15 +139,22 @@ def test_it_joins_the_animators_poses_and_leaves_their_keys_alone(human):
     assert own_keys(rig) == theirs and "lie far from the matched motion" in outcome.notes[-1]
 
 
-def test_a_second_range_carries_on_and_other_passes_build_on_it(human):
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_ranges_join_and_other_passes_build_on_them(human, order):
     rig, actions = human
-    poise.match(rig, actions, PATH, end=LAST, ends="moving")
-    poise.match(rig, actions, [PATH[-1], (4.5, -2)], start=LAST, end=2 * LAST)
+    for path, start, end in [(PATH, 1, LAST), ([PATH[-1], (4.5, -2)], LAST, 2 * LAST)][::order]:
+        poise.match(rig, actions, path, start=start, end=end, ends="moving" if start == 1 else "auto")
     motion = motion_of(rig, 2 * LAST)
     assert rot.length(np.diff(motion.positions, axis=0)).max() < 0.25
     assert np.allclose(motion.root[-1, :2], (4.5, -2), atol=0.04)
-    poise.physics(rig, 1, LAST)
-    assert off_path(motion_of(rig).root, PATH).max() < 0.15
+    if order > 0:
+        poise.physics(rig, 1, LAST)
+    else:
+        bpy.ops.mesh.primitive_plane_add(size=20, location=(0, 0, 0.2))
+        poise.adapt_to_ground(rig, bpy.context.object, -10, 2 * LAST)
+    after = motion_of(rig).root
+    assert off_path(after, PATH).max() < 0.15
+    assert (after - motion.root[:LAST])[:, 2].mean() == pytest.approx(0.2 * (order < 0), abs=0.04)
 
 
 def test_it_goes_after_an_object_and_leaves_nla_tracks_for_revert(human):
@@ -199,9 +208,6 @@ def test_fingers_and_loose_bones_come_along_and_are_mirrored():
     lamp, hips = play(rig, [50], ["lamp", "hips"])[0]
     assert np.allclose(rig.pose.bones["index.1.L"].rotation_quaternion, (0.8, 0.6, 0, 0), atol=0.01)
     assert np.linalg.norm((lamp - hips)[:2]) == pytest.approx(0.4, abs=0.03) and lamp[2] == pytest.approx(1.1, abs=0.04)
-
-    from poise.addon.scene.match_actions import riders_of
-    from poise.addon.scene.reader import read_frames
 
     riders = riders_of(Rig.of(rig), [{"action": "Walk"}])
     snapshot = read_frames(rig, riders.layout, np.array([50.0]))

@@ -188,7 +188,7 @@ def _checksum(curves: list[Any], frames: Array) -> int:
         probes = frames[:: 1 if len(curve.modifiers) or len(frames) < 200 else len(frames) // 20].tolist()
         parts = [
             *(_column(curve, name) for name in ("co", "handle_left", "handle_right")),
-            [*map(curve.evaluate, probes)],
+            np.array([*map(curve.evaluate, probes)]),
         ]
         total = zlib.crc32(f"{curve.data_path}{curve.array_index}".encode() + np.concatenate(parts).tobytes(), total)
     return total

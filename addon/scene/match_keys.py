@@ -55,7 +55,10 @@ def _spelt_like_keys(layout: Layout, wanted: Channels, present: Channels, own: C
                 np.where(own[channel], present[channel], result[channel]),
             )
         near = modes.turned(keyed, modes.to_matrices(values, mode) @ rot.inverse(modes.to_matrices(keyed, mode)), mode)
-        held, speeds = np.any([is_first, *map(own.get, channels)], axis=0), rot.length(np.diff(values, axis=0))[:, 0]
+        held, speeds = (
+            np.any([is_first, *(own[one] for one in channels)], axis=0),
+            rot.length(np.diff(values, axis=0))[:, 0],
+        )
         result |= wound(
             layout, {one: result[one] for one in channels}, dict(zip(channels, near.T, strict=False)), held, speeds
         )

@@ -29,7 +29,7 @@ def action_for(
 ) -> Iterator[list[str]]:
     """The armature plays an action that a match may write, for good if the block succeeds. It gives notes."""
     data = armature.animation_data
-    former = data.action if data else None
+    former: Any = data.action if data else None
     reason = _why_spared(armature, library) if former else None
     if reason and new_action is False:
         raise PoiseError(f'The action "{former.name}" {reason}, so it stays as it is. Let Match Motion make a new one.')

@@ -1,6 +1,7 @@
 """The Match Motion pass."""
 
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -83,11 +84,14 @@ def _match(shot: Shot) -> Steps[Result]:
 
 
 def _held_ends(shot: Shot) -> tuple[bool, bool]:
-    """It carries on from any animation before it, and arrives at a key pose on its last frame."""
+    """It carries on from any animation before it, and arrives at a key pose or an earlier pass on its last frame."""
     start, end = shot.frames[[0, -1]]
-    ranges = shot.slot.to_scene(np.array([(item.start, item.end) for item in shot.record.passes]))
+    middle = shot.slot.from_scene((start + end) / 2)
+    earlier = takewhile(lambda item: not (item.tool == "match" and item.covers(middle)), shot.record.passes)
+    ranges = np.sort(shot.slot.to_scene(np.reshape([(item.start, item.end) for item in earlier], (-1, 2))))
     follows = (shot.poses < start + SAME_FRAME).any() or (ranges < start - SAME_FRAME).any()
-    return bool(follows), bool(is_among(end, shot.poses))
+    precedes = ((ranges[:, 0] < end + SAME_FRAME) & (ranges[:, 1] > end + SAME_FRAME)).any()
+    return bool(follows), bool(precedes or is_among(end, shot.poses))
 
 
 def _lead(riders: Riders, frames: Array, floor: float) -> Take:

@@ -10,6 +10,7 @@ from .operators import why_unreadable
 
 class POISE_UL_library(bpy.types.UIList):
     def draw_item(self, _context: Any, layout: Any, _data: Any, item: Any, _icon: int, _owner: Any, _name: str) -> None:
+        layout.use_property_split = False
         layout.prop(item, "use", text="")
         layout.label(text=item.action.name if item.action else "No action", translate=False)
 
