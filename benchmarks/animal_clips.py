@@ -30,7 +30,7 @@ def read_animal(path, armature):
     for name, action in creature_rigs.clips(armature).items():
         if "Rest" not in name:
             first, last = np.round(action.frame_range)
-            snapshot = poses_of(armature, rig.build.layout, action, np.arange(first, last + 1))
+            snapshot = poses_of(rig, action, np.arange(first, last + 1))
             clips[name] = rig.build.joints.motion(snapshot, frame_rate())
     if not clips:
         return None

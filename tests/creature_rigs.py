@@ -46,7 +46,8 @@ def play(armature, action):
     data = armature.animation_data_create()
     data.action = action
     for bone in armature.pose.bones:
-        bone.matrix_basis.identity()
+        if bone.name != "root" or "rig_id" in armature.data or _is_ever_keyed(bone):
+            bone.matrix_basis.identity()
     if action is None:
         bpy.context.view_layer.update()
         return np.zeros(0)
@@ -56,6 +57,12 @@ def play(armature, action):
     scene.frame_start, scene.frame_end = max(first, 0), last
     scene.frame_set(first)
     return np.arange(first, last + 1.0)
+
+
+def _is_ever_keyed(bone):
+    """Some glTF files stand upright only by a pose of their root, which no action holds."""
+    strips = (strip for action in bpy.data.actions for layer in action.layers for strip in layer.strips)
+    return any(bag.fcurves.find(bone.path_from_id("location")) for strip in strips for bag in strip.channelbags)
 
 
 def rigify(kind, generate=True):

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.rigs import roles
 from .channels import SCALE, rest_values
-from .layout import Layout
 from .reader import Snapshot, _from_curves, read_pose, record
+from .rig import Rig
 from .source_actions import fitting_slot
 from .stage import staged
 from .table import table_of
@@ -22,11 +22,13 @@ def action_curves(action: Any, armature: Any) -> list[Any]:
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
-def poses_of(armature: bpy.types.Object, layout: Layout, action: Any, frames: Array) -> Snapshot:
-    """Bones that the action leaves alone are at rest, and the object stays where it is."""
-    now = read_pose(armature, layout)
+def poses_of(rig: Rig, action: Any, frames: Array) -> Snapshot:
+    """Bones that the action leaves alone are at rest, but the object and the root bone stay as they are."""
+    armature, layout = rig.armature, rig.build.layout
+    now, root = read_pose(armature, layout), layout.index.get(rig.mapping.rig_map.bones.get(roles.ROOT, ""), -1)
     values = now.values.copy()
     values[0, :-1, : SCALE.start] = rest_values(layout.modes)[:-1, : SCALE.start]  # a bone may size the character
+    values[0, layout.lineage(root)] = now.values[0, layout.lineage(root)]
     if layout.is_plain:
         return _from_curves(replace(now, values=values), action_curves(action, armature), layout, frames)
     with staged(armature) as stage:

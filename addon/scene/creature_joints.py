@@ -62,7 +62,9 @@ def measure_creature(
     ground = rest.points[0] + (rest.floor - rest.points[0] @ rest.axes[:, 2]) * rest.axes[:, 2]
     arms = rot.apply(np.linalg.inv(layout.rest[rows, :3, :3]), rest.points / scale - layout.rest[rows, :3, 3])
     above = {leg.end: layout.lineage(rows[leg.end]) for leg in body.legs if layout.is_plain}
-    loose = [paw for paw, line in above.items() if rows[skeleton.parents[paw]] not in line and layout.can_slide[line[0]]]
+    loose = [
+        paw for paw, line in above.items() if rows[skeleton.parents[paw]] not in line and layout.can_slide[line[0]]
+    ]
     body = replace(body, loose=frozenset(loose))
     limbs = _ik_limbs(layout, body, gauge_rows)
     return Joints(body, rows, gauge_rows, alignment, ground / scale, arms if body.stumps else None, limbs)

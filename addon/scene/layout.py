@@ -297,7 +297,9 @@ def _chain(posed: bpy.types.PoseBone, constraint: Any) -> tuple[str, ...]:
 
 
 def _chains(posed: bpy.types.PoseBone) -> set[str]:
-    return {name for one in posed.constraints if one.type in CHAINS and not _is_idle(one) for name in _chain(posed, one)}
+    return {
+        name for one in posed.constraints if one.type in CHAINS and not _is_idle(one) for name in _chain(posed, one)
+    }
 
 
 def _driven(armature: bpy.types.Object) -> frozenset[Channel]:

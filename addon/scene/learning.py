@@ -45,7 +45,7 @@ def _clip(rig: Rig, action: Any, count: int) -> Steps[Motion]:
     frames, layout = np.linspace(action.frame_range[0], action.frame_range[1], count), rig.build.layout
 
     def read(part: slice) -> Motion:
-        snapshot = poses_of(rig.armature, layout, action, frames[part])
+        snapshot = poses_of(rig, action, frames[part])
         if not all_finite(snapshot.pose):
             raise PoiseError(f'The action "{action.name}" has a key that is not a finite number. Correct it.')
         return rig.build.joints.motion(snapshot, 1.0)

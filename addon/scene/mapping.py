@@ -167,7 +167,9 @@ def _bones(armature: bpy.types.Object) -> _Bones:
     bones = data.bones
     # `head` is relative to the parent, so it also shows a change of parent.
     places = column(bones, "head", 3).tobytes() + column(bones, "tail", 3).tobytes()
-    return _Bones("\0".join(bones.keys()).encode(errors="replace") + places + _deform_flags(data).tobytes(), data, armature)
+    return _Bones(
+        "\0".join(bones.keys()).encode(errors="replace") + places + _deform_flags(data).tobytes(), data, armature
+    )
 
 
 def _deform_flags(data: bpy.types.Armature) -> Array:

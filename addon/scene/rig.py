@@ -82,7 +82,9 @@ class Rig:
         bones = {name.removeprefix(anatomy_roles.EXTRA) for name in names if name not in self.anatomy.skeleton.index}
         bones -= {*self.build.bone_roles, *self.mapping.rig_map.bones.values()}
         # A bone that carries the body, or is part of its machinery, is no joint of its own.
-        extras = tuple(sorted(name for name in bones - self.build.layout.index.keys() if name in self.armature.data.bones))
+        extras = tuple(
+            sorted(name for name in bones - self.build.layout.index.keys() if name in self.armature.data.bones)
+        )
         return Rig(self.armature, build_of(self.armature, fingers=False, extras=extras)) if extras else self
 
     @property
@@ -175,12 +177,26 @@ class Rig:
     def _floor(self, snapshot: Snapshot, motion: Motion) -> float:
         """An object that is keyed up and down stands for the hips, so then only the feet tell the floor."""
         heights = self.build.joints.ground_heights(snapshot)
+        if (root := self._still_root()) is not None:
+            ground = np.linalg.solve(self.build.layout.rest[root], np.r_[self.build.joints.ground, 1])
+            heights = (snapshot.world @ snapshot.pose[:, root] @ ground)[:, 2]
         if len(heights) > 1:
             bobs = np.ptp(heights) > LEVEL * self.anatomy.leg_length
         else:
-            curve = find_curve(self.armature.animation_data, ("location", 2))
-            bobs = curve is not None and len({key.co.y for key in curve.keyframe_points}) > 1
+            bobs = self._varies(("location", 2))
         if not bobs:
             return float(heights[0])
         body = self.anatomy
         return float((sole_points(body, motion)[..., 2] if body.feet else lowest_points(body, motion)).min())
+
+    def _still_root(self) -> int | None:
+        """A creature's root bone, unless it is animated. Imported creatures may stand only once it is posed."""
+        name = self.mapping.rig_map.bones.get(roles.ROOT) if self.creature else None
+        if name is None:
+            return None
+        row = self.build.layout.index[name]
+        return None if any(self._varies(one) for one, cell in self.build.cells.items() if cell[0] == row) else row
+
+    def _varies(self, channel: Channel) -> bool:
+        curve = find_curve(self.armature.animation_data, channel)
+        return curve is not None and len({key.co.y for key in curve.keyframe_points}) > 1

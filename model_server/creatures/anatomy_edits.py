@@ -16,7 +16,9 @@ from .anatomy_trunk import Frame
 def with_limb(found: CreatureMap, bones: BoneTree, names: Sequence[str], kind: str | None) -> dict[str, str]:
     """Role -> bone for all limbs, named afresh from the front. Limbs that had one of these bones are gone."""
     if taken := [role for role in ("hips", "head") if found.bones.get(role) in names]:
-        raise PoiseError(f'"{found.bones[taken[0]]}" is the {taken[0]}. Leave it out, or first choose other {taken[0]}.')
+        raise PoiseError(
+            f'"{found.bones[taken[0]]}" is the {taken[0]}. Leave it out, or first choose other {taken[0]}.'
+        )
     tree, axes = shape_of(bones, [*found.bones.values(), *names]), np.transpose(found.axes)
     frame = Frame(tree, axes, float(np.median(tree.heads @ axes[:, 0])))
     kinds = {}

@@ -117,7 +117,9 @@ class Creature:
     @cached_property
     def limbs(self) -> tuple[Limb, ...]:
         """The top two bones of each leg that has two, for what solves two-bone limbs."""
-        return tuple(self.limb(leg.upper, leg.joints[1], leg.joints[2], leg) for leg in self.legs if len(leg.joints) > 2)
+        return tuple(
+            self.limb(leg.upper, leg.joints[1], leg.joints[2], leg) for leg in self.legs if len(leg.joints) > 2
+        )
 
     @cached_property
     def stands(self) -> bool:

@@ -26,6 +26,7 @@ POSTURE_WEIGHT, PAW_WEIGHT, FACING_WEIGHT = 0.1, 0.3, 12.0
 FREE_HEADING, KEPT_HEADING = 10.0, 0.1  # variances
 BLUR = 0.03  # leg lengths to which a prior is expected to explain the targets
 MOST_STRETCH = 0.35  # of a leg's length, for a paw that is a loose bone
+AT_REST, LEAVES_REST = np.radians(0.5), 0.15  # the latter in leg lengths
 ROUGH_STEPS = 8
 
 
@@ -84,7 +85,9 @@ class Poser:
             pose = self._solved(pose, shares, more=over_paws(body, pose, self.goals.floor))
         return _with_loose_paws_stretched(body, pose, self.goals)
 
-    def _solved(self, start: Motion, shares: Array | None, steps: int = 50, more: list[ik.Task] | None = None) -> Motion:
+    def _solved(
+        self, start: Motion, shares: Array | None, steps: int = 50, more: list[ik.Task] | None = None
+    ) -> Motion:
         tasks = [self._posture(shares, start), *self._facings, *(more or ())]
         state, pulls = ik.State(start, self.body.leg_length), self.goals.pulls(self.body, self.current)
         return ik.solve(state, tasks, steps, goal=pulls, limits=self._limits)
@@ -117,6 +120,14 @@ class Poser:
         assert self.prior is not None
         return self._shares(self.prior, self.current)
 
+    @cached_property
+    def _own_share(self) -> float:
+        """Nobody chose the rest pose, so the farther the targets lead from it, the more it gives way to the prior."""
+        if np.abs(turns_of(self.current)).max() > AT_REST:
+            return 1.0
+        moves = [np.linalg.norm(point - self.current.positions[0, joint]) for joint, point in self.goals.places.items()]
+        return max(1 - float(max(moves)) / (LEAVES_REST * self.body.leg_length), 0.0)
+
     def _shares(self, prior: PosePrior, pose: Motion) -> Array:
         """How well each part of the prior explains where the joints with targets lie in a pose, wherever that stands."""
         state = ik.State(pose, self.body.leg_length)
@@ -124,7 +135,9 @@ class Poser:
         jacobian = np.r_[jacobian, state.turn_jacobian[list(self.goals.rotations)].reshape(-1, state.unknowns) / 4]
         view, placing = jacobian[:, 3:], np.c_[jacobian[:, :3], jacobian[:, 3:6] @ state.local[0, 2]]
         noise = view @ self._looseness @ view.T + 100 * placing @ placing.T
-        return prior.mixture.given(view, view @ turns_of(pose)[0], noise + BLUR**2 * np.eye(len(view)), prior.temperature)
+        return prior.mixture.given(
+            view, view @ turns_of(pose)[0], noise + BLUR**2 * np.eye(len(view)), prior.temperature
+        )
 
     def _posture(self, shares: Array | None, near: Motion) -> CoupledPostureTask:
         """A kept pose changes only by as much as the prior's choice has."""
@@ -132,7 +145,7 @@ class Poser:
         if self.prior is not None and shares is not None:
             mean, learned = self.prior.mixture.blended(shares)
             covariance += learned
-            mean = mean - self._shares_now @ self.prior.mixture.means if self.keep_pose else mean
+            mean = mean - self._own_share * self._shares_now @ self.prior.mixture.means if self.keep_pose else mean
         targets = rot.exp(mean.reshape(-1, 3))
         targets = self.current.local[0] @ targets if self.keep_pose else targets
         heading = self._start.local[0, 0] if self.keep_pose else near.local[0, 0]

@@ -13,9 +13,9 @@ from ..motion.motion import Motion
 from .creature import TELLING_BEND, Creature
 
 # The usual turn of a joint, in radians. For a run of joints it is that of all together.
-HIPS, SPINE, NECK, HEAD, CHAIN, OTHER = 0.25, 0.35, 0.45, 0.3, 1.0, 0.6
+HIPS, SPINE, NECK, HEAD, CHAIN, OTHER = 0.22, 0.22, 0.4, 0.3, 1.0, 0.6
 # About a leg's hinge, and about the other two axes.
-GIRDLE, TOP, KNEE, PAW, TOE = (0.15, 0.1), (0.55, 0.22), (0.7, 0.07), (0.5, 0.2), (0.2, 0.05)
+GIRDLE, TOP, KNEE, PAW, TOE = (0.15, 0.1), (0.55, 0.22), (1.0, 0.14), (0.5, 0.2), (0.2, 0.05)
 LEAST_BEND, MOST_BEND = np.radians([2, 160])
 START_BEND = np.radians(12)
 FLESH = 0.06  # leg lengths
@@ -56,7 +56,11 @@ def _knees(body: Creature) -> tuple[BendTask, Array, Array]:
     least = np.where(is_told, LEAST_BEND - bends, -MOST_BEND)
     # The task cannot tell bends of less than a right angle backward from those far forward.
     least, most = np.maximum(least, -0.45 * np.pi), np.maximum(MOST_BEND - bends, 0)
-    return BendTask(np.array(joints, dtype=int), axes, bones, rot.cross(axes, bones), least, most, LIMIT_WEIGHT), bends, is_told
+    return (
+        BendTask(np.array(joints, dtype=int), axes, bones, rot.cross(axes, bones), least, most, LIMIT_WEIGHT),
+        bends,
+        is_told,
+    )
 
 
 def knee_limits(body: Creature, allowed: State | None) -> list[BendTask]:

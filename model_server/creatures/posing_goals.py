@@ -46,7 +46,11 @@ class Goals:
             nearest = points[min(points, key=lambda joint: float(np.abs(points[joint] - present[joint]).max()))]
             most = FARTHEST * body.leg_length
             points = {joint: np.clip(point, nearest - most, nearest + most) for joint, point in points.items()}
-        paws = [points[leg.end][2] + sole[0, 2] for leg, sole in zip(body.legs, body.soles, strict=True) if leg.end in points]
+        paws = [
+            points[leg.end][2] + sole[0, 2]
+            for leg, sole in zip(body.legs, body.soles, strict=True)
+            if leg.end in points
+        ]
         supports = {joint: present[joint] for joint in _supports(body, current, points, floor)}
         is_upstairs = len(paws) == len(body.legs) and min(paws, default=floor) > floor + 2 * body.size
         level = min(paws) if paws and (is_upstairs or min(paws) < floor - TOUCH_HEIGHT * body.leg_length) else floor
@@ -85,7 +89,9 @@ def _supports(body: Creature, current: Motion, points: Mapping[int, Array], floo
     if any(np.linalg.norm(point - present[joint]) > 2 * body.size for joint, point in points.items()):
         return []
     down = grounded(body, sole_points(body, current)[0, ..., 2].min(axis=1), floor) > 0.5
-    free = [leg for leg in body.legs if not any(joint == leg.end or skeleton.ancestry[joint, leg.end] for joint in points)]
+    free = [
+        leg for leg in body.legs if not any(joint == leg.end or skeleton.ancestry[joint, leg.end] for joint in points)
+    ]
     paws = [leg.end for leg, is_down in zip(body.legs, down, strict=True) if is_down and leg in free]
     holds_body = paws or any(joint in body.backbone for joint in points) or len(points.keys() & set(body.feet)) > 1
     return paws if holds_body else [0]

@@ -17,7 +17,7 @@ from .creature import Creature
 from .prior import Mixture, PosePrior, fit_mixture, mirrored_turns, turns_of
 
 FORMAT, VERSION = "poise-pose-prior", 1
-MOST_PARTS, RANK, POOLING, SLACK, TEMPERATURE = 12, 24, 0.3, 0.1, 3.0
+MOST_PARTS, RANK, POOLING, SLACK, TEMPERATURE = 12, 24, 0.3, 0.25, 1.5
 POSES_A_PART = 12
 FEWEST_POSES, LEAST_CHANGE = 3, np.radians(2)
 SAME_SIDES = 0.03  # leg lengths

@@ -32,7 +32,9 @@ def slot_shares(body: Creature) -> Array:
     for run, joints in (runs | {"head": (body.head,) if "head" in body.skeleton.index else ()}).items():
         first, count = SLOTS.index(f"{run}.0"), RUNS[run]
         edges = np.linspace(0, count, len(joints) + 1)
-        overlaps = np.minimum(edges[1:], np.arange(count)[:, None] + 1) - np.maximum(edges[:-1], np.arange(count)[:, None])
+        overlaps = np.minimum(edges[1:], np.arange(count)[:, None] + 1) - np.maximum(
+            edges[:-1], np.arange(count)[:, None]
+        )
         shares[first : first + count, list(joints)] = np.maximum(overlaps, 0) / np.diff(edges)
     for name, leg in zip(LEGS, body.legs, strict=True):
         for joint, slot in _leg_slots(body, leg).items():
@@ -44,7 +46,9 @@ def _leg_slots(body: Creature, leg: Leg) -> dict[int, str]:
     found = {leg.girdle: "girdle", leg.upper: "top", leg.end: "paw", leg.toe: "toe"}
     for above, joint, below in zip(leg.joints, leg.joints[1:], leg.joints[2:], strict=False):
         bend = rot.cross(*rot.unit(body.skeleton.offsets[[joint, below]]))[0]
-        is_knee = bend > 0 if abs(bend) > 2 * TELLING_BEND else leg.pair == 0 and (above != leg.upper or below == leg.end)
+        is_knee = (
+            bend > 0 if abs(bend) > 2 * TELLING_BEND else leg.pair == 0 and (above != leg.upper or below == leg.end)
+        )
         found[joint] = "knee" if is_knee else "hock"
     return {joint: slot for joint, slot in found.items() if joint is not None and joint not in body.stumps}
 

@@ -84,9 +84,7 @@ def by_joint(body: Body, values: Mapping[str, Array], kind: str, shape: tuple[in
     return dict(zip(*_checked(body, values, kind, shape), strict=True))
 
 
-def _checked(
-    body: Body, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]
-) -> tuple[list[int], Array]:
+def _checked(body: Body, values: Mapping[str, Array], kind: str, shape: tuple[int, ...]) -> tuple[list[int], Array]:
     """The joints and their values, once those are known to be finite arrays of this shape."""
     found = np.empty((len(values), *shape))
     for place, (role, value) in enumerate(values.items()):

@@ -44,7 +44,9 @@ class Animal:
         with np.load(path, allow_pickle=False) as file:
             skeleton = Skeleton(tuple(file["names"].tolist()), tuple(file["parents"].tolist()), file["offsets"])
             tips = {int(row[0]): row[1:] for row in file["tips"]}
-            parts = (np.split(file[name], np.cumsum(file["lengths"])[:-1]) for name in ("times", "positions", "rotations"))
+            parts = (
+                np.split(file[name], np.cumsum(file["lengths"])[:-1]) for name in ("times", "positions", "rotations")
+            )
             motions = [Motion.from_world(skeleton, *arrays) for arrays in zip(*parts, strict=True)]
             body = Creature(skeleton, tips, frozenset(file["stumps"].tolist()), frozenset(file["loose"].tolist()))
             return cls(path.stem, body, dict(zip(file["clips"].tolist(), motions, strict=True)))

@@ -31,7 +31,7 @@ class Recipe:
     parts: int = 8
     rank: int = 48
     pooling: float = 0.3
-    slack: float = 0.5
+    slack: float = 0.35
     temperature: float = 2.0
     copies: int = 2  # of each pose, beside its mirror image
     exaggeration: float = 0.3  # each copy's turns are scaled by up to this share, either way
@@ -67,7 +67,9 @@ def fit(groups: list[list[Animal]], recipe: Recipe) -> Mixture:
         weights += [np.full(len(clip), (len(clips) * len(group)) ** -0.5 / len(clip)) for clip in clips]
     poses, random = np.concatenate(samples * recipe.copies), np.random.default_rng(recipe.seed)
     is_tail = np.repeat([slot.startswith("tail") for slot in SLOTS], 3)
-    poses *= np.where(np.arange(poses.shape[1]) < 3, 1, 1 + recipe.exaggeration * random.uniform(-1, 1, (len(poses), 1)))
+    poses *= np.where(
+        np.arange(poses.shape[1]) < 3, 1, 1 + recipe.exaggeration * random.uniform(-1, 1, (len(poses), 1))
+    )
     poses[np.ix_(random.random(len(poses)) < recipe.still_tails, is_tail)] = 0
     poses = np.r_[poses, mirrored_turns(poses, np.array([SLOTS.index(roles.mirrored(slot)) for slot in SLOTS]))]
     scales = np.repeat([2 if slot == "hips.0" else 0.4 if slot.startswith(("tail", "toe")) else 1 for slot in SLOTS], 3)
@@ -87,8 +89,8 @@ def cases(group: Sequence[Animal], count: int) -> Iterator[tuple[Animal, Motion]
 
 
 def given_joints(body: Creature) -> list[int]:
-    """Hips, head and paws. The end of the tail stands in for the paws of a body without legs."""
-    ends = body.feet or [chain.joints[-1] for chain in body.chains_of("tail")]
+    """Hips, head and paws. The ends of its tail and fins stand in for the paws of a body without legs."""
+    ends = body.feet or [chain.joints[-1] for chain in body.chains]
     return list(dict.fromkeys([0, body.head, *ends]))
 
 
