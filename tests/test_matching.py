@@ -204,7 +204,7 @@ def test_feats_are_used_only_on_request():
 
 
 def test_seeds_vary_the_timing_repeatably(library):
-    first, again, other = (performed(library, variety=1.0, seed=(seed,)).motion.root for seed in (1, 1, 2))
+    first, again, other = (performed(library, variety=1.0, seed=seed).motion.root for seed in (1, 1, 2))
     assert np.array_equal(first, again) and np.abs(first - other).max() > 0.2 * LEG
     assert np.allclose(first[-1], other[-1], atol=0.03 * LEG)
 

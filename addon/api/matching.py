@@ -81,13 +81,12 @@ def match(
         "blend": None if blend is None else within("blend time", blend, *BLENDS),
         "foot_lock": flag("foot_lock", foot_lock),
         "variety": CROWD_VARIETY * (len(cast) > 1) if variety is None else within("variety", variety, 0, 1),
+        "seed": int(seed),
         "root_motion": flag("root_motion", root_motion),
         "tolerance": within("tolerance", tolerance or 0, 0) or None,
     }
     requests = [
-        Request(
-            one, "match", first, last, settings | {"way": way, "seed": [int(seed), place], "label": describe_way(way)}
-        )
+        Request(one, "match", first, last, settings | {"way": way, "place": place, "label": describe_way(way)})
         for place, (one, way) in enumerate(zip(cast, ways, strict=True))
     ]
     return _run(requests, end is None, None if new_action is None else flag("new_action", new_action))

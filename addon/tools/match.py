@@ -49,7 +49,8 @@ def order_of(rig: Rig, library: Library, settings: dict[str, Any], frames: Array
         settings["blend"],
         settings["foot_lock"],
         settings["variety"],
-        tuple(settings["seed"]),
+        settings["seed"],
+        settings["place"],
     )
 
 

@@ -23,6 +23,7 @@ T = TypeVar("T")
 ENDS = ("auto", "stand", "moving")
 # In seconds and body sizes.
 MOST_DELAY, MOST_HASTE = 1.5, 0.15
+APART = np.array([0.618034, 0.414214, 0.732051])  # irrational steps keep any number of characters evenly spread
 SETS_OFF = 0.3  # the speed below which a given pose stands
 HARDEST_CORNERING = 5.0  # sideways acceleration
 
@@ -40,7 +41,8 @@ class Order:
     blend: float | None = None  # seconds; None suits it to the body
     foot_lock: bool = True
     variety: float = 0.0
-    seed: tuple[int, ...] = (0,)
+    seed: int = 0
+    place: int = 0  # among the characters that share the seed
     stand: tuple[complex, float] = (0j, 0.0)  # the place and heading from which it goes after a target
     lead_in: Take | None = None  # a frame before the first and the first, which it must carry on from
     lead_out: Take | None = None  # the last and one after it, which it must arrive at
@@ -105,7 +107,7 @@ def _repertoires(library: Library, order: Order) -> list[Repertoire]:
 
 def _timing(order: Order, first: Repertoire, last: Repertoire) -> tuple[pacing.Timing, float]:
     """With the lot that picks its first frame."""
-    delay, haste, lot = np.random.default_rng(order.seed).random(3)
+    delay, haste, lot = (np.random.default_rng(order.seed).random(3) + order.place * APART) % 1
     stands = (one.has_idle if order.ends == "auto" else order.ends == "stand" for one in (first, last))
     spread = order.variety * MOST_DELAY * delay, 1 + order.variety * MOST_HASTE * (2 * haste - 1)
     return pacing.Timing(next(stands), next(stands), *spread), float(lot) if order.variety else 0.0

@@ -43,7 +43,7 @@ def along_path(
 ) -> Plan:
     """`speeds` (frames,) are in the scene's units a second. Where they are NaN, the path is made to fill the time."""
     seconds = np.arange(len(speeds)) / fps
-    lead = min(_lead(timing), seconds[-1] / 4)
+    lead = min(_lead(timing), seconds[-1] / 3)
     going = np.clip((seconds - lead) * fps + 1, 0, 1)
     counted = going * (seconds < seconds[-1] - min(SETTLING, seconds[-1] / 3) * timing.ends_standing)
     wanted = speeds * timing.haste / size
