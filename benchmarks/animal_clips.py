@@ -10,6 +10,7 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from poise.model_server.motion.contacts import lowest_points
 from poise.model_server.training.animals import Animal
 
 
-def read_animal(path, armature):
+def read_animal(path: Path, armature: Any) -> Animal | None:
     """None if it has no action but its rest pose."""
     creature_rigs.play(armature, None)
     rig, clips = Rig.of(armature), {}
@@ -40,7 +41,7 @@ def read_animal(path, armature):
     return Animal(f"{path.parent.name}-{path.stem}", rig.creature, clips)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("files", type=Path, nargs="+")

@@ -1,8 +1,11 @@
 """IK alone, for a creature, as the score has it for people: Blender's, helped by the true hips and heading."""
 
+from itertools import pairwise
+
 import bpy
 import numpy as np
 from mathutils import Matrix
+from poise.model_server.creatures.creature import Creature
 from poise.model_server.creatures.posing_anatomy import unlocked
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.motion import Motion
@@ -11,11 +14,11 @@ from poise.model_server.motion.motion import Motion
 class BlenderIk:
     """A plain armature of the body, with a chain to each paw, and one from above the hips to the head."""
 
-    def __init__(self, body):
+    def __init__(self, body: Creature) -> None:
         bpy.ops.wm.read_homefile(use_empty=True)
         self.body, skeleton, scene = body, body.skeleton, bpy.context.scene
         chains = [chain for chain in (*(leg.joints for leg in body.legs), body.backbone[1:]) if len(chain) > 1]
-        following = {joint: child for chain in chains for joint, child in zip(chain, chain[1:], strict=False)}
+        following = {joint: child for chain in chains for joint, child in pairwise(chain)}
         self.rig = bpy.data.objects.new("IK", bpy.data.armatures.new("IK"))
         scene.collection.objects.link(self.rig)
         bpy.context.view_layer.objects.active = self.rig
@@ -37,7 +40,7 @@ class BlenderIk:
             ik = self.rig.pose.bones[skeleton.names[chain[-2]]].constraints.new("IK")
             ik.target, ik.chain_count = target, len(chain) - 1
 
-    def positions(self, truth):
+    def positions(self, truth: Motion) -> np.ndarray:
         """(joints, 3) for the paws, hips and head of one pose."""
         body, points = self.body, truth.positions[0] / self.body.leg_length
         across = points[body.legs[-2].upper] - points[body.legs[-1].upper]

@@ -18,6 +18,7 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -29,7 +30,11 @@ from contact_sheet import Row, draw_sheet
 import poise
 from poise.addon.scene.learned import own_prior
 from poise.addon.scene.rig import Rig
+from poise.model_server.creatures.creature import Creature
+from poise.model_server.creatures.prior import Mixture, PosePrior
 from poise.model_server.creatures.prior_quadruped import fitted, quadruped_prior
+from poise.model_server.motion.motion import Motion
+from poise.model_server.training.animals import Animal
 from poise.model_server.training.quadrupeds import (
     Recipe,
     cases,
@@ -49,9 +54,10 @@ TUNED_ON = (
 )
 RIGIFY = ("basic_quadruped", "wolf", "horse", "cat", "bird", "shark")
 FOLDS, FEWEST_CLIPS = 3, 4
+Trials = list[tuple[Motion, PosePrior]]
 
 
-def miss(armature, targets):
+def miss(armature: Any, targets: dict[str, np.ndarray]) -> tuple[float, Motion]:
     creature_rigs.play(armature, None)
     poise.auto_pose(armature, targets)
     rig = Rig.of(armature)
@@ -60,15 +66,14 @@ def miss(armature, targets):
     return 100 * worst / rig.anatomy.size, pose
 
 
-def without_slides(body, pose):
+def without_slides(body: Creature, pose: Motion) -> Motion:
     """The same turns on bones that keep their places in their parents, and no lower than the pose was."""
     rigid = replace(pose, offsets=None)
-    return replace(
-        rigid, root=rigid.root + (0, 0, max(pose.positions[..., 2].min() - rigid.positions[..., 2].min(), 0))
-    )
+    sunk = max(pose.positions[..., 2].min() - rigid.positions[..., 2].min(), 0)
+    return replace(rigid, root=rigid.root + np.array([0, 0, sunk]))
 
 
-def measure_targets(name, armature, animal, rows):
+def measure_targets(name: str, armature: Any, animal: Animal | None, rows: list[Row]) -> tuple[float, float]:
     creature_rigs.play(armature, None)
     rig = Rig.of(armature)
     body, sample = rig.creature, rig.read(None)
@@ -93,7 +98,7 @@ def measure_targets(name, armature, animal, rows):
     return worst
 
 
-def learn_by_folds(armature, animal):
+def learn_by_folds(armature: Any, animal: Animal) -> tuple[Trials, float]:
     """Each fold's held-out poses and prior, and the seconds that learning took at most."""
     actions, names, found, seconds = creature_rigs.clips(armature), list(animal.clips), [], 0.0
     for fold in range(FOLDS):
@@ -106,7 +111,7 @@ def learn_by_folds(armature, animal):
     return found, seconds
 
 
-def measure_species(groups, mixtures, recipe):
+def measure_species(groups: list[list[Animal]], mixtures: list[Mixture], recipe: Recipe) -> None:
     print(f"\n{'held-out family':44} Blender IK  rules alone   Poise   ratio")
     totals = {"val": [], "test": []}
     for group, mixture in zip(groups, mixtures, strict=True):
@@ -126,11 +131,11 @@ def measure_species(groups, mixtures, recipe):
         print_errors(split, np.mean(rows, axis=0))
 
 
-def print_errors(label, errors):
+def print_errors(label: str, errors: np.ndarray) -> None:
     print(f"{label:44}" + "".join(f"{value:11.2f}" for value in errors) + f"{errors[-1] / errors[0]:8.3f}", flush=True)
 
 
-def measure_actions(learned, groups, mixtures, recipe):
+def measure_actions(learned: list[tuple[Animal, Trials]], groups: list[list[Animal]], mixtures: list[Mixture], recipe: Recipe) -> None:
     print(f"\n{'held-out clips':44}     before      after   ratio")
     unseen = {animal.name: mixture for group, mixture in zip(groups, mixtures, strict=True) for animal in group}
     tuned = {one.name for group in groups if any(animal.name in TUNED_ON for animal in group) for one in group}
@@ -153,7 +158,7 @@ def measure_actions(learned, groups, mixtures, recipe):
         )
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--parts", nargs="+", default=["targets", "species", "actions"])

@@ -74,7 +74,7 @@ def carriers(layout: Layout, joints: Joints, root: str | None) -> list[Control]:
     """A deforming bone above the hips holds the whole body, so it must not stay behind."""
     above = layout.lineage(int(joints.bones[0]))[1:]
     above = above[: above.index(layout.index[root])] if root and layout.index[root] in above else above
-    own = [row for row in above if row in joints.bones or layout.bones[row].links or layout.bones[row].has_shape]
+    own = [row for row in above if row in joints.bones or layout.bones[row].links]
     if own or not above or not (layout.can_slide[above[-1]] and layout.turns_freely[above[-1]]):
         return []
     return [Control(above[-1], "hips", slides=Slides.ALWAYS)]

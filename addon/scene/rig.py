@@ -180,13 +180,9 @@ class Rig:
         if (root := self._still_root()) is not None:
             ground = np.linalg.solve(self.build.layout.rest[root], np.r_[self.build.joints.ground, 1])
             heights = (snapshot.world @ snapshot.pose[:, root] @ ground)[:, 2]
-        if len(heights) > 1:
-            bobs = np.ptp(heights) > LEVEL * self.anatomy.leg_length
-        else:
-            bobs = self._varies(("location", 2))
-        if not bobs:
-            return float(heights[0])
         body = self.anatomy
+        if not (np.ptp(heights) > LEVEL * body.leg_length if len(heights) > 1 else self._varies(("location", 2))):
+            return float(heights[0])
         return float((sole_points(body, motion)[..., 2] if body.feet else lowest_points(body, motion)).min())
 
     def _still_root(self) -> int | None:

@@ -1,6 +1,7 @@
 """The choices that turn some bones into a limb, or into none."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def _outward(tree: BoneTree, bones: list[int]) -> list[int]:
     """From the body outward. A loose paw, which hangs from elsewhere, comes last."""
     top = max(bones, key=lambda bone: (tree.carries[bone, bones].sum(), len(tree.lineage[bone])))
     line = sorted(bones, key=lambda bone: (not tree.carries[top, bone], len(tree.lineage[bone])))
-    breaks = [pair for pair in zip(line, line[1:], strict=False) if not tree.carries[pair]]
+    breaks = [pair for pair in pairwise(line) if not tree.carries[pair]]
     if len(breaks) > 1 or any(tree.carries[top, later] for _, later in breaks):
         first, second = (tree.names[bone] for bone in breaks[0])
         raise PoiseError(f'"{first}" and "{second}" are not in one chain. Give the bones of one limb at a time.')

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -115,7 +116,7 @@ def _branches(frame: Frame, stem: list[int]) -> Iterator[Branch]:
     tree, bone = frame.tree, stem[-1]
     children = sorted(frame.kin(bone), key=lambda child: -frame.reach[child])
     rivals = [child for child in children if frame.reach[child] > 0.6 * frame.reach[children[0]]]
-    way = sum(tree.distance(*pair) for pair in zip(stem, stem[1:], strict=False))
+    way = sum(tree.distance(*pair) for pair in pairwise(stem))
     if not children or way > 0.25 * frame.reach[bone]:
         yield Branch(frame, stem[:-1] + frame.line(bone))
     elif len(rivals) > 1:

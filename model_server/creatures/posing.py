@@ -129,7 +129,7 @@ class Poser:
         return max(1 - float(max(moves)) / (LEAVES_REST * self.body.leg_length), 0.0)
 
     def _shares(self, prior: PosePrior, pose: Motion) -> Array:
-        """How well each part of the prior explains where the joints with targets lie in a pose, wherever that stands."""
+        """How well each part of the prior explains where the targeted joints lie in a pose, wherever that stands."""
         state = ik.State(pose, self.body.leg_length)
         jacobian = state.point_jacobian[list(self.goals.places)].reshape(-1, state.unknowns)
         jacobian = np.r_[jacobian, state.turn_jacobian[list(self.goals.rotations)].reshape(-1, state.unknowns) / 4]

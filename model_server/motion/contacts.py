@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import binary_closing, binary_opening, uniform_filter1d
 
 from ..arrays import Array
-from ..creatures.creature import Body
+from ..creatures.creature import Body, Creature
 from . import rotations as rot
 from .motion import Motion
 
@@ -13,6 +13,7 @@ TOUCH_HEIGHT = 0.07
 PLANTED_SPEED = 0.3
 SPEED_WINDOW = 0.1
 SAME_FLOOR = 0.1
+OFTEN = 0.15  # of the frames
 
 
 def sole_points(body: Body, motion: Motion) -> Array:
@@ -30,6 +31,10 @@ def lowest_points(body: Body, motion: Motion) -> Array:
 
 def find_floor(body: Body, motion: Motion, rest_floor: float) -> float:
     """Where the character stands: its rest pose's floor, unless the motion shows another level."""
+    if isinstance(body, Creature) and body.stands:  # tails and heads dip through a floor that the paws stand on
+        soles = sole_points(body, motion)[..., 2].min(axis=(1, 2))
+        if (np.abs(soles - rest_floor) < SAME_FLOOR * body.leg_length).mean() > OFTEN:
+            return rest_floor
     lowest = float(lowest_points(body, motion).min())
     # Tilted feet dip a little through a floor that flat ones stand on.
     stands_on_it = -2 * SAME_FLOOR < (lowest - rest_floor) / body.leg_length < SAME_FLOOR
