@@ -20,18 +20,15 @@ from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
 from . import match_cache
-from .action_frames import action_curves
+from .action_frames import action_curves, played
 from .channels import SCALE, TRANSFORMS, rest_values
 from .layout import Layout
 from .match_riders import Riders
-from .reader import Snapshot, _from_curves, curves_of, read_pose, record, strips_that_play
+from .reader import Snapshot, curves_of, read_pose, strips_that_play
 from .requirements import Missing
 from .rig import Rig
 from .slot import owner_of
-from .source_actions import fitting_slot
-from .stage import staged
 from .stepwise import frames_a_step
-from .table import table_of
 from .world import frame_rate
 
 MOST_FRAMES = 500_000
@@ -76,27 +73,13 @@ def read_library(riders: Riders, entries: Sequence[Entry]) -> Steps[Library]:
     return match_cache.put(key, replace(library, notes=(*library.notes, *notes)))
 
 
-def played(armature: bpy.types.Object, layout: Layout, rest: Snapshot, action: Any, frames: Array) -> Snapshot:
-    """An action alone, over a pose of one frame. The object stays where it is unless the action moves it."""
+def _take(riders: Riders, rest: Snapshot, action: Any, entry: Entry, frames: Array) -> Steps[Take]:
+    fps, joints, armature = frame_rate(), riders.joints, riders.rig.armature
     curves = _curves(action, armature)
     moves = any(one.data_path in TRANSFORMS and np.ptp(_column(one, "co")[1::2]) > 1e-6 for one in curves)
-    if layout.is_plain and not moves:
-        return _from_curves(rest, curves, layout, frames)
-    with staged(armature) as stage:
-        data = stage.stand_in.animation_data_create()
-        data.use_tweak_mode = data.use_nla = False
-        data.action, data.action_blend_type, data.action_influence = action, "REPLACE", 1.0
-        data.action_slot = fitting_slot(action, armature)
-        table_of(layout).show(stage.stand_in, rest.values[0])
-        snapshot = record(stage.play(frames), layout, frames)
-    return snapshot if moves else replace(snapshot, world=rest.world.repeat(len(frames), axis=0))
-
-
-def _take(riders: Riders, rest: Snapshot, action: Any, entry: Entry, frames: Array) -> Steps[Take]:
-    fps, joints = frame_rate(), riders.joints
 
     def read(part: slice) -> tuple[Array, Array, Poses]:
-        snapshot = played(riders.rig.armature, riders.layout, rest, action, frames[part])
+        snapshot = played(armature, riders.layout, rest, action, frames[part], moves_object=moves)
         if not (all_finite(snapshot.pose) and all_finite(snapshot.world)):
             raise PoiseError(f'The action "{action.name}" has a key that is not a finite number. Correct it.')
         if not (np.abs(np.linalg.det(snapshot.pose[:, joints.bones[0]] @ snapshot.world)) > 0).all():

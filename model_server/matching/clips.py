@@ -76,6 +76,10 @@ class Clip:
         """Whether it is a loop with one velocity throughout."""
         return self.is_loop and not self.turns.any() and np.allclose(self.steps, self.steps[0])
 
+    def is_cycle(self, fps: float) -> bool:
+        """A long take may loop too, just by ending in the stand that it began with."""
+        return self.is_even or (self.is_loop and len(self) < SHORT_CYCLE * fps)
+
     def travels(self, size: float, fps: float) -> bool:
         forward = -self.steps.imag / size
         return bool(forward.mean() * fps > 2 * STANDING if self.is_loop else forward.clip(0).sum() > LEAST_WAY)

@@ -34,7 +34,7 @@ def locked(mover: Mover, motion: Motion, stance: Array, heights: Array, free: Ar
     changes[free == 0] = 0
     targets = motion.positions[:, mover.feet] + changes
     motion = _lowered(mover, motion, targets, stance, free)
-    return mover.reach(motion, _without_pops(mover, motion, targets, free))
+    return mover.with_stumps_aligned(_without_pops(mover, motion, mover.reach(motion, targets), free))
 
 
 def _legs(mover: Mover, motion: Motion) -> tuple[Array, Array]:
@@ -44,14 +44,22 @@ def _legs(mover: Mover, motion: Motion) -> tuple[Array, Array]:
     return at[:, [leg[0] for leg in mover.legs]], full
 
 
-def _without_pops(mover: Mover, motion: Motion, targets: Array, free: Array) -> Array:
-    """A nearly straight knee leaps for a hair's change of reach. So its bend is smoothed, and the foot gives way."""
-    tops, full = _legs(mover, motion)
-    own, wanted = (rot.length(ends - tops)[..., 0] / full for ends in (motion.positions[:, mover.feet], targets))
-    bend, new_bend = (np.sqrt(np.maximum(1 - share**2, 0)) for share in (own, wanted))
-    calm = bend + free[:, None] * gaussian_filter1d(new_bend - bend, KNEE_BLUR * motion.fps, axis=0, mode="nearest")
-    change = np.sqrt(np.maximum(1 - np.maximum(calm, bend / 2) ** 2, 0)) - wanted
-    return targets + rot.unit(targets - tops) * (full * change * np.interp(own, NEARLY_STRAIGHT, (0, 1)))[..., None]
+def _without_pops(mover: Mover, motion: Motion, solved: Motion, free: Array) -> Motion:
+    """A nearly straight knee leaps for a hair's change of reach. So what IK adds is smoothed, and the foot gives way."""
+    (tops, full), local, blur = _legs(mover, motion), solved.local.copy(), KNEE_BLUR * motion.fps
+    spans = (rot.length(one.positions[:, mover.feet] - tops)[..., 0] / full for one in (motion, solved))
+    straight = free[:, None] * np.interp(np.maximum(*spans), NEARLY_STRAIGHT, (0, 1))
+    for leg, weights in zip(mover.legs, straight.T, strict=True):
+        if knees := leg[1:-1]:
+            added = rot.log(solved.local[:, knees] @ rot.inverse(motion.local[:, knees]))
+            added += weights[:, None, None] * (gaussian_filter1d(added, blur, axis=0, mode="nearest") - added)
+            local[:, knees] = rot.exp(added) @ motion.local[:, knees]
+    calm = replace(solved, local=local)
+    swings = rot.between(calm.positions[:, mover.feet] - tops, solved.positions[:, mover.feet] - tops)
+    world = solved.rotations.copy()
+    for leg, swing in zip(mover.legs, swings.swapaxes(0, 1), strict=True):
+        world[:, leg[:-1]] = swing[:, None] @ calm.rotations[:, leg[:-1]]
+    return solved.with_rotations(world)
 
 
 def _lowered(mover: Mover, motion: Motion, targets: Array, stance: Array, free: Array) -> Motion:

@@ -85,7 +85,9 @@ class Library:
         taken = np.array([choice.takes(clip.tags) for clip in own])
         if not taken.any():
             raise PoiseError(f'No action of the library fits the tags "{choice}". Give fewer, or add such an action.')
-        kinds = np.array([(clip.is_mirrored, clip.is_loop, clip.travels(size, self.fps)) for clip in self.clips])
+        kinds = np.array(
+            [(clip.is_mirrored, clip.is_cycle(self.fps), clip.travels(size, self.fps)) for clip in self.clips]
+        )
         real = self._entries & self._for_rows([*usable(own, choice, size, self.fps), False])
         chosen = real & self._for_rows([*taken, False])
         still = np.hypot(*self.frames.future[:, :2].swapaxes(0, 1)).max(axis=1) < STANDING

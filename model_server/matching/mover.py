@@ -95,8 +95,11 @@ class Mover:
     def reach(self, motion: Motion, targets: Array) -> Motion:
         """Bring the `feet` to `targets` (frames, feet, 3)."""
         if isinstance(self.body, Creature):
-            return paws.with_stumps_aligned(self.body, leg_ik.reach(motion, self.body.legs, targets, soft=True))
+            return leg_ik.reach(motion, self.body.legs, targets, soft=True)
         return limb_ik.reach(motion, self.body.legs, targets, soft=True)
+
+    def with_stumps_aligned(self, motion: Motion) -> Motion:
+        return paws.with_stumps_aligned(self.body, motion) if isinstance(self.body, Creature) else motion
 
     @cached_property
     def _trunk(self) -> list[int]:

@@ -34,7 +34,7 @@ class Repertoire:
 
     @classmethod
     def of(cls, frames: Frames, rows: Array, kinds: Array, has_idle: bool, fps: float) -> "Repertoire":
-        """`kinds` (all rows, 3) tell whether each one's clip is a mirror image, loops, and travels."""
+        """`kinds` (all rows, 3) tell whether each one's clip is a mirror image, is a cycle, and travels."""
         mirrored, looping, travelling = kinds.T
         oddness = _oddness(frames, rows, looping)
         speeds = _held_speeds(frames, rows[travelling[rows]], oddness, looping, fps)
