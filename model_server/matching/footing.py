@@ -45,7 +45,7 @@ def _legs(mover: Mover, motion: Motion) -> tuple[Array, Array]:
 
 
 def _without_pops(mover: Mover, motion: Motion, solved: Motion, free: Array) -> Motion:
-    """A nearly straight knee leaps for a hair's change of reach. So what IK adds is smoothed, and the foot gives way."""
+    """A nearly straight knee leaps for a hair's change of reach. So IK's part is smoothed, and the foot gives way."""
     (tops, full), local, blur = _legs(mover, motion), solved.local.copy(), KNEE_BLUR * motion.fps
     spans = (rot.length(one.positions[:, mover.feet] - tops)[..., 0] / full for one in (motion, solved))
     straight = free[:, None] * np.interp(np.maximum(*spans), NEARLY_STRAIGHT, (0, 1))
