@@ -14,6 +14,7 @@ from .generating import discard_variation, generate, keep_variation, next_variat
 from .inbetweening import clear_marks, find_contacts, inbetween, mark_pose, set_contact, set_timing
 from .layering import merge_down, remove_layer
 from .masses import clear_supports, drop_prop, hold_prop, set_mass, set_support, weigh
+from .matching import match
 from .passes import clear_generated, revert, update
 from .posing import Anchor as Anchor
 from .posing import Place as Place
@@ -46,6 +47,7 @@ __all__ = [
     "keep_variation",
     "map_rig",
     "mark_pose",
+    "match",
     "merge_down",
     "mirror_pose",
     "next_variation",

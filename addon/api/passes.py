@@ -3,7 +3,7 @@
 import bpy
 
 from ...model_server.steps import Steps
-from ..scene import jobs, pass_changes, replay
+from ..scene import jobs, match_slot, pass_changes, replay
 from ..scene.nearby import refresh_in_steps
 from ..scene.replay import Outcome
 from .arguments import frame_range, require_posable
@@ -33,3 +33,4 @@ def revert(armature: bpy.types.Object) -> None:
     require_posable(armature)
     jobs.require_idle()
     replay.revert(armature)
+    match_slot.give_back(armature)
