@@ -18,7 +18,7 @@ from ..steps import Steps, as_part, in_parts
 from . import frames as layout
 from .aims import Aims, Draft
 from .brief import Brief
-from .grounding import above_floor, planted_hands, settle
+from .grounding import above_floor, lift_skimming_feet, planted_hands, settle, with_supports
 
 LOOP_MARGIN, TREADMILL_BLUR = 1.5, 0.5  # seconds
 
@@ -43,10 +43,13 @@ def finished(body: Humanoid, brief: Brief, aims: Aims, draft: Draft, times: Arra
     draft = aims.posed(aims.placed(replace(draft.at(pace(grid) if pace else grid), times=grid)))
     lap = _Laps(draft, is_key) if brief.loop else None
     wide, wide_keys = (lap.around(draft), lap.is_key) if lap else (draft, is_key)
-    stances = Stances.sampled(wide.times, wide.contacts, brief.direction.contacts)
     poses = layout.placed_on(wide.track, wide.poses)
+    stances = Stances.sampled(
+        wide.times, with_supports(body, poses, wide.times, wide.contacts), brief.direction.contacts
+    )
     settle(body, poses, wide.times, wide_keys, stances)
     lock_feet(body, poses, wide.times, wide_keys, stances)
+    lift_skimming_feet(body, poses, wide.times, wide_keys, stances)
     if lap:
         poses = lap.closed(poses)
     yield 0.2

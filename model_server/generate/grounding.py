@@ -16,15 +16,23 @@ from ..motion.slip import without_slip
 from ..rigs.humanoid import Humanoid
 
 # In leg lengths and seconds.
-NEAR_FLOOR, FLESH = 0.14, 0.04
+ON_FLOOR, NEAR_FLOOR, FLESH, SCRAPE = 0.06, 0.14, 0.04, 0.8
 KEY_REACH, LEVEL_BLUR, LIFT_BLUR = 0.3, 0.1, 0.15
+CLEARANCE, SKIM_BLUR = 0.07, 0.025
 HAND_ON_FLOOR, STILL_HAND = (0.1, 0.18), (0.35, 0.7)
+
+
+def with_supports(body: Humanoid, poses: Array, times: Array, contacts: Array) -> Array:
+    """A slow foot that is alone on the floor bears the body, even where the network is not sure of it."""
+    is_down, speeds = _heights(body, poses) < ON_FLOOR, _speeds(body, poses, times)
+    pace = rot.length(np.gradient(poses[:, features.PELVIS, :2], times, axis=0))
+    bears = is_down & (speeds < SCRAPE + pace / 2) & (speeds < speeds[:, ::-1]) & (contacts[:, ::-1] < 0.5)
+    return np.maximum(contacts, bears)
 
 
 def settle(body: Humanoid, poses: Array, times: Array, is_key: Array, stances: Stances) -> None:
     """Lower or raise each planted foot in `poses` onto the floor, and the pelvis with them."""
-    soles = sole_levers(body, poses[:, FOOT_AXES])[..., 2].min(axis=2)
-    heights = poses[:, features.ANKLES, 2] + soles + body.ankle_height / body.leg_length
+    heights = _heights(body, poses)
     stands = stances.planted(times) & (heights < NEAR_FLOOR)
     if not stands.any():
         return
@@ -40,6 +48,14 @@ def settle(body: Humanoid, poses: Array, times: Array, is_key: Array, stances: S
     poses[:, features.PELVIS, 2] -= (
         blurred((drops * weights).sum(axis=1) / weights.sum(axis=1), times, LEVEL_BLUR) * freedom
     )
+
+
+def lift_skimming_feet(body: Humanoid, poses: Array, times: Array, is_key: Array, stances: Stances) -> None:
+    """In flight, as between a run's steps, a fast foot in `poses` keeps clear of the floor."""
+    firmness = stances.firmness(times)
+    clearance = np.interp(_speeds(body, poses, times), (SCRAPE, 3 * SCRAPE), (0, CLEARANCE)) * (1 - firmness[:, ::-1])
+    needed = np.maximum(clearance - np.maximum(_heights(body, poses), 0), 0)
+    poses[:, features.ANKLES, 2] += spread(needed, times, SKIM_BLUR) * _freedom(times, is_key)[:, None]
 
 
 def above_floor(body: Humanoid, motion: Motion, floor: float, is_key: Array) -> Motion:
@@ -67,6 +83,20 @@ def planted_hands(body: Humanoid, motion: Motion, floor: float, is_key: Array) -
     sunk = np.maximum(floor + FLESH * leg - goals[..., 2], 0)
     goals[..., 2] += spread(sunk, times, LEVEL_BLUR / 2) * _freedom(times, is_key)[:, None]
     return reach(motion, body.arms, goals)
+
+
+def _soles(body: Humanoid, poses: Array) -> Array:
+    return poses[:, features.ANKLES, None] + sole_levers(body, poses[:, FOOT_AXES])
+
+
+def _heights(body: Humanoid, poses: Array) -> Array:
+    """(frames, foot) of each sole's lower end above the floor."""
+    return _soles(body, poses)[..., 2].min(axis=2) + body.ankle_height / body.leg_length
+
+
+def _speeds(body: Humanoid, poses: Array, times: Array) -> Array:
+    """(frames, foot) of each sole's slower end over the floor."""
+    return rot.length(np.gradient(_soles(body, poses)[..., :2], times, axis=0)).min(axis=(2, 3))
 
 
 def _freedom(times: Array, is_key: Array) -> Array:
