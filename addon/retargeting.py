@@ -10,6 +10,8 @@ import bpy
 import numpy as np
 
 from ..model_server.arrays import Array
+from ..model_server.creatures.gait.footing import Footing
+from ..model_server.creatures.gait.transfer import require_alike, retarget_creature
 from ..model_server.errors import PoiseError
 from ..model_server.motion import rotations as rot
 from ..model_server.motion.motion import Motion
@@ -68,13 +70,17 @@ def retarget(
     try:
         with _at_rest(source) as source_rig, _at_rest(target) as target_rig:
             source_rest, target_rest = source_rig.read(None), target_rig.read(None)
-            bulk = bulk_of(Rig.of(target)) if clear_torso else None
+            _require_alike(source_rig, target_rig, (source.name, target.name))
+            bulk = bulk_of(Rig.of(target)) if clear_torso and not target_rig.creature else None
             # The original tells the floor even if its object is keyed up and down.
-            stand = _stand(target_rest, Rig.of(target, fingers=True).read(None).floor)
+            stand = _stand(target_rig, target_rest, Rig.of(target, fingers=True).read(None).floor)
             held = _held_channels(target, target_rig)
             for take in takes:
-                body, motion = source_rig.body, _played(source, source_rig, source_rest, take)
-                motion = retarget_motion(body, motion, target_rig.body, keep_feet=plant_feet, bulk=bulk)
+                motion = _played(source, source_rig, source_rest, take)
+                if source_rig.creature and target_rig.creature:
+                    motion = retarget_creature(source_rig.creature, motion, target_rig.creature, keep_feet=plant_feet)
+                else:
+                    motion = retarget_motion(source_rig.body, motion, target_rig.body, keep_feet=plant_feet, bulk=bulk)
                 motion = stand.to_world(motion)
                 channels = held | target_rig.solve(target_rig.read(take.frames), motion, root_motion=root_motion)
                 made.append(_write(target, target_rig, take, channels))
@@ -98,6 +104,17 @@ def _require_pair(source: Any, target: Any) -> None:
         raise PoiseError(why_read_only(target))
     if target.animation_data and target.animation_data.use_tweak_mode:
         raise PoiseError(f'"{target.name}" is in NLA tweak mode. Press Tab in the NLA editor to leave it.')
+
+
+def _require_alike(source: Rig, target: Rig, names: tuple[str, str]) -> None:
+    if source.creature and target.creature:
+        require_alike(source.creature, target.creature, names)
+    elif source.creature or target.creature:
+        creature, humanoid = names if source.creature else names[::-1]
+        raise PoiseError(
+            f'"{creature}" is a creature and "{humanoid}" is a humanoid. Choose two of a kind, '
+            "or correct the kind of body in the Rig panel."
+        )
 
 
 def _takes(source: Any, actions: Any, start: float | None, end: float | None) -> list[_Take]:
@@ -171,7 +188,11 @@ def _clear_pose(armature: Any) -> None:
         bones.foreach_set(name, np.tile(np.array(values, dtype=np.float32), len(bones)))
 
 
-def _stand(rest: Sample, floor: float) -> Stand:
+def _stand(rig: Rig, rest: Sample, floor: float) -> Stand:
+    if rig.creature:
+        footing = Footing(rig.creature)
+        x, y, _ = footing.centres(rest.motion[:1])[0]
+        return Stand(np.array([x, y, floor]), float(footing.headings(rest.motion[:1])[0]))
     x, y, _ = between_pair(rest.motion.skeleton, rest.motion.positions[0], "thigh")
     return Stand(np.array([x, y, floor]), float(rot.heading(rest.motion.rotations[0, 0])))
 
@@ -186,10 +207,10 @@ def _played(source: Any, resting: Rig, rest: Sample, take: _Take) -> Motion:
         data.action = take.action
         data.action_slot = fitting_slot(take.action, source)
     sample = rig.read(take.frames)
-    stand = _stand(rest, rest.floor)
-    if not np.allclose(sample.snapshot.world, rest.snapshot.world, atol=1e-5 * rig.body.leg_length):
+    stand = _stand(rig, rest, rest.floor)
+    if not np.allclose(sample.snapshot.world, rest.snapshot.world, atol=1e-5 * rig.anatomy.leg_length):
         # The object itself carries the motion, so its transform says nothing about where the character stands.
-        stand = Stand(_stand(sample, sample.floor).origin)
+        stand = Stand(_stand(rig, sample, sample.floor).origin)
     return stand.from_world(sample.motion)
 
 
@@ -208,7 +229,7 @@ def _held_channels(target: Any, resting: Rig) -> Channels:
 
 def _write(target: bpy.types.Object, rig: Rig, take: _Take, channels: Channels) -> bpy.types.Action:
     values = {channel: np.broadcast_to(row, take.frames.shape) for channel, row in channels.items()}
-    tolerances = dict.fromkeys(channels, SETTING_TOLERANCE) | rig.tolerances(TOLERANCE * rig.body.leg_length)
+    tolerances = dict.fromkeys(channels, SETTING_TOLERANCE) | rig.tolerances(TOLERANCE * rig.anatomy.leg_length)
     action = write_new_action(target, f"{take.name} ({target.name})", take.frames, values, tolerances)
     action.use_fake_user = True
     return action

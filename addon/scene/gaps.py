@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.gait.treadmill import treadmill as creature_treadmill
 from ...model_server.errors import PoiseError
 from ...model_server.inbetween import cycles
 from ...model_server.motion.direction import Direction
@@ -14,6 +15,7 @@ from .channels import Channel
 from .key_poses import KeyPoses
 from .keys import SAME_FRAME, distinct, is_among
 from .plain import is_moving
+from .rig import Rig
 from .shot import NothingToDo, Shot, floor_of
 from .stepwise import Reading
 from .world import frame_rate
@@ -75,13 +77,13 @@ def find_gaps(shot: Shot) -> Steps[Gaps]:
     reading = yield from Reading.of(shot.rig, stops)
     keys, floor = reading.motion, floor_of(shot, reading)
 
-    if loop is None and ends == "auto" and _spans_all(stops, poses) and cycles.walks_in_place(shot.rig.body, keys):
+    if loop is None and ends == "auto" and _spans_all(stops, poses) and _walks_in_place(shot.rig, keys):
         loop = stops[[0, -1]]
     rests, treadmill, is_loop = (False, False), np.zeros(3), False
     if loop is None:
         rests = _is_at_rest(shot, poses, stops[0], ends), _is_at_rest(shot, poses, stops[-1], ends)
     else:
-        treadmill = cycles.treadmill(shot.rig.body, keys)
+        treadmill = _treadmill(shot.rig, keys)
         is_loop = bool(is_among(loop, shot.frames[[0, -1]]).all()) and not cycles.changes_heading(keys)
         keys = cycles.repeated(keys, CONTEXT_POSES)
     marks = poses.marks.mapped(lambda frame: shot.slot.to_scene(frame) / frame_rate())
@@ -90,6 +92,16 @@ def find_gaps(shot: Shot) -> Steps[Gaps]:
     is_key = is_among(frames, stops)
     frames[is_key] = stops[is_among(stops, frames)]  # to the last digit
     return Gaps(poses, frames, is_key, keys, floor, direction, treadmill, is_loop)
+
+
+def _walks_in_place(rig: Rig, keys: Motion) -> bool:
+    if rig.creature:
+        return cycles.is_closed(rig.creature, keys) and bool(_treadmill(rig, keys).any())
+    return cycles.walks_in_place(rig.body, keys)
+
+
+def _treadmill(rig: Rig, keys: Motion) -> Array:
+    return creature_treadmill(rig.creature, keys) if rig.creature else cycles.treadmill(rig.body, keys)
 
 
 def _between(frames: Array, first: float, last: float) -> Array:
@@ -111,7 +123,7 @@ def _loop(shot: Shot, poses: KeyPoses, ends: str) -> Array | None:
         return None
     whole = poses.whole[[0, -1]]
     for loop in (shot.span, whole) if ends == "cycle" else (whole,):
-        if cycles.is_closed(shot.rig.body, shot.rig.read(loop).motion):
+        if cycles.is_closed(shot.rig.anatomy, shot.rig.read(loop).motion):
             return loop
     if ends == "cycle":
         raise PoiseError(
@@ -130,6 +142,6 @@ def _is_at_rest(shot: Shot, poses: KeyPoses, frame: float, ends: str) -> bool:
         return ends == "rest" and bool(is_among(np.array(frame), shot.span))
     if not is_among(np.array(frame), poses.whole[[0, -1]]):
         return False
-    slowest = shot.rig.tolerances(SLOWEST_MOTION * shot.rig.body.leg_length / frame_rate())
+    slowest = shot.rig.tolerances(SLOWEST_MOTION * shot.rig.anatomy.leg_length / frame_rate())
     at_start = (frame < poses.whole[-1] - SAME_FRAME) != shot.slot.is_reversed
     return not is_moving(sources_of(shot), shot.slot.from_scene(frame), slowest, at_start=at_start)

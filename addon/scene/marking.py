@@ -7,9 +7,10 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.gait.paws import planted_paws
 from ...model_server.errors import PoiseError
 from ...model_server.motion.contacts import planted_feet, runs
-from ...model_server.motion.direction import FEET, Contact, Timing
+from ...model_server.motion.direction import Contact, Timing
 from ...model_server.steps import Steps, finish
 from . import marks as stored
 from . import record, replay
@@ -31,6 +32,20 @@ def set_timing(armature: bpy.types.Object, frame: float, *amounts: float) -> Ste
         return poses.marks.with_timing(timing)
 
     return _remarked(armature, change)
+
+
+def planted_part(rig: Rig, name: str) -> str:
+    """The foot, hand or paw at the end of the limb that a role or a bone is in."""
+    role = rig.role_of(name)
+    if creature := rig.creature:
+        paws = {leg.name: creature.skeleton.names[leg.end] for leg in creature.legs if creature.stands}
+        if (limb := creature.part_of(creature.skeleton.index[role])) in paws:
+            return paws[limb]
+        way_out = f"Name one of: {', '.join(paws.values())}." if paws else "This creature stands on no legs."
+        raise PoiseError(f"{name!r} cannot be planted. {way_out}")
+    if (limb := rig.part_of(role))[:3] not in ("arm", "leg"):
+        raise PoiseError(f"{name!r} cannot be planted. Name a foot or a hand, such as foot.L or hand.R.")
+    return limb.replace("arm", "hand").replace("leg", "foot")
 
 
 def set_contacts(armature: bpy.types.Object, contacts: Sequence[Contact], *, keep: bool) -> Steps[Outcome]:
@@ -79,9 +94,11 @@ def find_contacts(armature: bpy.types.Object, start: float, end: float) -> list[
         raise PoiseError(f"The range is {start:g} to {end:g}. Choose frames within {LAST_FRAME:,} of zero.")
     rig, frames = Rig.of(armature, read_only=True), np.arange(np.floor(start), np.ceil(end) + 1)
     motion = finish(Reading.of(rig, frames)).motion
+    parts = [motion.skeleton.names[foot] for foot in rig.anatomy.feet]
+    planted = planted_paws(rig.creature, motion) if rig.creature else planted_feet(rig.body, motion)
     return [
         Contact(part, float(frames[first]), float(frames[stop - 1]))
-        for part, down in zip(FEET, planted_feet(rig.body, motion).T, strict=True)
+        for part, down in zip(parts, planted.T, strict=True)
         for first, stop in runs(down)
         if stop - first > 1
     ]
