@@ -22,6 +22,7 @@ from .legwork import lowered_to_reach, shaped_legs
 from .patterns import Pattern
 from .paw_paths import PawPath, PawPlanner
 from .paws import paw_points, place_paws
+from .phases import keyed_pattern, stance_middles
 from .route import Route, plan_route
 from .stances import Stance, footprint, with_edit, within_reach
 from .sway import sway
@@ -31,7 +32,7 @@ from .waves import undulation, wing_beats
 CONTEXT = 4.0  # seconds of keys around the frames that can matter
 FRAMES_A_STEP = 2000
 # How far a planted paw may get from its hip, in lengths of the leg, and from below it, in sweeps.
-OVERREACH, OVERSTEP = 1.1, 0.62
+OVERREACH, OVERSTEP = (1.08, 0.98), 0.62
 DIP_REACH = 0.12  # seconds from a key within which the body is less free to dip
 
 
@@ -76,9 +77,8 @@ def fill_in_steps(creature: Creature, keys: Motion, times: Array, *, floor: floa
     if not creature.legs and not creature.chains_of("wing"):
         turns += undulation(footing, line, route, motion)
     if creature.stands:
-        homes = route.carried(_homes(footing, stands, line))
-        speeds = rot.length(line.rate(homes[..., :2])).mean(axis=(1, 2)) / footing.unit
-        pattern = Pattern.of(footing, line.times, speeds)
+        homes = route.carried(stance_middles(footing, stands))
+        pattern = keyed_pattern(footing, stands, line, homes)
         footfalls = FootfallPlanner(footing, stands, line, pattern, homes).plan(leaps)
         yield 0.4
         shifts, swaying = sway(footing, line, route, pattern, footfalls, heights, tilts)
@@ -131,17 +131,6 @@ def _centred(footing: Footing, motion: Motion, centres: Array) -> Motion:
     return replace(motion, root=motion.root + centres - footing.centres(motion))
 
 
-def _homes(footing: Footing, stands: KeyStands, line: Timeline) -> Array:
-    """(frames, legs, 3) as seen from the body: as at rest, but as far apart as the keys have the paws."""
-    seen = (stands.paws - stands.centres[:, None]) @ rot.about_z(stands.headings)
-    homes = np.tile(footing.homes, (len(line.times), 1, 1))
-    for leg, usable in enumerate((stands.down & stands.upright[:, None]).T):
-        if usable.any():
-            width = np.median(seen[usable, leg, 0]) - footing.homes[leg, 0]
-            homes[:, leg, 0] += np.clip(width, -0.15 * footing.unit, 0.15 * footing.unit)
-    return homes
-
-
 def _paw_paths(
     footing: Footing,
     stands: KeyStands,
@@ -154,8 +143,9 @@ def _paw_paths(
     direction: Direction,
 ) -> list[PawPath]:
     creature, plain = footing.creature, paw_points(footing.creature, motion)
-    reaches = OVERREACH * straight_lengths(motion, creature.legs) + rot.length(creature.soles[:, 1])[:, 0]
-    oversteps = np.where(footfalls.striding, OVERSTEP * footing.sweep, np.inf)
+    reaches = straight_lengths(motion, creature.legs) + rot.length(creature.soles[:, 1])[:, 0]
+    reaches *= np.interp(footing.sprawl, (0, 1), OVERREACH)
+    oversteps = np.where(footfalls.striding, OVERSTEP * pattern.sweeps, np.inf)
     headings = route.headings[line.keys, None]
     yaws = (rot.heading(motion.rotations[line.keys][:, creature.feet]) - headings + np.pi) % (2 * np.pi) - np.pi
     paths = []

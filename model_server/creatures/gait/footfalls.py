@@ -1,7 +1,7 @@
 """When each paw lifts and lands.
 
-Each leg has a phase, in strides: a whole number in the middle of a stance. A key pose shows the phase by where the paw
-is, and a walking gap takes the whole number of strides that best suits the speed. In other gaps, paws step at most once.
+A walking gap joins the phases that its keys show by the whole number of strides that best suits the speed. In other
+gaps, paws step at most once.
 """
 
 from dataclasses import dataclass
@@ -15,12 +15,11 @@ from .footing import Footing
 from .key_stands import KeyStands
 from .leaps import FRONT_LEAD, Leap
 from .patterns import Pattern
+from .phases import INSIDE, UNEVENNESS, landings, shown_phases
 from .timeline import DENSE, Timeline
 
-INSIDE = 0.97  # the share of a stance in which a key with the paw down may fall
-TELLING_STRIDE = 0.25  # leg lengths; where strides are shorter, a paw's place does not show its phase
-PHASE_DOUBT, CADENCE_DOUBT = 0.15, 0.3  # in strides, and as the log of a ratio
 LONGEST_RAISE, STEP_TIME, QUICKEST_STEP = 0.45, 0.36, 0.2  # seconds
+RAISING = 0.6  # the share of a gap for which a paw is in the air if only one of its keys has it down
 RUN_UP = 0.45  # leg lengths; before a leap or after it, a shorter way needs no step
 TRIALS = np.linspace(-1, 1, 41)
 
@@ -77,16 +76,9 @@ class FootfallPlanner:
         return Footfalls(ended, phases, striding, flights)
 
     def _key_stations(self) -> list[_Station]:
-        keys, stands, unit = self.line.keys, self.stands, self.footing.unit
-        strides = self.line.rate(self.homes)[keys] * (1, 1, 0) / self.pattern.cadences[keys, None, None]
-        lengths, duties = rot.length(strides)[..., 0], self.pattern.duties[keys, None]
-        ahead = rot.dot(stands.paws - self.homes[keys], strides)[..., 0] / np.maximum(lengths, 0.1 * unit) ** 2
-        swung = np.clip(0.5 + ahead / (1.25 * duties), 0.12, 0.88)
-        standing = np.clip(-ahead, -INSIDE * duties / 2, INSIDE * duties / 2)
-        phases = np.where(stands.down, standing, duties / 2 + (1 - duties) * swung)
-        tells = (lengths.mean(axis=1) > TELLING_STRIDE * unit) & ~stands.square | ~stands.down.all(axis=1)
+        phases, tells = shown_phases(self.footing, self.stands, self.line, self.pattern, self.homes)
         return [
-            _Station(time, stands.down[key], key, phases[key] if tells[key] else None)
+            _Station(time, self.stands.down[key], key, phases[key] if tells[key] else None)
             for key, time in enumerate(self.line.key_times.tolist())
         ]
 
@@ -122,18 +114,19 @@ class FootfallPlanner:
         stands, (start, end) = self.stands, self.line.key_times[gap : gap + 2]
         was, now, span = stands.down[gap], stands.down[gap + 1], end - start
         steps = was & now & ~stands.held[gap]
-        raising = min(LONGEST_RAISE, 0.8 * span) if stands.upright[gap : gap + 2].all() else span
+        is_upright = stands.upright[gap : gap + 2].all()
+        raising = min(LONGEST_RAISE, RAISING * span) if is_upright else RAISING * span
         found = [[end - raising] * int(a > b) + [start + raising] * int(a < b) for a, b in zip(was, now, strict=True)]
         if not steps.any():
             return found
         ranks, is_right = self.footing.ranks[steps], self.footing.sides[steps] < 0
         one_by_one = span >= QUICKEST_STEP * steps.sum() and self.footing.ranks.max() < 2
         turns = np.unique(2 * is_right + ranks if one_by_one else (is_right + ranks) % 2, return_inverse=True)[1]
-        turns *= bool(span >= QUICKEST_STEP and stands.upright[gap : gap + 2].all())
+        turns *= bool(span >= QUICKEST_STEP and is_upright)
         count = turns.max() + 1
         slot = min(span / count, max(STEP_TIME, 0.6 * span / count))
         middles = (start + end) / 2 + slot * (turns - (count - 1) / 2)
-        half = min(slot, STEP_TIME) / 2 if stands.upright[gap : gap + 2].all() else span / 2
+        half = min(slot, STEP_TIME) / 2 if is_upright else RAISING * span / 2
         for leg, middle in zip(np.flatnonzero(steps), middles.tolist(), strict=True):
             found[leg] = [max(middle - half, start), min(middle + half, end)]
         return found
@@ -149,10 +142,8 @@ class FootfallPlanner:
         usual, shift = clock[-1] - clock[0], delays[-1] - delays[0]
 
         tried = (usual * np.exp(TRIALS * min(0.8, 1.5 / usual)))[:, None, None]
-        fewest = (last.down & ~held) * 1
-        counts = np.where(held, 0, np.maximum(np.round(tried - shift - endings + first.phases), fewest))
-        misfit = (((endings - first.phases + counts + shift - tried) / PHASE_DOUBT) ** 2).mean(axis=2) * 2
-        best = np.unravel_index((misfit + (np.log(tried[..., 0] / usual) / CADENCE_DOUBT) ** 2).argmin(), misfit.shape)
+        counts, misfit = landings(endings - first.phases + shift, tried, held, last.down)
+        best = np.unravel_index((misfit + (np.log(tried[..., 0] / usual) / (2 * UNEVENNESS)) ** 2).argmin(), misfit.shape)
         last.phases, counts = endings[best[1]], counts[best].astype(int)
 
         gone = ((clock - clock[0]) / usual)[:, None]

@@ -15,7 +15,7 @@ from .timeline import DENSE
 # In leg lengths and seconds.
 TOUCHING, OWN_FLOOR = 0.03, 0.06  # a paw that never gets lower than the second is modelled a little off the floor
 SAME_PLACE, SAME_FOOTPRINT = 0.01, 0.04
-CREEP = 0.25  # the share of the body's travel by which a paw that was keyed as standing may have slid
+CREEP = 0.45  # the share of the body's travel by which a paw that was keyed as standing may have slid
 STANDING_SHAPE = 0.14
 SLOWEST_WALK, SHORTEST_WALK = 0.06, 0.3
 LEAP_RISE, LEAP_CLEARANCE, SLOWEST_SUSPENSION = 0.25, 0.06, 1.5
@@ -51,7 +51,7 @@ class KeyStands:
         down = heights < TOUCHING + np.where(lowest < OWN_FLOOR, np.maximum(lowest, 0), 0)
         down &= creature.stands
         both = down[1:] & down[:-1]
-        held = stays | both & ((moved < SAME_FOOTPRINT * unit + CREEP * np.minimum(travel, unit)))
+        held = stays | both & ((moved < SAME_FOOTPRINT * unit + CREEP * np.minimum(travel, footing.sweep / 2)))
         held |= both & (durations < DENSE)[:, None]
         down |= _beside(held)
 
@@ -84,7 +84,7 @@ def _levels(
     footing: Footing, paws: Array, centres: Array, is_placed: Array, stays: Array, floor: float, rests: tuple[bool, bool]
 ) -> Array:
     """The floor, except where a standing pose is held above it, or starts or ends the shot there: on a box."""
-    levels, unit = np.full(len(paws), floor), footing.unit
+    levels, unit = np.full(len(paws), float(floor)), footing.unit
     if not footing.creature.stands or footing.creature.chains_of("wing"):
         return levels
     soles = paws[..., 2].min(axis=1)

@@ -18,7 +18,7 @@ GRAVITY = 11.0
 PUSH = 0.4  # the time of a crouch and its thrust, or of a landing
 DEEPEST_CROUCH = 0.28
 LONGEST_JUMP = 1.8  # longer than this in the air, it flies
-LEDGE, STEEP, CLEARANCE = 0.3, 0.3, 0.2  # a change of level that is jumped: its least height and slope
+LEDGE, STEEP, CLEARANCE = 0.3, 0.22, 0.2  # a change of level that is jumped: its least height and slope
 MOST_TILT = np.radians(22)
 FRONT_LEAD = 0.11  # by how much the front paws leave and land before the hind
 
@@ -68,7 +68,7 @@ def with_leaps(footing: Footing, leaps: list[Leap], line: Timeline, heights: Arr
             settle = abs(leap.knots[inner, 0] - time)
             rows = slice(*paced.searchsorted((time - max(push, settle), time + max(push, settle))))
             elapsed = way * (paced[rows] - time)
-            tilts[rows] += way * leap.tilts[edge] * ease(1 + elapsed / (0.7 * push)) * ease(1 - elapsed / settle)
+            tilts[rows] += way * leap.tilts[edge] * ease(1 + elapsed / (0.9 * push)) * ease(1 - elapsed / settle)
     return heights, tilts
 
 

@@ -1,23 +1,28 @@
 """Which gait suits a speed: how often the legs step, for how long each stands, and in what order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
 from ...arrays import Array
-from ...inbetween.blending import blurred
+from ...inbetween.blending import blurred, spread
 from .footing import Footing
 
 # Speeds are in leg lengths a second.
 TROT, GALLOP = 1.7, 3.8
-SPEEDS = (0, 0.5, 1.1, 2.5, 5.5, 12, 40)
-CADENCES = (0.8, 0.85, 0.98, 1.5, 1.9, 2.5, 3.2)  # strides a second
-DUTIES = (0.72, 0.68, 0.62, 0.45, 0.3, 0.22, 0.2)  # the share of a stride for which a paw stands
+SPEEDS = (0, 0.15, 0.5, 1.1, 2.5, 5.5, 12, 40)
+CADENCES = (0.35, 0.45, 0.78, 0.98, 1.5, 1.9, 2.5, 3.2)  # strides a second
+DUTIES = (0.84, 0.8, 0.69, 0.62, 0.45, 0.3, 0.22, 0.2)  # the share of a stride for which a paw stands
 MANY_LEGS_DUTY, FASTEST_CADENCE, LEAST_DUTY = 0.5, 4.0, 0.12
+HURRY = (0.45, 0.6), (0.8, 1.0)  # by duty, how far a short sweep is made up by stepping faster
+SLOW_DUTY = 0.3
+BRISK, BRISK_TIME = 0.9, 1.0
 CHANGE_TIME = 0.22  # seconds over which one gait becomes the next
 # In strides, for a walk, a trot and a gallop: by how much a right leg follows the left, and a leg the one behind it.
 ACROSS, ALONG = (0.5, 0.5, 0.14), (0.23, 0.5, 0.46)
+SWEEPS = (1.0, 1.05, 1.25)  # of the creature's own
 ALONG_MANY_LEGS = (0.42, 0.5, 0.5)  # alternate legs step together, with a ripple when slow
 
 
@@ -25,25 +30,41 @@ ALONG_MANY_LEGS = (0.42, 0.5, 0.5)  # alternate legs step together, with a rippl
 class Pattern:
     """Over the frames."""
 
+    times: Array
     speeds: Array
     gaits: Array  # 0 in a walk, 1 in a trot or a biped's run, 2 in a gallop, and between those while it changes
     cadences: Array
     duties: Array
+    sweeps: Array  # the farthest that the body goes over a planted paw, in the scene's units
     delays: Array  # (frames, legs) in strides, after the left hind leg
-    clock: Array  # strides so far
 
     @classmethod
     def of(cls, footing: Footing, times: Array, speeds: Array) -> "Pattern":
         is_many = footing.ranks.max(initial=0) > 1
         gallops = footing.creature.is_quadruped and footing.sprawl < 0.5
         steady = blurred(speeds, times, CHANGE_TIME / 2)
+        # The first and last steps are as brisk as those of the walk.
+        steady = np.maximum(steady, spread(np.minimum(steady, BRISK), times, BRISK_TIME))
         gaits = blurred(1.0 * (steady > TROT) + (gallops & (steady > GALLOP)), times, CHANGE_TIME)
         duties = np.maximum(np.interp(steady, SPEEDS, DUTIES), MANY_LEGS_DUTY * is_many)
+        sweeps = footing.sweep * np.interp(gaits, (0, 1, 2), SWEEPS)
         # Legs that cannot sweep as far as the speed asks step faster in a walk, and stand more briefly in a run.
-        needed = steady * footing.unit / footing.sweep
-        cadences = np.maximum(np.interp(steady, SPEEDS, CADENCES), needed * duties * np.where(duties < 0.5, 0.85, 1))
+        needed = steady * footing.unit / sweeps
+        cadences = np.maximum(np.interp(steady, SPEEDS, CADENCES), needed * duties * np.interp(duties, *HURRY))
         cadences = np.minimum(cadences, FASTEST_CADENCE)
         duties = np.clip(cadences / np.maximum(needed, 1e-9), LEAST_DUTY, duties)
         across, along = (np.interp(gaits, (0, 1, 2), one) for one in (ACROSS, ALONG_MANY_LEGS if is_many else ALONG))
         delays = across[:, None] * (footing.sides < 0) + along[:, None] * footing.ranks
-        return cls(speeds, gaits, cadences, duties, delays, cumulative_trapezoid(cadences, times, initial=0))
+        return cls(times, speeds, gaits, cadences, duties, sweeps, delays)
+
+    @cached_property
+    def clock(self) -> Array:
+        """Strides so far."""
+        return cumulative_trapezoid(self.cadences, self.times, initial=0)
+
+    def hastened(self, ratio: Array | float) -> "Pattern":
+        """With that many times the strides. Longer ones sweep farther, and spend more of their time in the air."""
+        shorter = np.minimum(ratio, 1) ** SLOW_DUTY
+        return replace(
+            self, cadences=self.cadences * ratio, duties=self.duties * shorter, sweeps=self.sweeps * shorter / np.minimum(ratio, 1)
+        )

@@ -19,9 +19,9 @@ from .stances import Stance, footprint
 from .timeline import SAME_TIME, Timeline, bump
 
 # In leg lengths, seconds and radians.
-STEP_LENGTHS, STEP_HEIGHTS = (0, 0.1, 0.5, 1.2, 3), (0, 0.05, 0.09, 0.13, 0.28)
+STEP_LENGTHS, STEP_HEIGHTS = (0, 0.1, 0.5, 1.2, 3), (0, 0.05, 0.1, 0.155, 0.4)
 CURLS = (0, 0.15, 0.7, 1.15, 1.5)  # how far the paw tips down, by the same lengths
-HEEL_OFF, HEEL_TIME = 0.4, 0.16  # the share of that which comes before it lifts, and how long before
+HEEL_TIME, MOST_CURLED = 0.16, 0.42  # how long before it lifts the heel rises, and the share of the swing
 LETTING_GO = 0.28  # the time in which a paw that leaves the ground takes up the body's motion
 
 
@@ -64,7 +64,8 @@ class PawPlanner:
             if end > start:
                 rows = np.arange(*line.times.searchsorted((start, end + SAME_TIME)))
                 swing = self._step if self._is_step(before, after, start, end) else self._loose
-                swing(path, before, after, rows[~path.planted[rows]])
+                if len(rows := rows[~path.planted[rows]]):
+                    swing(path, before, after, rows)
         return path
 
     def _placed(self, stance: Stance, times: Array) -> tuple[Array, Array]:
@@ -103,8 +104,7 @@ class PawPlanner:
         line, unit = self.line, self.footing.unit
         (start, origin, first_yaw), (end, goal, last_yaw) = self._end(before, -1), self._end(after, 1)
         shares, length = (line.times[rows] - start) / (end - start), float(np.linalg.norm(goal - origin)) / unit
-        # A front paw rises early and reaches out low; a hind one swings through evenly.
-        arc = np.sin(np.pi * shares ** (0.9 - 0.15 * self.footing.frontness[self.leg]))
+        arc = np.sin(np.pi * np.clip(shares, 0, 1) ** 0.9).clip(0) ** 1.4
         path.lifts[rows] = np.interp(length, STEP_LENGTHS, STEP_HEIGHTS) * (1 + 0.4 * self.footing.sprawl) * arc
         points = origin + ease(shares)[:, None] * (goal - origin) + unit * path.lifts[rows, None] * rot.UP
         is_key = np.isin(rows, line.keys)
@@ -119,14 +119,11 @@ class PawPlanner:
         forward = rot.unit(goal - origin) @ rot.about_z(first_yaw) @ FORWARD
         curl = np.interp(length, STEP_LENGTHS, CURLS) * (1 - self.footing.sprawl) * max(0.65 + 0.35 * forward, 0)
         curl *= 0.7 + 0.3 * self.footing.frontness[self.leg]
-        rising = HEEL_OFF + (1 - HEEL_OFF) * np.sin(np.pi / 2 * np.minimum(shares / 0.3, 1))
-        path.curls[rows] = curl * rising * (1 - ease((shares - 0.35) / 0.6))
-        path.toes[rows] = 1 - ease(shares / 0.25)
-        if before is not None:
-            rows = np.arange(len(line.times))[before.rows(line)]
-            ramp = max(min(HEEL_TIME, 0.5 * (before.end - before.start)), SAME_TIME)
-            path.curls[rows] = HEEL_OFF * curl * np.clip(1 - (start - line.times[rows]) / ramp, 0, 1) ** 2
-            path.toes[rows] = 1
+        ramp = 0 if before is None else min(HEEL_TIME, 0.5 * (before.end - before.start))
+        rows = np.arange(line.times.searchsorted(start - ramp), rows[-1] + 1)
+        shares, early = (line.times[rows] - start) / (end - start), ramp / (end - start)
+        path.curls[rows] = curl * ease((shares + early) / (MOST_CURLED + early)) * ease((1 - shares) / (1 - MOST_CURLED))
+        path.toes[rows] = 1 - ease(shares / MOST_CURLED)
 
     def _loose(self, path: PawPath, before: Stance | None, after: Stance | None, rows: Array) -> None:
         """The interpolated leg, bent to leave its footprint and to meet the next."""

@@ -19,7 +19,7 @@ PITCH, ROLL, YAW = range(3)  # positive turns the nose down, the back to the lef
 
 # In leg lengths and radians, for a walk, a trot and a gallop.
 BOUNCE = (0.012, -0.028, -0.012)  # twice a stride: a walk vaults over its legs, and a run sinks into them
-ROCK, FLEX = 0.075, 0.42  # once a stride, as far as a pair's paws land together
+ROCK, FLEX = 0.06, 0.42  # once a stride, as far as a pair's paws land together
 SWAY, TWIST, WAG = (0.012, 0.004, 0), (0.07, 0.04, 0.02), (0.3, 0.2, 0.05)
 NOD = (0.05, 0.035, 0.0)
 NECK_LOWERED, TAIL_RAISED = (0.06, 0.1, 0.22), (0.0, 0.1, 0.2)
