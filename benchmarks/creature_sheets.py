@@ -78,14 +78,18 @@ def add_set(unit: float, floor: float) -> Any:
 
 
 def draw(poise: Any, path: Path, name: str, folder: Path) -> None:
+    armature, shot = creature_rigs.load(path), SHOTS[name]
+    bpy.context.scene.render.fps = 24
+    blocked(armature, shot)
+    poise.inbetween(armature, shot.keys[0][0], shot.keys[-1][0])
+    render_sheet(armature, shot, name, folder / f"{path.stem}-{name}.png")
+
+
+def render_sheet(armature: Any, shot: Shot, name: str, picture: Path) -> None:
     from poise.addon.scene.rig import Rig
     from poise.model_server.creatures.gait.footing import Footing
 
-    armature, shot = creature_rigs.load(path), SHOTS[name]
     scene = bpy.context.scene
-    scene.render.fps = 24
-    blocked(armature, shot)
-    poise.inbetween(armature, shot.keys[0][0], shot.keys[-1][0])
     rig, frames = Rig.of(armature), shot.shown[0] + shot.shown[1] * np.arange(COLUMNS * ROWS)
     footing, sample = Footing(rig.creature), rig.read(np.r_[1.0, frames])
     floor, size = rig.read(np.ones(1)).floor, rig.creature.size
@@ -95,7 +99,7 @@ def draw(poise: Any, path: Path, name: str, folder: Path) -> None:
     camera.rotation_euler = toward.to_track_quat("Z", "Y").to_euler()
     lift = max(key[3] for key in shot.keys) * footing.unit
     camera.data.ortho_scale = (1.25 if up < 1 else 1.7) * size + 1.3 * lift
-    sheet, picture = Image.new("RGB", (CELL[0] * COLUMNS, CELL[1] * ROWS)), folder / "frame.png"
+    sheet = Image.new("RGB", (CELL[0] * COLUMNS, CELL[1] * ROWS))
     for place, (frame, centre) in enumerate(zip(frames.tolist(), footing.centres(sample.motion)[1:], strict=True)):
         scene.frame_set(frame)
         camera.location = Vector((*centre[:2], floor + 0.85 * footing.height + lift / 2)) + 20 * footing.unit * toward
@@ -104,8 +108,7 @@ def draw(poise: Any, path: Path, name: str, folder: Path) -> None:
         corner = CELL[0] * (place % COLUMNS), CELL[1] * (place // COLUMNS)
         sheet.paste(Image.open(picture), corner)
         ImageDraw.Draw(sheet).text((corner[0] + 4, corner[1] + 2), f"{name} {frame}", fill="black")
-    picture.unlink()
-    sheet.save(folder / f"{path.stem}-{name}.png")
+    sheet.save(picture)
 
 
 def main() -> None:

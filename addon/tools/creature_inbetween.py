@@ -12,6 +12,7 @@ from ...model_server.creatures.gait.fill import fill_in_steps
 from ...model_server.creatures.gait.footing import Footing
 from ...model_server.creatures.gait.legwork import with_paws_turned
 from ...model_server.creatures.gait.paws import paw_points, place_paws
+from ...model_server.creatures.gait.waves import is_aloft
 from ...model_server.inbetween import cycles
 from ...model_server.inbetween.parts import PARTS
 from ...model_server.motion import rotations as rot
@@ -19,18 +20,20 @@ from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps
 from ..scene.gaps import Gaps
 from ..scene.rig import Rig
+from ..scene.shot import Shot
 from ..scene.world import frame_rate
 
 SLIDE = 0.05  # leg lengths
 
 
 def creature_motion(
-    creature: Creature, gaps: Gaps, present: Motion, parts: Collection[str]
+    shot: Shot, creature: Creature, gaps: Gaps, present: Motion, parts: Collection[str]
 ) -> Steps[tuple[Motion, Array, list[str]]]:
     """The motion over the gaps' frames, which paws are planted on each, and what could not be held."""
     times = gaps.times
     keys = cycles.travelling(gaps.keys, gaps.treadmill, times[0])
-    filled = yield from fill_in_steps(creature, keys, times, floor=gaps.floor, direction=gaps.direction)
+    floor = 0.0 if shot.settings["floor"] is None and is_aloft(creature, keys, gaps.floor) else gaps.floor
+    filled = yield from fill_in_steps(creature, keys, times, floor=floor, direction=gaps.direction)
     motion = cycles.travelling(filled.motion, -gaps.treadmill, times[0])
     if len(parts) < len(PARTS):
         motion = _only_parts(creature, motion, present, parts)

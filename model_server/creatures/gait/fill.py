@@ -11,29 +11,20 @@ from ...inbetween.pace import NEAREST_KEY, timed
 from ...motion import rotations as rot
 from ...motion.direction import Direction, Timing
 from ...motion.motion import Motion
-from ...steps import Steps, as_part, finish, in_parts
+from ...steps import Steps, as_part, finish
 from ..creature import Creature
-from .footfalls import FootfallPlanner, Footfalls
+from .course import Course
 from .footing import Footing
 from .key_stands import KeyStands
 from .leaps import find_leaps, held_until_leaps, with_leaps
-from .leg_ik import straight_lengths
-from .legwork import lowered_to_reach, shaped_legs
-from .patterns import Pattern
-from .paw_paths import PawPath, PawPlanner
-from .paws import paw_points, place_paws
-from .phases import keyed_pattern, stance_middles
+from .legwork import on_its_legs
 from .route import Route, plan_route
-from .stances import Stance, footprint, with_edit, within_reach
-from .sway import sway
+from .sway import sway, with_tails_clear
 from .timeline import SAME_TIME, Timeline
 from .waves import undulation, wing_beats
 
 CONTEXT = 4.0  # seconds of keys around the frames that can matter
-FRAMES_A_STEP = 2000
-# How far a planted paw may get from its hip, in lengths of the leg, and from below it, in sweeps.
-OVERREACH, OVERSTEP = (1.08, 0.98), 0.62
-DIP_REACH = 0.12  # seconds from a key within which the body is less free to dip
+SAME_POSE = 0.004  # leg lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +40,9 @@ def fill_gaps(
     return finish(fill_in_steps(creature, keys, times, floor=floor, direction=direction or Direction()))
 
 
-def fill_in_steps(creature: Creature, keys: Motion, times: Array, *, floor: float, direction: Direction) -> Steps[Filled]:
+def fill_in_steps(
+    creature: Creature, keys: Motion, times: Array, *, floor: float, direction: Direction
+) -> Steps[Filled]:
     """The parts of the `direction`'s contacts are the names of paws."""
     if len(keys) < 2:
         raise PoiseError("Inbetweening needs two key poses. Key another pose on a different frame.")
@@ -71,32 +64,23 @@ def fill_in_steps(creature: Creature, keys: Motion, times: Array, *, floor: floa
     motion = _posed(footing, replace(line, paced=held_until_leaps(leaps, line)), keys, route, centres)
     yield 0.3
 
-    moves = np.abs(np.diff(keys.positions, axis=0)).max(axis=(1, 2)) > 0.004 * footing.unit
-    flying = moves & ((stands.airborne[1:] & stands.airborne[:-1]) | (not creature.stands))
-    turns = wing_beats(footing, line, motion, flying)
+    moves = np.abs(np.diff(keys.positions, axis=0)).max(axis=(1, 2)) > SAME_POSE * footing.unit
+    turns = wing_beats(
+        footing, line, motion, moves & (stands.airborne[1:] & stands.airborne[:-1] | (not footing.stands))
+    )
     if not creature.legs and not creature.chains_of("wing"):
         turns += undulation(footing, line, route, motion)
-    if creature.stands:
-        homes = route.carried(stance_middles(footing, stands))
-        pattern = keyed_pattern(footing, stands, line, homes)
-        footfalls = FootfallPlanner(footing, stands, line, pattern, homes).plan(leaps)
+    planted = np.zeros((len(motion), len(creature.legs)), dtype=bool)
+    if footing.stands:
+        course = Course.of(footing, stands, line, route, leaps)
         yield 0.4
-        shifts, swaying = sway(footing, line, route, pattern, footfalls, heights, tilts)
+        shifts, swaying = sway(course, heights, tilts)
         centres = centres + rot.apply(rot.about_z(route.headings), line.off_keys(shifts))
-        turns += line.off_keys(swaying * moves[line.gaps, None, None])
-    motion, planted = _turned(footing, motion, turns, route, centres), np.zeros((len(motion), len(creature.legs)), bool)
-    yield 0.5
-
-    if creature.stands:
-        paths = _paw_paths(footing, stands, line, route, pattern, footfalls, homes, motion, direction)
-        yield 0.6
-        points, planted = (np.stack([getattr(path, name) for path in paths], axis=1) for name in ("points", "planted"))
-        motion = shaped_legs(footing, line, motion, paths, stands.walks)
-        freedom = np.maximum(1 - sum(line.nearness(DIP_REACH)), 0)
-        motion = shaped = lowered_to_reach(footing, motion, points, planted, freedom)
-        yield 0.7
-        parts = in_parts(len(motion), FRAMES_A_STEP, lambda at: place_paws(creature, shaped[at], points[at], soft=True))
-        motion = Motion.joined((yield from as_part(parts, 0.7, 1)))
+        turns += line.off_keys(swaying) * moves[line.gaps, None, None]
+        motion = with_tails_clear(course, _turned(footing, motion, turns, route, centres), motion)
+        motion, planted = yield from as_part(on_its_legs(course, motion, direction.contacts), 0.5, 1)
+    else:
+        motion = _turned(footing, motion, turns, route, centres)
     rows = line.times.searchsorted(times - SAME_TIME)
     return Filled(replace(_through_keys(motion, keys, line)[rows], times=times), planted[rows])
 
@@ -129,39 +113,6 @@ def _turned(footing: Footing, motion: Motion, turns: Array, route: Route, centre
 
 def _centred(footing: Footing, motion: Motion, centres: Array) -> Motion:
     return replace(motion, root=motion.root + centres - footing.centres(motion))
-
-
-def _paw_paths(
-    footing: Footing,
-    stands: KeyStands,
-    line: Timeline,
-    route: Route,
-    pattern: Pattern,
-    footfalls: Footfalls,
-    homes: Array,
-    motion: Motion,
-    direction: Direction,
-) -> list[PawPath]:
-    creature, plain = footing.creature, paw_points(footing.creature, motion)
-    reaches = straight_lengths(motion, creature.legs) + rot.length(creature.soles[:, 1])[:, 0]
-    reaches *= np.interp(footing.sprawl, (0, 1), OVERREACH)
-    oversteps = np.where(footfalls.striding, OVERSTEP * pattern.sweeps, np.inf)
-    headings = route.headings[line.keys, None]
-    yaws = (rot.heading(motion.rotations[line.keys][:, creature.feet]) - headings + np.pi) % (2 * np.pi) - np.pi
-    paths = []
-    for leg, changes in enumerate(footfalls.changes):
-        stances = [Stance(*ends) for ends in np.clip(changes, *line.times[[0, -1]]).reshape(-1, 2).tolist()]
-        for edit in direction.contacts:
-            if edit.part == creature.skeleton.names[creature.feet[leg]]:
-                stances = with_edit(stances, edit, line)
-        limits = (motion.positions[:, footing.hips[leg]], reaches[:, leg]), (homes[:, leg, :2], oversteps)
-        for place, stance in enumerate(stances):
-            points = footprint(stance, line, stands.paws[:, leg], homes[:, leg], line.times[stance.rows(line)])
-            stances[place] = within_reach(stance, line, points, limits)
-        key_yaws = headings[:, 0] + yaws[:, leg]
-        planner = PawPlanner(footing, stands, line, route, pattern, footfalls, leg, homes[:, leg], plain[:, leg], key_yaws)
-        paths.append(planner.path(stances))
-    return paths
 
 
 def _through_keys(motion: Motion, keys: Motion, line: Timeline) -> Motion:

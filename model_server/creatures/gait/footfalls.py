@@ -21,6 +21,7 @@ from .timeline import DENSE, Timeline
 LONGEST_RAISE, STEP_TIME, QUICKEST_STEP = 0.45, 0.36, 0.2  # seconds
 RAISING = 0.6  # the share of a gap for which a paw is in the air if only one of its keys has it down
 RUN_UP = 0.45  # leg lengths; before a leap or after it, a shorter way needs no step
+FALLING_IN = 1.5  # strides
 TRIALS = np.linspace(-1, 1, 41)
 
 
@@ -39,6 +40,7 @@ class _Station:
     time: float
     down: Array  # (legs,)
     key: int | None = None
+    is_shown: bool = False  # whether the phases are a key's own
     phases: Array | None = None  # (legs,) around zero where it is down, else around a half
 
 
@@ -55,7 +57,9 @@ class FootfallPlanner:
         flights = np.interp(np.reshape([(leap.start, leap.end) for leap in leaps], (-1, 2)), line.paced, line.times)
         stations = self._key_stations()
         for leap, (start, end) in zip(leaps, flights, strict=True):
-            stations += [self._edge(start, 1)] * (leap.before is not None) + [self._edge(end, -1)] * (leap.after is not None)
+            stations += [self._edge(start, 1)] * (leap.before is not None) + [self._edge(end, -1)] * (
+                leap.after is not None
+            )
         stations.sort(key=lambda station: station.time)
         changes = [[-np.inf] * int(down) for down in stations[0].down]
         phases, striding = np.zeros(self.homes.shape[:2]), np.zeros(len(line.times), dtype=bool)
@@ -63,7 +67,10 @@ class FootfallPlanner:
             gap = int(line.key_times.searchsorted(first.time, side="right")) - 1
             middle, is_edge = (first.time + last.time) / 2, first.key is None or last.key is None
             if ((flights[:, 0] < middle) & (middle < flights[:, 1])).any():
-                found = [[first.time] * int(was) + [last.time] * int(now) for was, now in zip(first.down, last.down, strict=True)]
+                found = [
+                    [first.time] * int(was) + [last.time] * int(now)
+                    for was, now in zip(first.down, last.down, strict=True)
+                ]
             elif stands.walks[gap] and line.durations[gap] >= DENSE and (not is_edge or self._runs_up(first, last)):
                 rows = slice(line.times.searchsorted(first.time), line.times.searchsorted(last.time, side="right"))
                 found, phases[rows] = self._strides(first, last, stands.held[gap] & (not is_edge), line.times[rows])
@@ -78,7 +85,7 @@ class FootfallPlanner:
     def _key_stations(self) -> list[_Station]:
         phases, tells = shown_phases(self.footing, self.stands, self.line, self.pattern, self.homes)
         return [
-            _Station(time, self.stands.down[key], key, phases[key] if tells[key] else None)
+            _Station(time, self.stands.down[key], key, tells[key], phases[key] if tells[key] else None)
             for key, time in enumerate(self.line.key_times.tolist())
         ]
 
@@ -88,7 +95,7 @@ class FootfallPlanner:
         aloft = np.minimum(self._leads(way) * cadence, 0.8 * (1 - duty))
         phases = way * (INSIDE * duty / 2 + aloft)
         down = np.abs(phases) < duty / 2
-        return _Station(time, down, None, np.where(down, phases, phases % 1))
+        return _Station(time, down, None, False, np.where(down, phases, phases % 1))
 
     def _leads(self, way: int) -> Array:
         """(legs,) for how long each is in the air already at take-off, or still on landing."""
@@ -106,7 +113,8 @@ class FootfallPlanner:
         times = edge.time - way * np.minimum(self._leads(way), 0.8 * (last.time - first.time))
         edge.down = edge.down & key.down if way > 0 else edge.down
         return [
-            [time] * int(stood != stands) for time, stood, stands in zip(times.tolist(), key.down, edge.down, strict=True)
+            [time] * int(stood != stands)
+            for time, stood, stands in zip(times.tolist(), key.down, edge.down, strict=True)
         ]
 
     def _shuffle(self, gap: int) -> list[list[float]]:
@@ -143,11 +151,19 @@ class FootfallPlanner:
 
         tried = (usual * np.exp(TRIALS * min(0.8, 1.5 / usual)))[:, None, None]
         counts, misfit = landings(endings - first.phases + shift, tried, held, last.down)
-        best = np.unravel_index((misfit + (np.log(tried[..., 0] / usual) / (2 * UNEVENNESS)) ** 2).argmin(), misfit.shape)
+        best = np.unravel_index(
+            (misfit + (np.log(tried[..., 0] / usual) / (2 * UNEVENNESS)) ** 2).argmin(), misfit.shape
+        )
         last.phases, counts = endings[best[1]], counts[best].astype(int)
 
         gone = ((clock - clock[0]) / usual)[:, None]
         phases = first.phases + (last.phases + counts - first.phases + shift) * gone - (delays - delays[0])
+        # Standing, or in a jump, the legs are out of their gait's order. They soon fall into it.
+        for station, since, row in ((first, gone, 0), (last, 1 - gone, -1)):
+            if not station.is_shown:
+                turns = np.exp(2j * np.pi * (station.phases + delays[row]))
+                astray = np.angle(turns * turns.mean().conj()) / (2 * np.pi)
+                phases += astray * (np.maximum(1 - since * max(usual / FALLING_IN, 1), 0) - (1 - since))
         found = []
         for leg, phase in enumerate(phases.T):
             lifts = np.arange(1 - first.down[leg], counts[leg] + 1 - last.down[leg])

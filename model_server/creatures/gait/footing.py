@@ -14,7 +14,7 @@ from .paws import paw_points
 
 # In leg lengths.
 SHORTEST_WHEELBASE = 0.4
-SWEEPS = 0.85, 0.5  # the farthest that the body goes over a planted paw, on upright and on sprawled legs
+SWEEPS = 0.85, 0.4  # the farthest that the body goes over a planted paw, on upright and on sprawled legs
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +74,17 @@ class Footing:
     @cached_property
     def sprawl(self) -> float:
         return float(np.mean([sprawl(self.creature.skeleton, leg) for leg in self.creature.legs] or [0]))
+
+    @cached_property
+    def stands(self) -> bool:
+        """Whether it can step. A bird that is modelled in flight, with its legs trailing, cannot."""
+        trails = bool(self.creature.chains_of("wing")) and len(self.hips) == 2 and self.sprawl > 0.5
+        return self.creature.stands and not trails
+
+    @cached_property
+    def headroom(self) -> float:
+        """The unit of a crouch. A spider's body hangs far lower than its legs are long."""
+        return min(self.unit, self.height)
 
     @cached_property
     def sweep(self) -> float:

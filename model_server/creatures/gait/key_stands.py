@@ -49,9 +49,11 @@ class KeyStands:
         heights = (paws[..., 2] - levels[:, None]) / unit
         lowest = heights.min(axis=0)
         down = heights < TOUCHING + np.where(lowest < OWN_FLOOR, np.maximum(lowest, 0), 0)
-        down &= creature.stands
+        down &= footing.stands
+        if creature.chains_of("wing"):  # which may hover
+            stays &= down[1:]
         both = down[1:] & down[:-1]
-        held = stays | both & ((moved < SAME_FOOTPRINT * unit + CREEP * np.minimum(travel, footing.sweep / 2)))
+        held = stays | both & (moved < SAME_FOOTPRINT * unit + CREEP * np.minimum(travel, footing.sweep / 2))
         held |= both & (durations < DENSE)[:, None]
         down |= _beside(held)
 
@@ -60,16 +62,18 @@ class KeyStands:
         speeds = travel[:, 0] / durations / unit
         is_high = (rises > LEAP_RISE * unit) | ~_beside(speeds > SLOWEST_SUSPENSION)
         airborne = ~down.any(axis=1) & is_high & (heights.min(axis=1, initial=np.inf) > LEAP_CLEARANCE)
-        airborne &= creature.stands & (upright | (rises > 0))
+        airborne &= footing.stands & (upright | (rises > 0))
 
         strides = rot.length(np.diff(homes, axis=0))[..., 0].max(axis=1, initial=0) / unit
         able = upright & ~airborne
         walks = (strides > SLOWEST_WALK * np.minimum(durations, 3)) & (able[1:] | able[:-1]) & ~held.all(axis=1)
         walks |= (durations < DENSE) & (speeds > SLOWEST_WALK) & able[1:]
-        walks &= creature.stands & (upright | airborne)[1:] & (upright | airborne)[:-1]
+        walks &= footing.stands & (upright | airborne)[1:] & (upright | airborne)[:-1]
         for first, stop in runs(walks):
             # A lunge or a shift of weight leaves some paw where it was, or brings the body straight back.
-            farthest = [rot.length(one[first : stop + 1, :, :2] - one[first, :, :2]).max(axis=0) for one in (paws, homes)]
+            farthest = [
+                rot.length(one[first : stop + 1, :, :2] - one[first, :, :2]).max(axis=0) for one in (paws, homes)
+            ]
             walks[first:stop] = min(np.median(farthest[0]), np.median(farthest[1])) > SHORTEST_WALK * unit
         return cls(centres, headings, paws, levels, down, held, upright, airborne, is_placed & down.all(axis=1), walks)
 
@@ -81,11 +85,17 @@ def _beside(gaps: Array) -> Array:
 
 
 def _levels(
-    footing: Footing, paws: Array, centres: Array, is_placed: Array, stays: Array, floor: float, rests: tuple[bool, bool]
+    footing: Footing,
+    paws: Array,
+    centres: Array,
+    is_placed: Array,
+    stays: Array,
+    floor: float,
+    rests: tuple[bool, bool],
 ) -> Array:
     """The floor, except where a standing pose is held above it, or starts or ends the shot there: on a box."""
     levels, unit = np.full(len(paws), float(floor)), footing.unit
-    if not footing.creature.stands or footing.creature.chains_of("wing"):
+    if not footing.stands or footing.creature.chains_of("wing"):
         return levels
     soles = paws[..., 2].min(axis=1)
     is_still = _beside(stays.all(axis=1))

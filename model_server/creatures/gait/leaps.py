@@ -61,7 +61,7 @@ def with_leaps(footing: Footing, leaps: list[Leap], line: Timeline, heights: Arr
             time, height = leap.knots[edge]
             # Mirrored in time, a landing is a take-off.
             speed, room = way * float(path(time, 1)), abs(time - line.key_times[key])
-            push = min(PUSH, room, DEEPEST_CROUCH * footing.unit / (0.15 * max(speed, 1e-9)))
+            push = min(PUSH, room, max(DEEPEST_CROUCH * footing.headroom / (0.15 * max(speed, 1e-9)), DENSE))
             rows = np.arange(*np.sort([line.keys[key], paced.searchsorted(time)]))
             elapsed = np.maximum(way * (paced[rows] - time), -push)
             heights[rows] = CubicHermiteSpline((-push, 0), (key_heights[key], height), (0, speed))(elapsed)

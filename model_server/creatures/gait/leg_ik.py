@@ -108,7 +108,9 @@ def _folds(bones: Array, hinge_axes: Array, distance: Array) -> Array:
         for joint in reversed(range(axes.shape[1])):
             axis = axes[:, joint]
             along = axis * rot.dot(axis, span)
-            span = bones[:, joint] + along + cosines[:, joint] * (span - along) + sines[:, joint] * rot.cross(axis, span)
+            span = (
+                bones[:, joint] + along + cosines[:, joint] * (span - along) + sines[:, joint] * rot.cross(axis, span)
+            )
         return side * (rot.length(span) - distance)
 
     low, width = np.zeros_like(distance), 1.0

@@ -66,5 +66,8 @@ class Pattern:
         """With that many times the strides. Longer ones sweep farther, and spend more of their time in the air."""
         shorter = np.minimum(ratio, 1) ** SLOW_DUTY
         return replace(
-            self, cadences=self.cadences * ratio, duties=self.duties * shorter, sweeps=self.sweeps * shorter / np.minimum(ratio, 1)
+            self,
+            cadences=self.cadences * ratio,
+            duties=self.duties * shorter,
+            sweeps=self.sweeps * shorter / np.minimum(ratio, 1),
         )

@@ -42,7 +42,7 @@ def plan_route(footing: Footing, stands: KeyStands, line: Timeline, leaps: list[
     facings = _wrapped(np.stack([stands.headings[:-1], stands.headings[1:]], axis=1) - bearings[:, None])
     backs = (np.abs(facings).min(axis=1) > 2) & (spans < LONGEST_BACKING * footing.unit)
     facings = _wrapped(facings + np.pi * backs[:, None])
-    steers = (spans > STEERED * footing.unit) & (line.durations > PUSH) & (stands.walks | (not footing.creature.stands))
+    steers = (spans > STEERED * footing.unit) & (line.durations > PUSH) & (stands.walks | (not footing.stands))
     slopes = np.tan(_angles(chords, bearings, facings, steers, line.durations))
 
     # Each curve is a cubic across its chord, so it never loops.
@@ -94,7 +94,7 @@ def _distances(
     """How far the body has gone on each frame. It cruises, and changes speed near the keys."""
     speeds, means = line.slopes(np.diff(marks)), np.diff(marks) / line.durations
     speeds[1:-1] *= np.clip(1 + rot.dot(rot.unit(chords[:-1]), rot.unit(chords[1:]))[:, 0], 0, 1)
-    if footing.creature.stands:
+    if footing.stands:
         inner = slice(1, -1)
         speeds[inner] = np.where(stands.square[inner], np.minimum(speeds[inner], AMBLE * footing.unit), speeds[inner])
     knots = [np.stack([line.key_times, marks, speeds], axis=1)]
@@ -126,7 +126,9 @@ def _leap_knots(footing: Footing, leap: Leap, keys: Array, means: Array) -> list
         way, flight = keys[leap.after, 1] - keys[leap.before, 1], leap.end - leap.start
         speed = min(way / (flight + PUSH / 2), max(means[leap.before], LEAP_SPEED * footing.unit))
         middle = keys[leap.before, 1] + way / 2
-        return [np.array([[leap.start, middle - speed * flight / 2, speed], [leap.end, middle + speed * flight / 2, speed]])]
+        return [
+            np.array([[leap.start, middle - speed * flight / 2, speed], [leap.end, middle + speed * flight / 2, speed]])
+        ]
     edges = [
         (ground, ground + step, time)
         for ground, step, time in ((leap.before, 1, leap.start), (leap.after, -1, leap.end))

@@ -43,7 +43,9 @@ def within_reach(stance: Stance, line: Timeline, points: Array, limits: Sequence
     times = line.times[rows]
     if stance.is_edited or len(times) < 2:
         return stance
-    strain = np.max([rot.length(points[:, : path.shape[1]] - path[rows])[:, 0] / most[rows] for path, most in limits], 0)
+    strain = np.max(
+        [rot.length(points[:, : path.shape[1]] - path[rows])[:, 0] / most[rows] for path, most in limits], 0
+    )
     anchors = line.keys[keys] - rows.start if len(keys) else strain.argmin()[None]
     ends = []
     for anchor, way, usual in ((anchors[0], -1, stance.start), (anchors[-1], 1, stance.end)):

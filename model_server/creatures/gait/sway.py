@@ -4,16 +4,16 @@ It all follows from the legs' phases. So what a gallop has and a trot lacks, suc
 of a pair landing together, and any order of steps that the keys show gets motion to suit.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...arrays import Array
-from ...inbetween.blending import blurred
+from ...inbetween.blending import blurred, spread
+from ...motion import rotations as rot
 from ...motion.easing import ease
-from .footfalls import Footfalls
-from .footing import Footing
-from .patterns import Pattern
-from .route import Route
-from .timeline import Timeline
+from ...motion.motion import Motion
+from .course import Course
 
 PITCH, ROLL, YAW = range(3)  # positive turns the nose down, the back to the left, and the nose to the left
 
@@ -27,18 +27,26 @@ BIPED_SWAY, SPRAWLED_TWIST = 2.5, 0.35
 FULL_SPEED = 0.6  # leg lengths a second at which it all has its full size
 STEADY_HEAD = 0.7
 MOST_BEND, MOST_LOOK, MOST_BANK, BANK = 0.6, 0.55, 0.3, 0.045
+TAIL_CLEARANCE = 0.08
 LOOK_AHEAD, TAIL_LAG, SETTLING = 0.35, 0.22, 0.1  # seconds
 
 
-def sway(
-    footing: Footing, line: Timeline, route: Route, pattern: Pattern, footfalls: Footfalls, heights: Array, tilts: Array
-) -> tuple[Array, Array]:
+def sway(course: Course, heights: Array, tilts: Array) -> tuple[Array, Array]:
     """Shifts of the body's centre (frames, 3) and turns of the joints (frames, joints, 3), both in the body's axes.
 
     `heights` and `tilts` are what the body does anyway, in a jump say.
     """
+    footing, line, route, pattern, footfalls = (
+        course.footing,
+        course.line,
+        course.route,
+        course.pattern,
+        course.footfalls,
+    )
     creature, times, unit = footing.creature, line.times, footing.unit
-    vigour = _away_from_edges(footfalls.striding, times) * ease(pattern.speeds / FULL_SPEED)
+    vigour = _away_from_edges(footfalls.striding, times) * ease(
+        blurred(pattern.speeds, times, SETTLING / 2) / FULL_SPEED
+    )
 
     def amount(by_gait: tuple[float, float, float]) -> Array:
         return vigour * np.interp(pattern.gaits, (0, 1, 2), by_gait)
@@ -60,7 +68,7 @@ def sway(
     twist = amount(TWIST) * (1 + (SPRAWLED_TWIST / TWIST[0] - 1) * footing.sprawl if is_long else upright)
     yaws = [twist * wave(pair, 1, 0.25, footing.sides) for pair in (front, hind)]
     roll = -0.6 * upright * amount(TWIST) * wave(hind, 1, 0, footing.sides)
-    turning, travel = blurred(line.rate(route.headings), times, SETTLING), line.rate(route.distances)
+    turning, travel = (blurred(line.rate(one), times, SETTLING) for one in (route.headings, route.distances))
     walking = blurred(footfalls.striding * 1.0, times, SETTLING)
     bend = _limited(walking * turning * footing.wheelbase / np.maximum(travel, unit), MOST_BEND) * is_long
     bank = _limited(BANK * walking * upright * turning * travel / unit, MOST_BANK)
@@ -72,25 +80,49 @@ def sway(
 
     if neck := [joint for joint in creature.backbone if joint not in creature.spine]:
         steadying = -STEADY_HEAD * (turns[:, 0] + curve)
-        steadying[:, YAW] += _limited(walking * (line.at(route.headings, times + LOOK_AHEAD) - route.headings), MOST_LOOK)
+        steadying[:, YAW] += _limited(
+            walking * (line.at(route.headings, times + LOOK_AHEAD) - route.headings), MOST_LOOK
+        )
         turns[:, neck] = steadying[:, None] / len(neck)
-        dip = upright * (amount(NECK_LOWERED) + amount(NOD) * wave(front, 2, -0.1) + 0.12 * rocking * wave(front, 1, 0.1))
+        dip = upright * (
+            amount(NECK_LOWERED) + amount(NOD) * wave(front, 2, -0.1) + 0.12 * rocking * wave(front, 1, 0.1)
+        )
         turns[:, neck[0], PITCH] += dip
         turns[:, neck[-1], PITCH] -= 0.7 * dip
 
     rising = line.rate(heights + rises[1]) / unit
     trailing = np.zeros((len(times), 3))
-    trailing[:, PITCH] = _limited(-0.35 * rising, 0.6) * np.maximum(walking, np.abs(tilts) > 0) - 0.5 * turns[:, 0, PITCH]
-    trailing[:, YAW] = -upright * amount(WAG) * wave(hind, 1, 0.3, footing.sides) - _limited(0.4 * walking * turning, 0.7)
+    trailing[:, PITCH] = (
+        _limited(-0.35 * rising, 0.6) * np.maximum(walking, np.abs(tilts) > 0) - 0.5 * turns[:, 0, PITCH]
+    )
+    trailing[:, YAW] = -upright * amount(WAG) * wave(hind, 1, 0.3, footing.sides) - _limited(
+        0.4 * walking * turning, 0.7
+    )
     trailing = blurred(trailing, times, SETTLING / 3)
     for tail in creature.chains_of("tail"):
         for place, joint in enumerate(tail.joints):
-            turns[:, joint] = upright * line.at(trailing, times - TAIL_LAG * place / len(tail.joints)) / len(tail.joints)
+            turns[:, joint] = (
+                upright * line.at(trailing, times - TAIL_LAG * place / len(tail.joints)) / len(tail.joints)
+            )
         turns[:, tail.joints[0], PITCH] += upright * amount(TAIL_RAISED)
     for arm in creature.chains_of("arm") if not footing.ranks.max() else ():
         swinging = 0.15 * vigour * wave(hind, 1, 0.3, footing.sides)
         turns[:, arm.joints[0], PITCH] = swinging * (-1 if arm.side == "L" else 1)
     return shifts, turns
+
+
+def with_tails_clear(course: Course, motion: Motion, plain: Motion) -> Motion:
+    """Each tail raised at its root wherever it would sink into the floor, unless it does so in the `plain` poses."""
+    local, lowest = motion.local.copy(), course.route.levels[:, None] + TAIL_CLEARANCE * course.footing.unit
+    for tail in (tail for tail in course.footing.creature.chains_of("tail") if len(tail.joints) > 1):
+        points = motion.positions[:, tail.joints]
+        arms = points[:, 1:] - points[:, :1]
+        sunk = np.minimum(plain.positions[:, tail.joints[1:], 2], lowest) - points[:, 1:, 2]
+        needed = (sunk / np.maximum(rot.length(arms)[..., 0], rot.TINY)).max(axis=1).clip(0, 1)
+        angles = course.line.off_keys(spread(needed, motion.times, SETTLING), SETTLING)
+        axes = rot.apply(rot.inverse(motion.rotations[:, tail.base]), rot.unit(rot.cross(arms[:, -1], rot.UP)))
+        local[:, tail.joints[0]] = rot.exp(axes * angles[:, None]) @ local[:, tail.joints[0]]
+    return replace(motion, local=local)
 
 
 def _limited(values: Array, most: float) -> Array:

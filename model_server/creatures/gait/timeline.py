@@ -82,6 +82,11 @@ class Timeline:
         before, after = self.key_times[self.gaps], self.key_times[self.gaps + 1]
         return 1 - ease((self.times - before) / spans), 1 - ease((after - self.times) / spans)
 
+    def freedom(self, reach: Array | float) -> Array:
+        """(frames,) from 0 on the keys to 1 beyond their `reach`."""
+        before, after = self.nearness(reach)
+        return np.maximum(1 - before - after, 0)
+
     def around_keys(self, values: Array, reach: Array | float = np.inf) -> Array:
         """(frames, ...) `values` (keys, ...), each fading over `reach`, which may differ by gap."""
         before, after = (wide(weight, values.ndim - 1) for weight in self.nearness(reach))

@@ -45,7 +45,7 @@ def retarget_creature(source: Creature, motion: Motion, target: Creature, *, kee
     old, new = Footing(source), Footing(target)
     result = _copied(old, endless, new)
     result = _on_paws(old, endless, new, result) if keep_feet else with_stumps_aligned(target, result)
-    return replace(loop.closed(result) if loop else result[shot], times=motion.times)
+    return replace(result[shot], times=motion.times)
 
 
 def _floor_walked_on(creature: Creature, motion: Motion) -> float:

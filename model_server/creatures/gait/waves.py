@@ -6,6 +6,7 @@ from ...arrays import Array
 from ...motion import rotations as rot
 from ...motion.easing import ease
 from ...motion.motion import Motion
+from ..creature import Chain, Creature
 from .footing import Footing
 from .route import Route
 from .sway import ROLL, YAW
@@ -16,6 +17,7 @@ SLITHER, SLITHER_LENGTH = 0.75, 0.6
 SWIM, SWIM_LENGTH, TAIL_BEAT = 0.5, 1.1, 0.7  # the last is the way gone in one beat
 SLOWEST, FULL_SPEED, SHORTEST_WAY = 0.02, 0.2, 0.15
 FLAP, FLAP_LAG, BEATS = 0.55, 0.2, 1.8  # the lag is in beats, at the tip
+ALOFT = 1.0  # leg lengths
 SHORTEST_FLIGHT, KEY_REACH = 0.7, 0.45
 
 
@@ -32,24 +34,24 @@ def undulation(footing: Footing, line: Timeline, route: Route, plain: Motion) ->
     if len(joints) < 3 or np.ptp(rest[joints, 2]) > np.ptp(rest[joints, 1]):
         return turns
     # Bones point away from the hips, so their middles lie ahead of the backbone's joints and behind the tail's.
-    behind = np.interp(np.arange(len(joints)) + np.where(np.arange(len(joints)) > root, 0.5, -0.5), np.arange(len(joints)), behind)
+    places = np.arange(len(joints))
+    behind = np.interp(places + np.where(places > root, 0.5, -0.5), places, behind) / length
     travels = (np.diff(route.distances[line.keys]) > SHORTEST_WAY * length)[line.gaps]
     vigour = ease((line.rate(route.distances) / length - SLOWEST) / FULL_SPEED)[:, None]
-    gone = route.distances[:, None]
+    gone = route.distances[:, None] / length
     if creature.chains_of("fin"):
-        wave = SWIM * (0.12 + (behind / length) ** 2) * np.sin(2 * np.pi * (gone / TAIL_BEAT - behind / SWIM_LENGTH) / length)
+        wave = SWIM * (0.12 + behind**2) * np.sin(2 * np.pi * (gone / TAIL_BEAT - behind / SWIM_LENGTH))
     else:
-        # The winding track is longer than the way gone, by about this much.
-        stretch = 1 + SLITHER**2 / 4
-        wave = SLITHER * ease(0.3 + 4 * behind / length) * np.sin(2 * np.pi * (gone * stretch - behind) / (SLITHER_LENGTH * length))
-    track = np.interp(gone + length / 2 - behind, route.distances, route.headings) - route.headings[:, None]
+        wound = gone * (1 + SLITHER**2 / 4)  # the winding track is about this much longer than the way gone
+        wave = SLITHER * ease(0.3 + 4 * behind) * np.sin(2 * np.pi * (wound - behind) / SLITHER_LENGTH)
+    track = np.interp((gone + 0.5 - behind) * length, route.distances, route.headings) - route.headings[:, None]
     yaws = vigour * (wave + track)
     parents = [joints.index(creature.skeleton.parent_index[joint]) for joint in joints]
     relative = yaws - yaws[:, parents] * (np.array(joints) > 0)
     # The keys' own curves give way to the wave.
     own = rot.heading(plain.local[:, joints])
     own[:, root] = (own[:, root] - route.headings + np.pi) % (2 * np.pi) - np.pi
-    away = np.maximum(1 - sum(line.nearness(KEY_REACH)), 0) * travels
+    away = line.freedom(KEY_REACH) * travels
     turns[:, joints, YAW] = away[:, None] * (relative - vigour * own)
     return turns
 
@@ -58,14 +60,28 @@ def wing_beats(footing: Footing, line: Timeline, plain: Motion, flying: Array) -
     """(frames, joints, 3) turns that flap spread wings, a whole number of times in each long gap that is `flying`."""
     turns, gaps = np.zeros((*plain.local.shape[:2], 3)), line.gaps
     beats = np.round(line.durations * BEATS)[gaps] * (line.times - line.key_times[gaps]) / line.durations[gaps]
-    vigour = (flying & (line.durations > SHORTEST_FLIGHT))[gaps] * np.maximum(1 - sum(line.nearness(0.2)), 0)
+    vigour = (flying & (line.durations > SHORTEST_FLIGHT))[gaps] * line.freedom(0.2)
     for wing in footing.creature.chains_of("wing"):
-        tip = footing.creature.tips.get(wing.joints[-1], np.zeros(3))
-        points = np.concatenate([plain.positions[:, wing.joints], (plain.positions[:, wing.joints[-1]] + plain.rotations[:, wing.joints[-1]] @ tip)[:, None]], axis=1)
-        chord = rot.apply(rot.inverse(plain.rotations[:, wing.base]), points[:, -1] - points[:, 0])
-        span = np.maximum(rot.length(np.diff(points, axis=1)).sum(axis=(1, 2)), rot.TINY)
-        spread = ease((np.hypot(chord[:, 0], chord[:, 2]) / span - 0.45) / 0.25) * (-1 if wing.side == "L" else 1)
+        spread = _spread(footing.creature, wing, plain) * (-1 if wing.side == "L" else 1)
         for place, joint in enumerate(wing.joints):
             size = FLAP * (0.8 / len(wing.joints) if place else 1)
-            turns[:, joint, ROLL] = size * vigour * spread * np.sin(2 * np.pi * (beats - FLAP_LAG * place / len(wing.joints)))
+            turns[:, joint, ROLL] = (
+                size * vigour * spread * np.sin(2 * np.pi * (beats - FLAP_LAG * place / len(wing.joints)))
+            )
     return turns
+
+
+def is_aloft(creature: Creature, keys: Motion, floor: float) -> bool:
+    """Whether poses whose lowest point is at `floor` fly there: well above zero, with spread wings."""
+    wings = creature.chains_of("wing")
+    is_spread = all(_spread(creature, wing, keys).mean() > 0.5 for wing in wings)
+    return bool(wings) and is_spread and floor > ALOFT * creature.leg_length
+
+
+def _spread(creature: Creature, wing: Chain, motion: Motion) -> Array:
+    """(frames,) from 0 for a wing that lies along the body to 1 for one that reaches out."""
+    joints, last = motion.positions[:, wing.joints], wing.joints[-1]
+    tip = joints[:, -1] + motion.rotations[:, last] @ creature.tips.get(last, np.zeros(3))
+    span = rot.length(np.diff(joints, axis=1, append=tip[:, None])).sum(axis=(1, 2))
+    chord = rot.apply(rot.inverse(motion.rotations[:, wing.base]), tip - joints[:, 0])
+    return ease((np.hypot(chord[:, 0], chord[:, 2]) / np.maximum(span, rot.TINY) - 0.45) / 0.25)
