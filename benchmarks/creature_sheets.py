@@ -98,7 +98,7 @@ def render_sheet(armature: Any, shot: Shot, name: str, picture: Path) -> None:
     toward = Vector((np.sin(around) * np.cos(up), -np.cos(around) * np.cos(up), np.sin(up)))
     camera.rotation_euler = toward.to_track_quat("Z", "Y").to_euler()
     lift = max(key[3] for key in shot.keys) * footing.unit
-    camera.data.ortho_scale = (1.25 if up < 1 else 1.7) * size + 1.3 * lift
+    camera.data.ortho_scale = max((1.25 if up < 1 else 2) * size, 3.6 * footing.height) + 1.3 * lift
     sheet = Image.new("RGB", (CELL[0] * COLUMNS, CELL[1] * ROWS))
     for place, (frame, centre) in enumerate(zip(frames.tolist(), footing.centres(sample.motion)[1:], strict=True)):
         scene.frame_set(frame)

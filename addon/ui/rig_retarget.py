@@ -49,7 +49,7 @@ class POISE_OT_retarget(ToolOperator):
     actions: CollectionProperty(type=PoiseActionChoice, name="Actions", options={"SKIP_SAVE"})
     active_action: IntProperty(options={"HIDDEN", "SKIP_SAVE"})
     choose_actions: BoolProperty(name="Choose Actions", options={"HIDDEN", "SKIP_SAVE"})
-    plant_feet: BoolProperty(name="Plant Feet", description="Hold standing feet or paws still and on the floor", default=True)
+    plant_feet: BoolProperty(name="Plant Feet", description="Hold feet or paws still on the floor", default=True)
     clear_torso: BoolProperty(
         name="Clear the Torso", description="Keep elbows and hands outside a humanoid's skin", default=True
     )

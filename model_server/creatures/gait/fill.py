@@ -19,7 +19,8 @@ from .key_stands import KeyStands
 from .leaps import find_leaps, held_until_leaps, with_leaps
 from .legwork import on_its_legs
 from .route import Route, plan_route
-from .sway import sway, with_tails_clear
+from .sway import sway
+from .tails import EASING, with_tails_clear
 from .timeline import SAME_TIME, Timeline
 from .waves import undulation, wing_beats
 
@@ -77,8 +78,9 @@ def fill_in_steps(
         shifts, swaying = sway(course, heights, tilts)
         centres = centres + rot.apply(rot.about_z(route.headings), line.off_keys(shifts))
         turns += line.off_keys(swaying) * moves[line.gaps, None, None]
-        motion = with_tails_clear(course, _turned(footing, motion, turns, route, centres), motion)
+        plain, motion = motion, _turned(footing, motion, turns, route, centres)
         motion, planted = yield from as_part(on_its_legs(course, motion, direction.contacts), 0.5, 1)
+        motion = with_tails_clear(creature, motion, route.levels, plain, line.freedom(EASING))
     else:
         motion = _turned(footing, motion, turns, route, centres)
     rows = line.times.searchsorted(times - SAME_TIME)

@@ -140,7 +140,7 @@ class FootfallPlanner:
         return found
 
     def _strides(self, first: _Station, last: _Station, held: Array, frames: Array) -> tuple[list[list[float]], Array]:
-        """The changes of each leg, and the phases on the `frames`. It settles the stations' phases where they are open."""
+        """The changes of each leg, and the phases on the `frames`. It settles the phases that a station left open."""
         times = np.r_[first.time, frames, last.time]
         pattern = self.pattern
         clock, duties, delays = (self.line.at(one, times) for one in (pattern.clock, pattern.duties, pattern.delays))

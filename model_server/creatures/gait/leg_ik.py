@@ -23,6 +23,7 @@ TIGHTEST = np.radians(160)
 STRAIGHT = 0.035  # the sine of a rest bend that is too slight to tell which way the joint folds
 HINGE_VOTE = 0.08  # the sine of a bend that outvotes the joint's hinge
 SPRAWLED = (0.45, 0.7)  # how far to the side a paw rests, as a share of its distance from the hip
+LOCKED_KNEE, MOST_KNEE_FOLD, FOLDING_LIFT = np.radians(25), np.radians(110), 0.3
 HALVINGS = 11
 
 
@@ -76,6 +77,18 @@ def hinges(skeleton: Skeleton, leg: Leg) -> Array:
     return axes
 
 
+def knee_turns(skeleton: Skeleton, leg: Leg, lifts: Array) -> Array:
+    """(frames, joints of the leg, 3) the fold of a knee that stands locked, as a horse's, as its paw is lifted.
+
+    `lifts` are in leg lengths. IK would leave such a joint straight.
+    """
+    bones = rot.unit(skeleton.offsets[list(leg.joints[1:])])
+    turns = np.zeros((len(lifts), len(leg.joints), 3))
+    for place in np.flatnonzero(rot.dot(bones[1:-1], bones[2:])[:, 0] > np.cos(LOCKED_KNEE))[:1] + 1:
+        turns[:, place + 1] = MOST_KNEE_FOLD * np.tanh(lifts / FOLDING_LIFT)[:, None] * hinges(skeleton, leg)[place]
+    return turns
+
+
 def _distance(bones: Array, wanted: Array, soft: bool) -> Array:
     distance = rot.length(wanted)
     if not soft:
@@ -95,7 +108,7 @@ def _folds(bones: Array, hinge_axes: Array, distance: Array) -> Array:
     normals = rot.cross(directions[:, :-1], directions[:, 1:])
     bends = np.arctan2(rot.length(normals), rot.dot(directions[:, :-1], directions[:, 1:]))
     # Joints between long bones, and those that are bent already, do most of the folding: a horse's knee stays locked.
-    shares = np.minimum(lengths[:, :-1], lengths[:, 1:]) * (0.15 + np.sin(np.minimum(bends, np.pi / 2)))
+    shares = np.minimum(lengths[:, :-1], lengths[:, 1:]) * (0.03 + np.sin(np.minimum(bends, np.pi / 2)) ** 2)
     shares = shares / np.maximum(shares.max(axis=1, keepdims=True), rot.TINY)
     shorten = (rot.length(bones.sum(axis=1)) > distance)[:, None]
     axes = rot.unit(np.where(shorten, normals + HINGE_VOTE * hinge_axes, -normals))

@@ -14,7 +14,7 @@ from ...rigs.humanoid import FORWARD, LEFT
 from ...steps import Steps, as_part, in_parts
 from .course import Course
 from .footing import Footing
-from .leg_ik import SOFT_ZONE, hinges, straight_lengths
+from .leg_ik import SOFT_ZONE, knee_turns, straight_lengths
 from .paw_paths import PawPath, plan_paws
 from .paws import paw_levers, place_paws
 from .timeline import Timeline
@@ -22,7 +22,6 @@ from .timeline import Timeline
 # In leg lengths, seconds and radians.
 KEY_REACH = 0.3  # in a walk, how long a leg keeps something of its shape in a key
 DEEPEST_DIP, DIP_TIMES = 0.16, (0.25, 0.08)
-LOCKED_KNEE, KNEE_FLEX = np.radians(25), 5.5  # a joint this straight at rest folds by that much for each length of lift
 BLADE_SWING = 0.35
 DIP_REACH = 0.12  # from a key, within which the body is less free to dip
 FRAMES_A_STEP = 2000
@@ -30,8 +29,9 @@ FRAMES_A_STEP = 2000
 
 def on_its_legs(course: Course, motion: Motion, edits: Sequence[Contact]) -> Steps[tuple[Motion, Array]]:
     """The motion with its legs stepping, and which paws are planted (frames, legs)."""
-    footing, line, paths = course.footing, course.line, plan_paws(course, motion, edits)
-    yield 0.2
+    footing, line = course.footing, course.line
+    paths = yield from as_part(plan_paws(course, motion, edits), 0, 0.3)
+    yield 0.3
     points, planted = (np.stack([getattr(path, name) for path in paths], axis=1) for name in ("points", "planted"))
     shaped = _shaped_legs(footing, line, motion, paths, course.stands.walks)
     yield 0.4
@@ -55,10 +55,7 @@ def _shaped_legs(footing: Footing, line: Timeline, motion: Motion, paths: list[P
         kept = np.maximum(1 - line.freedom(reach), path.loose)
         joints = [*leg.joints[:-1], *(joint for joint in (leg.girdle, leg.toe) if joint is not None)]
         turns = np.zeros((len(motion), len(skeleton), 3))
-        bones = rot.unit(skeleton.offsets[list(leg.joints[1:])])
-        locked = rot.dot(bones[:-1], bones[1:])[:, 0] > np.cos(LOCKED_KNEE)
-        for place in np.flatnonzero(locked[1:])[:1] + 1:
-            turns[:, leg.joints[place + 1]] = KNEE_FLEX * path.lifts[:, None] * hinges(skeleton, leg)[place]
+        turns[:, leg.joints] = knee_turns(skeleton, leg, path.lifts)
         if leg.toe is not None:
             turns[:, leg.toe] = -(path.curls * path.toes)[:, None] * LEFT
         if leg.girdle is not None:

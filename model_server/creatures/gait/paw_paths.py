@@ -14,6 +14,7 @@ from ...motion.direction import Contact
 from ...motion.easing import ease
 from ...motion.motion import Motion
 from ...rigs.humanoid import FORWARD
+from ...steps import Steps
 from .course import Course
 from .leg_ik import straight_lengths
 from .paws import paw_points
@@ -43,7 +44,7 @@ class PawPath:
     loose: Array  # from 0 to 1, how far it just goes with the leg
 
 
-def plan_paws(course: Course, motion: Motion, edits: Sequence[Contact]) -> list[PawPath]:
+def plan_paws(course: Course, motion: Motion, edits: Sequence[Contact]) -> Steps[list[PawPath]]:
     """`motion` has the body in its place, and the legs as they are if only interpolated."""
     footing, line, creature = course.footing, course.line, course.footing.creature
     reaches = straight_lengths(motion, creature.legs) + rot.length(creature.soles[:, 1])[:, 0]
@@ -53,6 +54,7 @@ def plan_paws(course: Course, motion: Motion, edits: Sequence[Contact]) -> list[
     yaws = headings + rot.heading(rot.about_z(-headings) @ motion.rotations[line.keys][:, creature.feet])
     paths = []
     for leg, changes in enumerate(course.footfalls.changes):
+        yield leg / len(creature.legs)
         stances = [Stance(*ends) for ends in np.clip(changes, *line.times[[0, -1]]).reshape(-1, 2).tolist()]
         for edit in edits:
             if edit.part == creature.skeleton.names[creature.feet[leg]]:

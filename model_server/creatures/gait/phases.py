@@ -49,7 +49,7 @@ def _within_reach(footing: Footing, homes: Array) -> Array:
     """Sprawled legs that rest nearly straight are drawn in, to leave room for a stride."""
     hips = (footing.creature.skeleton.rest[footing.hips] - footing.centres(footing.rest)) * (1, 1, 0)
     drawn = hips + np.linspace(1, 0.55, 19)[:, None, None] * (homes - hips)
-    farthest = np.abs(drawn - hips) + (0, footing.sweep / 2, footing.height)
+    farthest = np.abs(drawn - hips) + np.array([0, footing.sweep / 2, footing.height])
     fits = rot.length(farthest)[..., 0] < [STRETCHED * leg.length for leg in footing.creature.legs]
     fits[-1] = True
     return homes + footing.sprawl * (drawn[fits.argmax(axis=0), np.arange(len(homes))] - homes)

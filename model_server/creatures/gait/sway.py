@@ -4,15 +4,11 @@ It all follows from the legs' phases. So what a gallop has and a trot lacks, suc
 of a pair landing together, and any order of steps that the keys show gets motion to suit.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...arrays import Array
-from ...inbetween.blending import blurred, spread
-from ...motion import rotations as rot
+from ...inbetween.blending import blurred
 from ...motion.easing import ease
-from ...motion.motion import Motion
 from .course import Course
 
 PITCH, ROLL, YAW = range(3)  # positive turns the nose down, the back to the left, and the nose to the left
@@ -27,7 +23,6 @@ BIPED_SWAY, SPRAWLED_TWIST = 2.5, 0.35
 FULL_SPEED = 0.6  # leg lengths a second at which it all has its full size
 STEADY_HEAD = 0.7
 MOST_BEND, MOST_LOOK, MOST_BANK, BANK = 0.6, 0.55, 0.3, 0.045
-TAIL_CLEARANCE = 0.08
 LOOK_AHEAD, TAIL_LAG, SETTLING = 0.35, 0.22, 0.1  # seconds
 
 
@@ -109,20 +104,6 @@ def sway(course: Course, heights: Array, tilts: Array) -> tuple[Array, Array]:
         swinging = 0.15 * vigour * wave(hind, 1, 0.3, footing.sides)
         turns[:, arm.joints[0], PITCH] = swinging * (-1 if arm.side == "L" else 1)
     return shifts, turns
-
-
-def with_tails_clear(course: Course, motion: Motion, plain: Motion) -> Motion:
-    """Each tail raised at its root wherever it would sink into the floor, unless it does so in the `plain` poses."""
-    local, lowest = motion.local.copy(), course.route.levels[:, None] + TAIL_CLEARANCE * course.footing.unit
-    for tail in (tail for tail in course.footing.creature.chains_of("tail") if len(tail.joints) > 1):
-        points = motion.positions[:, tail.joints]
-        arms = points[:, 1:] - points[:, :1]
-        sunk = np.minimum(plain.positions[:, tail.joints[1:], 2], lowest) - points[:, 1:, 2]
-        needed = (sunk / np.maximum(rot.length(arms)[..., 0], rot.TINY)).max(axis=1).clip(0, 1)
-        angles = course.line.off_keys(spread(needed, motion.times, SETTLING), SETTLING)
-        axes = rot.apply(rot.inverse(motion.rotations[:, tail.base]), rot.unit(rot.cross(arms[:, -1], rot.UP)))
-        local[:, tail.joints[0]] = rot.exp(axes * angles[:, None]) @ local[:, tail.joints[0]]
-    return replace(motion, local=local)
 
 
 def _limited(values: Array, most: float) -> Array:

@@ -52,7 +52,7 @@ class Timeline:
 
     def at(self, values: Array, times: Array | float) -> Array:
         """`values` (frames, ...) at any times. The ends hold."""
-        place = np.interp(times, self.times, np.arange(len(self.times)))
+        place = np.interp(times, self.times, self._places)
         before = np.minimum(np.asarray(place).astype(int), len(self.times) - 2)
         return values[before] + wide(place - before, values.ndim - 1) * (values[before + 1] - values[before])
 
@@ -95,6 +95,10 @@ class Timeline:
     def off_keys(self, values: Array, reach: Array | float = np.inf) -> Array:
         """`values` (frames, ...), bent to be zero on the keys."""
         return values - self.around_keys(values[self.keys], reach)
+
+    @cached_property
+    def _places(self) -> Array:
+        return np.arange(len(self.times), dtype=float)
 
     def _since_key(self, changes: Array) -> Array:
         more, gaps = changes.ndim - 1, self.gaps

@@ -20,9 +20,10 @@ from ...motion.slip import without_slip
 from ...rigs.retarget import LOOP_CONTEXT, REST_FLOOR_TRUSTED
 from ..creature import Creature, Leg
 from .footing import Footing
-from .leg_ik import hinges
+from .leg_ik import hinges, knee_turns
 from .legwork import lowered_to_reach, with_paws_turned
 from .paws import ground_velocity, paw_points, place_paws, planted_paws, with_stumps_aligned
+from .tails import with_tails_clear
 
 NEAR_FLOOR = (0.15, 0.45)  # leg lengths over which the floor stops mattering to a paw
 ON_ITS_LEGS = (0.3, 0.7)  # how far its back points up
@@ -45,6 +46,7 @@ def retarget_creature(source: Creature, motion: Motion, target: Creature, *, kee
     old, new = Footing(source), Footing(target)
     result = _copied(old, endless, new)
     result = _on_paws(old, endless, new, result) if keep_feet else with_stumps_aligned(target, result)
+    result = with_tails_clear(target, result, np.zeros(len(result)), new.rest, np.ones(len(result)))
     return replace(result[shot], times=motion.times)
 
 
@@ -107,7 +109,9 @@ def _leg_turns(source: Creature, motion: Motion, theirs: Leg, target: Creature, 
     else:
         at_rest = carrier @ (source.skeleton.rest[theirs.end] - source.skeleton.rest[theirs.upper])
         swing = rot.between(at_rest, motion.positions[:, theirs.end] - motion.positions[:, theirs.upper])
-        known = dict.fromkeys(ours.joints, swing @ carrier)
+        paw = paw_points(source, motion)[:, source.legs.index(theirs), 2] / source.leg_length
+        folds = rot.exp(np.cumsum(knee_turns(target.skeleton, ours, np.maximum(paw, 0)), axis=1))
+        known = {joint: swing @ carrier @ folds[:, place] for place, joint in enumerate(ours.joints)}
     known[ours.end] = turns[:, theirs.end]
     for joint, other in ((ours.girdle, theirs.girdle), (ours.toe, theirs.toe)):
         if joint is not None and other is not None:

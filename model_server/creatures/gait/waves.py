@@ -10,6 +10,7 @@ from ..creature import Chain, Creature
 from .footing import Footing
 from .route import Route
 from .sway import ROLL, YAW
+from .tails import chain_points
 from .timeline import Timeline
 
 # In body lengths, seconds and radians.
@@ -80,8 +81,7 @@ def is_aloft(creature: Creature, keys: Motion, floor: float) -> bool:
 
 def _spread(creature: Creature, wing: Chain, motion: Motion) -> Array:
     """(frames,) from 0 for a wing that lies along the body to 1 for one that reaches out."""
-    joints, last = motion.positions[:, wing.joints], wing.joints[-1]
-    tip = joints[:, -1] + motion.rotations[:, last] @ creature.tips.get(last, np.zeros(3))
-    span = rot.length(np.diff(joints, axis=1, append=tip[:, None])).sum(axis=(1, 2))
-    chord = rot.apply(rot.inverse(motion.rotations[:, wing.base]), tip - joints[:, 0])
+    points = chain_points(creature, wing, motion)
+    span = rot.length(np.diff(points, axis=1)).sum(axis=(1, 2))
+    chord = rot.apply(rot.inverse(motion.rotations[:, wing.base]), points[:, -1] - points[:, 0])
     return ease((np.hypot(chord[:, 0], chord[:, 2]) / np.maximum(span, rot.TINY) - 0.45) / 0.25)
