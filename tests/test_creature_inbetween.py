@@ -156,6 +156,15 @@ def test_a_bird_above_the_ground_flies_unless_a_floor_is_there():
     assert skate(armature) < 0.08
 
 
+def test_a_tail_through_the_floor_does_not_lift_the_paws_off_it():
+    armature = walker()
+    armature.pose.bones["tail1"].scale = 2.5, 2.5, 2.5
+    armature.pose.bones["tail1"].rotation_quaternion = np.cos(0.55), -np.sin(0.55), 0, 0
+    assert played(armature).positions[..., 2].min() < -0.2
+    poise.inbetween(armature)
+    assert skate(armature) < 0.08
+
+
 def test_a_walk_is_retargeted_to_a_larger_dog_with_other_legs():
     source = walker(left=0.8, degrees=40)
     poise.inbetween(source)

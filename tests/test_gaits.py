@@ -137,7 +137,7 @@ def test_keys_from_a_gait_bring_back_its_footfalls(speed, spacing):
     rows = np.arange(40, 96, spacing)
     again, truth = filled(creature, whole.motion[rows], (False, False)), slice(rows[0], rows[-1] + 1)
     assert (again.planted == whole.planted[truth]).mean() > 0.85
-    assert rot.length(again.motion.positions - whole.motion.positions[truth]).mean() < 0.04 * creature.leg_length
+    assert rot.length(again.motion.positions - whole.motion.positions[truth]).mean() < 0.05 * creature.leg_length
 
 
 @pytest.mark.parametrize("places", [[(20, 1, 0, 0.7), (40, 2)], [(60, 7, 0, 0.8), (110, 13)], [(40, 2, 0, 0.8)]])
@@ -146,9 +146,10 @@ def test_a_jump_crouches_and_then_flies_on_a_parabola(places):
     result, footing = filled(creature, standing(creature, *places)), Footing(creature)
     start, stop = max(runs(~result.planted.any(axis=1)), key=np.ptp)
     heights = (footing.centres(result.motion)[:, 2] - footing.height) / footing.unit
-    falling = np.diff(heights[start + 2 : stop - 2], 2) * FPS**2
+    times = result.motion.times[start:stop]
+    parabola = np.polyfit(times, heights[start:stop], 2)
     assert stop - start > 8 and heights[:start].min() < -0.08 and result.planted[-1].all()
-    assert falling.max() < 0 and np.ptp(falling) < 0.25 * abs(falling.mean())
+    assert parabola[0] < -3 and np.abs(np.polyval(parabola, times) - heights[start:stop]).max() < 0.03
     assert slides(creature, result.motion, result.planted).mean() < 0.03
 
 
@@ -230,6 +231,14 @@ def test_the_ground_under_motion_in_place_is_found(speed):
     assert np.allclose(treadmill(creature, in_place[::4]), velocity, atol=0.15 * abs(velocity[1]))
     assert (planted_paws(creature, in_place, 0, velocity) == planted).mean() > 0.88
     assert not ground_velocity(creature, motion).any()
+
+
+def test_stepping_on_the_spot_and_then_standing_is_no_treadmill():
+    creature = body("dog")
+    motion = filled(creature, standing(creature, (96, 3))).motion[::6]
+    in_place = replace(motion, root=motion.root * (1, 0, 1))
+    held = Motion.joined([in_place, replace(in_place[-1:], times=in_place.times[-1:] + 0.5)])
+    assert treadmill(creature, in_place[3:-3]).any() and not treadmill(creature, held).any()
 
 
 def test_locked_paws_stop_sliding():

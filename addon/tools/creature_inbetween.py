@@ -9,10 +9,10 @@ from ...model_server.arrays import Array
 from ...model_server.creatures.anatomy_roles import keyed_part
 from ...model_server.creatures.creature import Creature
 from ...model_server.creatures.gait.fill import fill_in_steps
+from ...model_server.creatures.gait.floor import floor_under
 from ...model_server.creatures.gait.footing import Footing
 from ...model_server.creatures.gait.legwork import with_paws_turned
 from ...model_server.creatures.gait.paws import paw_points, place_paws
-from ...model_server.creatures.gait.waves import is_aloft
 from ...model_server.inbetween import cycles
 from ...model_server.inbetween.parts import PARTS
 from ...model_server.motion import rotations as rot
@@ -32,7 +32,7 @@ def creature_motion(
     """The motion over the gaps' frames, which paws are planted on each, and what could not be held."""
     times = gaps.times
     keys = cycles.travelling(gaps.keys, gaps.treadmill, times[0])
-    floor = 0.0 if shot.settings["floor"] is None and is_aloft(creature, keys, gaps.floor) else gaps.floor
+    floor = floor_under(creature, keys, gaps.floor) if shot.settings["floor"] is None else gaps.floor
     filled = yield from fill_in_steps(creature, keys, times, floor=floor, direction=gaps.direction)
     motion = cycles.travelling(filled.motion, -gaps.treadmill, times[0])
     if len(parts) < len(PARTS):

@@ -13,6 +13,7 @@ from .paws import SLOWEST_WALK, paw_points
 
 # In leg lengths.
 ON_FLOOR, SHORTEST_SWEEP = 0.035, 0.12
+STILL = 0.15  # of the ground's speed
 SAME_SPEED = 0.6  # the least share of the ground's speed at which a paw that stood through a gap is seen to slide
 
 
@@ -35,4 +36,7 @@ def treadmill(creature: Creature, keys: Motion) -> Array:
     # In a run, a paw is seldom down in two keys. The fastest that it slides back is then the best guess.
     slides = speeds[stands] if (speeds[stands] > 0).sum() >= len(creature.legs) else speeds.max(axis=0)
     speed = float(np.median(slides[slides >= SAME_SPEED * np.percentile(slides, 80)])) if slides.max() > 0 else 0.0
-    return way * speed * unit * (speed > SLOWEST_WALK)
+    # On moving ground, no paw that is down stays where it is.
+    is_still = np.abs(speeds) < STILL * speed
+    stops = (stands & is_still).sum(axis=1).max() >= min(3, len(creature.legs))
+    return way * speed * unit * (speed > SLOWEST_WALK and not stops)

@@ -18,7 +18,6 @@ SLITHER, SLITHER_LENGTH = 0.75, 0.6
 SWIM, SWIM_LENGTH, TAIL_BEAT = 0.5, 1.1, 0.7  # the last is the way gone in one beat
 SLOWEST, FULL_SPEED, SHORTEST_WAY = 0.02, 0.2, 0.15
 FLAP, FLAP_LAG, BEATS = 0.55, 0.2, 1.8  # the lag is in beats, at the tip
-ALOFT = 1.0  # leg lengths
 SHORTEST_FLIGHT, KEY_REACH = 0.7, 0.45
 
 
@@ -63,7 +62,7 @@ def wing_beats(footing: Footing, line: Timeline, plain: Motion, flying: Array) -
     beats = np.round(line.durations * BEATS)[gaps] * (line.times - line.key_times[gaps]) / line.durations[gaps]
     vigour = (flying & (line.durations > SHORTEST_FLIGHT))[gaps] * line.freedom(0.2)
     for wing in footing.creature.chains_of("wing"):
-        spread = _spread(footing.creature, wing, plain) * (-1 if wing.side == "L" else 1)
+        spread = wing_spread(footing.creature, wing, plain) * (-1 if wing.side == "L" else 1)
         for place, joint in enumerate(wing.joints):
             size = FLAP * (0.8 / len(wing.joints) if place else 1)
             turns[:, joint, ROLL] = (
@@ -72,14 +71,7 @@ def wing_beats(footing: Footing, line: Timeline, plain: Motion, flying: Array) -
     return turns
 
 
-def is_aloft(creature: Creature, keys: Motion, floor: float) -> bool:
-    """Whether poses whose lowest point is at `floor` fly there: well above zero, with spread wings."""
-    wings = creature.chains_of("wing")
-    is_spread = all(_spread(creature, wing, keys).mean() > 0.5 for wing in wings)
-    return bool(wings) and is_spread and floor > ALOFT * creature.leg_length
-
-
-def _spread(creature: Creature, wing: Chain, motion: Motion) -> Array:
+def wing_spread(creature: Creature, wing: Chain, motion: Motion) -> Array:
     """(frames,) from 0 for a wing that lies along the body to 1 for one that reaches out."""
     points = chain_points(creature, wing, motion)
     span = rot.length(np.diff(points, axis=1)).sum(axis=(1, 2))
