@@ -23,7 +23,7 @@ TIGHTEST = np.radians(160)
 STRAIGHT = 0.035  # the sine of a rest bend that is too slight to tell which way the joint folds
 HINGE_VOTE = 0.08  # the sine of a bend that outvotes the joint's hinge
 SPRAWLED = (0.45, 0.7)  # how far to the side a paw rests, as a share of its distance from the hip
-LOCKED_KNEE, MOST_KNEE_FOLD, FOLDING_LIFT = np.radians(25), np.radians(110), 0.3
+LOCKED_KNEE, MOST_KNEE_FOLD, FOLDING_LIFT = np.radians(25), np.radians(85), 0.3
 HALVINGS = 11
 
 
@@ -62,7 +62,8 @@ def sprawl(skeleton: Skeleton, leg: Leg) -> float:
 def hinges(skeleton: Skeleton, leg: Leg) -> Array:
     """(inner joints, 3) the axis about which each folds, in the reference pose.
 
-    A joint that is straight there folds against the one above it, and the first with its knee forward.
+    A joint that is straight there folds against the one above it, and the first with its knee forward. So does a
+    dog's wrist, which rests bent the other way.
     """
     bones = rot.unit(skeleton.offsets[list(leg.joints[1:])])
     bends = rot.cross(bones[:-1], bones[1:])
@@ -72,7 +73,8 @@ def hinges(skeleton: Skeleton, leg: Leg) -> Array:
         if rot.length(bend) > max(0.5, 2 * abs(along)):
             last = rot.unit(bend)
         else:
-            last = leg.hinge * np.sign(along) if abs(along) > STRAIGHT else -last
+            is_pastern = joint > 0 and along * (last @ leg.hinge) > 0 and sprawl(skeleton, leg) < 0.5
+            last = leg.hinge * np.sign(along) if abs(along) > STRAIGHT and not is_pastern else -last
         axes[joint] = last
     return axes
 
@@ -84,8 +86,10 @@ def knee_turns(skeleton: Skeleton, leg: Leg, lifts: Array) -> Array:
     """
     bones = rot.unit(skeleton.offsets[list(leg.joints[1:])])
     turns = np.zeros((len(lifts), len(leg.joints), 3))
-    for place in np.flatnonzero(rot.dot(bones[1:-1], bones[2:])[:, 0] > np.cos(LOCKED_KNEE))[:1] + 1:
-        turns[:, place + 1] = MOST_KNEE_FOLD * np.tanh(lifts / FOLDING_LIFT)[:, None] * hinges(skeleton, leg)[place]
+    axes = hinges(skeleton, leg)
+    bends = np.arctan2(rot.dot(rot.cross(bones[:-1], bones[1:]), axes), rot.dot(bones[:-1], bones[1:]))[:, 0]
+    for place in np.flatnonzero(bends[1:] < LOCKED_KNEE)[:1] + 1:
+        turns[:, place + 1] = (MOST_KNEE_FOLD - bends[place]) * np.tanh(lifts / FOLDING_LIFT)[:, None] * axes[place]
     return turns
 
 
