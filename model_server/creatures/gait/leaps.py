@@ -66,7 +66,7 @@ def with_leaps(footing: Footing, leaps: list[Leap], line: Timeline, heights: Arr
             elapsed = np.maximum(way * (paced[rows] - time), -push)
             heights[rows] = CubicHermiteSpline((-push, 0), (key_heights[key], height), (0, speed))(elapsed)
             settle = abs(leap.knots[inner, 0] - time)
-            rows = slice(*paced.searchsorted((time - max(push, settle), time + max(push, settle))))
+            rows = np.arange(*paced.searchsorted((time - max(push, settle), time + max(push, settle))))
             elapsed = way * (paced[rows] - time)
             tilts[rows] += way * leap.tilts[edge] * ease(1 + elapsed / (0.9 * push)) * ease(1 - elapsed / settle)
     return heights, tilts

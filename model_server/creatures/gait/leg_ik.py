@@ -146,7 +146,9 @@ def _swing(span: Array, wanted: Array, up: Array, sprawled: float) -> Array:
     """From one direction to another. A sprawled leg first turns about the body's `up`, so its knee stays on top."""
     if not sprawled:
         return rot.between(span, wanted)
-    first, second = (rot.unit(one) - up * rot.dot(rot.unit(one), up) for one in (span, wanted))
+    ways = rot.unit(np.stack([span, wanted]))
+    level: Array = ways - up * rot.dot(ways, up)
+    first, second = level
     is_clear = np.clip(3 * np.minimum(rot.length(first), rot.length(second)), 0, 1)
     yaw = rot.exp(up * np.arctan2(rot.dot(rot.cross(first, second), up), rot.dot(first, second)) * sprawled * is_clear)
     return rot.between(rot.apply(yaw, span), wanted) @ yaw

@@ -80,9 +80,9 @@ class _PawPlanner:
         blank = (np.zeros(count) for _ in range(4))
         path = PawPath(self.plain.copy(), np.zeros(count, dtype=bool), self.course.route.headings.copy(), *blank)
         for stance in stances:
-            rows = stance.rows(line)
-            path.points[rows], path.yaws[rows] = self._placed(stance, line.times[rows])
-            path.planted[rows] = True
+            down = stance.rows(line)
+            path.points[down], path.yaws[down] = self._placed(stance, line.times[down])
+            path.planted[down] = True
         for before, after in pairwise([None, *stances, None]):
             start, end = (
                 line.times[0] if before is None else before.end,

@@ -52,7 +52,7 @@ def within_reach(stance: Stance, line: Timeline, points: Array, limits: Sequence
         worst = np.maximum.accumulate(strain[anchor::way])
         allowed = max(1.0, worst[0])
         ends.append(usual if worst[-1] <= allowed + 1e-6 else float(np.interp(allowed, worst, times[anchor::way])))
-    return Stance(*ends)
+    return Stance(ends[0], ends[1])
 
 
 def with_edit(stances: list[Stance], edit: Contact, line: Timeline) -> list[Stance]:

@@ -85,7 +85,9 @@ def _along(
     source: Creature, motion: Motion, theirs: Sequence[int], target: Creature, ours: Sequence[int]
 ) -> dict[int, Array]:
     """World rotations for our joints, each as the source is turned at the same share of its chain."""
-    places = np.interp(_middles(target, ours), _middles(source, theirs), np.arange(len(theirs))) if ours else []
+    if not ours:
+        return {}
+    places = np.interp(_middles(target, ours), _middles(source, theirs), np.arange(len(theirs)))
     turns = motion.rotations[:, list(theirs)]
     return {
         joint: rot.slerp(turns[:, int(place)], turns[:, min(int(place) + 1, len(theirs) - 1)], place % 1)
@@ -104,7 +106,7 @@ def _leg_turns(source: Creature, motion: Motion, theirs: Leg, target: Creature, 
     """A leg that zigzags as the source's does takes its bones' turns. Another only swings, and is folded by IK."""
     turns, carrier = motion.rotations, motion.rotations[:, theirs.base]
     bends = [np.sign(hinges(body.skeleton, leg) @ leg.hinge) for body, leg in ((source, theirs), (target, ours))]
-    if np.array_equal(*bends):
+    if np.array_equal(bends[0], bends[1]):
         known = {joint: turns[:, other] for joint, other in zip(ours.joints, theirs.joints, strict=True)}
     else:
         at_rest = carrier @ (source.skeleton.rest[theirs.end] - source.skeleton.rest[theirs.upper])
