@@ -26,7 +26,7 @@ from .requirements import intended_slot
 from .slot import Slot
 
 PROPERTY = "poise_marks"
-VERSION = 2  # which adds paws. Marks without any are saved as version 1, so earlier releases still read them
+VERSION = 1
 
 Anchor = tuple[float, float]  # a keyed frame, and a digest of the values there
 
@@ -109,8 +109,7 @@ def save(action: Any, handle: int, marks: Marks) -> None:
         action.pop(_name(handle), None)
         return
     lists = {"timings": marks.timings, "contacts": marks.contacts, "poses": sorted(marks.poses.items())}
-    version = 1 if all(one.part in FEET + HANDS for one in marks.contacts) else VERSION
-    action[_name(handle)] = json.dumps({"version": version, **lists, "anchors": marks.anchors})
+    action[_name(handle)] = json.dumps({"version": VERSION, **lists, "anchors": marks.anchors})
 
 
 @contextmanager
@@ -145,7 +144,7 @@ def anchors_of(sources: Mapping[Channel, Array]) -> list[Anchor]:
     return list(zip(poses.tolist(), digests.tolist(), strict=True))
 
 
-def is_paw(role: str) -> bool:
+def _is_paw(role: str) -> bool:
     return (place := place_of(role)) is not None and place.rank == PAW
 
 
@@ -165,7 +164,7 @@ def _parsed(text: str, name: str) -> Marks:
             {_finite(frame): bool(whole) for frame, whole in stored["poses"]},
             [(_finite(frame), _finite(digest)) for frame, digest in stored["anchors"]],
         )
-        if not all(one.part in FEET + HANDS or is_paw(one.part) for one in marks.contacts):
+        if not all(one.part in FEET + HANDS or _is_paw(one.part) for one in marks.contacts):
             raise ValueError("Unknown part")
         if any(abs(amount) > 1 for one in marks.timings for amount in one[2:]):
             raise ValueError("Timing out of range")
