@@ -23,6 +23,7 @@ TIGHTEST = np.radians(160)
 STRAIGHT = 0.035  # the sine of a rest bend that is too slight to tell which way the joint folds
 HINGE_VOTE = 0.08  # the sine of a bend that outvotes the joint's hinge
 SPRAWLED = (0.45, 0.7)  # how far to the side a paw rests, as a share of its distance from the hip
+LOCKED_KNEE, MOST_KNEE_FOLD, FOLDING_LIFT = np.radians(25), np.radians(85), 0.3
 HALVINGS = 11
 
 
@@ -61,7 +62,8 @@ def sprawl(skeleton: Skeleton, leg: Leg) -> float:
 def hinges(skeleton: Skeleton, leg: Leg) -> Array:
     """(inner joints, 3) the axis about which each folds, in the reference pose.
 
-    A joint that is straight there folds against the one above it, and the first with its knee forward.
+    A joint that is straight there folds against the one above it, and the first with its knee forward. So does a
+    dog's wrist, which rests bent the other way.
     """
     bones = rot.unit(skeleton.offsets[list(leg.joints[1:])])
     bends = rot.cross(bones[:-1], bones[1:])
@@ -71,9 +73,24 @@ def hinges(skeleton: Skeleton, leg: Leg) -> Array:
         if rot.length(bend) > max(0.5, 2 * abs(along)):
             last = rot.unit(bend)
         else:
-            last = leg.hinge * np.sign(along) if abs(along) > STRAIGHT else -last
+            is_pastern = joint > 0 and along * (last @ leg.hinge) > 0 and sprawl(skeleton, leg) < 0.5
+            last = leg.hinge * np.sign(along) if abs(along) > STRAIGHT and not is_pastern else -last
         axes[joint] = last
     return axes
+
+
+def knee_turns(skeleton: Skeleton, leg: Leg, lifts: Array) -> Array:
+    """(frames, joints of the leg, 3) the fold of a knee that stands locked, as a horse's, as its paw is lifted.
+
+    `lifts` are in leg lengths. IK would leave such a joint straight.
+    """
+    bones = rot.unit(skeleton.offsets[list(leg.joints[1:])])
+    turns = np.zeros((len(lifts), len(leg.joints), 3))
+    axes = hinges(skeleton, leg)
+    bends = np.arctan2(rot.dot(rot.cross(bones[:-1], bones[1:]), axes), rot.dot(bones[:-1], bones[1:]))[:, 0]
+    for place in np.flatnonzero(bends[1:] < LOCKED_KNEE)[:1] + 1:
+        turns[:, place + 1] = (MOST_KNEE_FOLD - bends[place]) * np.tanh(lifts / FOLDING_LIFT)[:, None] * axes[place]
+    return turns
 
 
 def _distance(bones: Array, wanted: Array, soft: bool) -> Array:
@@ -95,7 +112,7 @@ def _folds(bones: Array, hinge_axes: Array, distance: Array) -> Array:
     normals = rot.cross(directions[:, :-1], directions[:, 1:])
     bends = np.arctan2(rot.length(normals), rot.dot(directions[:, :-1], directions[:, 1:]))
     # Joints between long bones, and those that are bent already, do most of the folding: a horse's knee stays locked.
-    shares = np.minimum(lengths[:, :-1], lengths[:, 1:]) * (0.15 + np.sin(np.minimum(bends, np.pi / 2)))
+    shares = np.minimum(lengths[:, :-1], lengths[:, 1:]) * (0.03 + np.sin(np.minimum(bends, np.pi / 2)) ** 2)
     shares = shares / np.maximum(shares.max(axis=1, keepdims=True), rot.TINY)
     shorten = (rot.length(bones.sum(axis=1)) > distance)[:, None]
     axes = rot.unit(np.where(shorten, normals + HINGE_VOTE * hinge_axes, -normals))
@@ -108,7 +125,9 @@ def _folds(bones: Array, hinge_axes: Array, distance: Array) -> Array:
         for joint in reversed(range(axes.shape[1])):
             axis = axes[:, joint]
             along = axis * rot.dot(axis, span)
-            span = bones[:, joint] + along + cosines[:, joint] * (span - along) + sines[:, joint] * rot.cross(axis, span)
+            span = (
+                bones[:, joint] + along + cosines[:, joint] * (span - along) + sines[:, joint] * rot.cross(axis, span)
+            )
         return side * (rot.length(span) - distance)
 
     low, width = np.zeros_like(distance), 1.0
@@ -127,7 +146,9 @@ def _swing(span: Array, wanted: Array, up: Array, sprawled: float) -> Array:
     """From one direction to another. A sprawled leg first turns about the body's `up`, so its knee stays on top."""
     if not sprawled:
         return rot.between(span, wanted)
-    first, second = (rot.unit(one) - up * rot.dot(rot.unit(one), up) for one in (span, wanted))
+    ways = rot.unit(np.stack([span, wanted]))
+    level: Array = ways - up * rot.dot(ways, up)
+    first, second = level
     is_clear = np.clip(3 * np.minimum(rot.length(first), rot.length(second)), 0, 1)
     yaw = rot.exp(up * np.arctan2(rot.dot(rot.cross(first, second), up), rot.dot(first, second)) * sprawled * is_clear)
     return rot.between(rot.apply(yaw, span), wanted) @ yaw
