@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...model_server.errors import PoiseError
-from ...model_server.inbetween.parts import GROUPS, PARTS, part_of
+from ...model_server.inbetween.parts import GROUPS, PARTS
 from ...model_server.motion.direction import ENDS, Contact
 from ...model_server.steps import Steps
 from ..scene import marking, world
@@ -14,7 +14,7 @@ from ..scene.key_poses import selected_range
 from ..scene.replay import Outcome
 from ..scene.rig import Rig
 from .arguments import frame_range, number, require_posable, tolerance_of
-from .generating import style_settings
+from .generating import seed_of, style_settings
 from .pass_function import Request, pass_function, stepped
 
 
@@ -55,8 +55,12 @@ def inbetween(
         "ends": ends,
         "partial_keys": bool(partial_keys),
     }
-    if style or seed:
+    if style and Rig.of(armature).creature:
+        raise PoiseError(f'Styles are for humanoids, and "{armature.name}" is a creature. Leave the style out.')
+    if style:
         settings |= style_settings(style, seed, None)
+    elif seed_of(seed):
+        settings["seed"] = int(seed)
     if _amount("strength", strength, 0) < 1:
         settings["strength"] = float(strength)
     if parts is not None and len(chosen := _parts(armature, parts)) < len(PARTS):
@@ -100,10 +104,7 @@ def set_contact(
     `instead_of` is the interval of a contact that this one replaces: the rest of that is freed.
     """
     require_posable(armature)
-    limb = part_of(Rig.of(armature).role_of(part))
-    if limb[:3] not in ("arm", "leg"):
-        raise PoiseError(f"{part!r} cannot be planted. Name a foot or a hand, such as foot.L or hand.R.")
-    role = limb.replace("arm", "hand").replace("leg", "foot")
+    role = marking.planted_part(Rig.of(armature), part)
     contact = Contact(role, *frame_range(start, end), bool(_choice("planted", planted)))
     if instead_of is not None and not (isinstance(instead_of, tuple | list) and len(instead_of) == 2):
         raise PoiseError(f"The contact to replace is {instead_of!r}. Give its first and last frame.")
@@ -156,7 +157,7 @@ def _parts(armature: bpy.types.Object, names: object) -> list[str]:
             continue
         rig = Rig.of(armature)
         try:
-            chosen.add(part_of(rig.role_of(name)))
+            chosen.add(rig.part_of(rig.role_of(name)))
         except PoiseError:
             known = ", ".join((*PARTS, *GROUPS))
             raise PoiseError(f"{name!r} is no part of the body. Name a mapped bone, or one of: {known}.") from None

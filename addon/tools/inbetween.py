@@ -29,6 +29,7 @@ from ..scene.wishes import model_at
 from ..scene.world import frame_rate
 from .accents import EXTREME as EXTREME
 from .accents import accents_of
+from .creature_inbetween import creature_motion
 
 # In leg lengths.
 OUT_OF_REACH, SLIDE = 0.015, 0.05
@@ -41,10 +42,10 @@ def _inbetween(shot: Shot) -> Steps[Result]:
     reading = yield from as_part(Reading.of(rig, gaps.frames), 0.05, 0.25)
     motion, planted, notes = yield from as_part(_motion(shot, gaps, reading.motion, parts), 0.25, 0.6)
     wanted, present = yield from as_part(reading.solved(motion, root_motion=shot.settings["root_motion"]), 0.6, 0.9)
-    wanted = {channel: row for channel, row in wanted.items() if part_of(rig.channel_roles[channel]) in parts}
+    wanted = {channel: row for channel, row in wanted.items() if rig.part_of(rig.channel_roles[channel]) in parts}
     yield 0.9
     own = {part: is_among(gaps.frames, gaps.poses.partial_on(part)) & ~gaps.is_key for part in parts}
-    keyed = {channel: own[part_of(rig.channel_roles[channel])] for channel in wanted}
+    keyed = {channel: own[rig.part_of(rig.channel_roles[channel])] for channel in wanted}
     if (strength := shot.settings.get("strength", 1)) < 1:
         wanted = yield from as_part(_weakened(shot, gaps, wanted, present, keyed, strength), 0.9, 0.95)
     for channel, row in _as_seen(shot, gaps, wanted, present).items():
@@ -67,6 +68,9 @@ def _inbetween(shot: Shot) -> Steps[Result]:
 def _motion(shot: Shot, gaps: Gaps, present: Motion, parts: Collection[str]) -> Steps[tuple[Motion, Array, list[str]]]:
     """The motion over the gaps' frames, which feet are planted on each, and what could not be held."""
     rig, times = shot.rig, gaps.times
+    if rig.creature:
+        motion, planted, notes = yield from creature_motion(shot, rig.creature, gaps, present, parts)
+        return motion, planted, notes + _lost_spins(gaps, present)
     keys = cycles.travelling(gaps.keys, gaps.treadmill, times[0])
     filled = yield from as_part(
         fill_in_steps(rig.body, keys, times, floor=gaps.floor, direction=gaps.direction), 0, 0.3
@@ -133,7 +137,7 @@ def _lost_spins(gaps: Gaps, present: Motion) -> list[str]:
 def _as_seen(shot: Shot, gaps: Gaps, wanted: Channels, present: Channels) -> Channels:
     """The partial keys at which a channel would move from what the animator saw only by being fitted again."""
     is_partial, frames = is_among(gaps.frames, gaps.poses.partial), shot.slot.from_scene(gaps.frames)
-    tolerances = shot.rig.tolerances(shot.settings.get("tolerance") or TOLERANCE * shot.rig.body.leg_length)
+    tolerances = shot.rig.tolerances(shot.settings.get("tolerance") or TOLERANCE * shot.rig.anatomy.leg_length)
     return {
         one: is_partial
         & is_among(frames, np.sort([*track.held]))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body
 from ..motion import rotations as rot
 from ..motion.contacts import sole_points
 from ..motion.direction import Timing
@@ -19,7 +20,7 @@ SAME_HEADING = np.radians(2)
 AGREEMENT = 0.8  # the share of the standing feet's speed that must go one way
 
 
-def is_closed(body: Humanoid, keys: Motion) -> bool:
+def is_closed(body: Body, keys: Motion) -> bool:
     """Whether the last key is the first pose again, anywhere and facing any way."""
     again = _carried(keys[:1], keys, 1)
     return bool(rot.length(again.positions - keys.positions[-1]).max() < SAME_POSE * body.leg_length)

@@ -8,11 +8,11 @@ from ....model_server.errors import PoiseError
 from ....model_server.motion.direction import Contact
 from ...scene import marks
 from ...scene.requirements import intended_slot
+from ..contact_parts import contact_items
 from ..pass_operators import KeysOperator, StepsOperator
 from ..settings import operator_option
 from ..tool_operator import armature_of
 
-CONTACT_LABELS = {"foot.L": "Left Foot", "foot.R": "Right Foot", "hand.L": "Left Hand", "hand.R": "Right Hand"}
 NEW_CONTACT = 6  # frames
 # What Find Contacts last saw on each armature, by its session_uid. It is only a view, so it is not saved.
 found_contacts: dict[int, list[Contact]] = {}
@@ -84,9 +84,7 @@ class POISE_OT_set_contact(AskingOperator):
     bl_idname = "poise.set_contact"
     bl_label = "Set Contact"
 
-    part: EnumProperty(
-        name="Part", description="The foot or hand", items=[(*item, "") for item in CONTACT_LABELS.items()]
-    )
+    part: EnumProperty(name="Part", description="The foot, hand or paw", items=contact_items, options={"SKIP_SAVE"})
     start: _frame("Start", "First frame of the contact")
     end: _frame("End", "Last frame of the contact")
     state: EnumProperty(

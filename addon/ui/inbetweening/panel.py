@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 from ....model_server.errors import PoiseError
 from ....model_server.motion.direction import Contact, Timing
 from ...scene import marks
+from ..contact_parts import contact_label
 from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
 from ..tool_operator import armature_of
-from .mark_operators import CONTACT_LABELS, found_contacts
+from .mark_operators import found_contacts
 from .settings import PART_LABELS
 
 MOST_ROWS = 6  # of a list; those nearest the current frame are shown
@@ -107,7 +108,7 @@ def _draw_contacts(layout: Any, marked: marks.Marks, found: Sequence[Contact], f
 
 
 def _contact_button(layout: Any, contact: Contact, icon: str, **options: Any) -> None:
-    text = f"{CONTACT_LABELS[contact.part]} {_frames(contact)}{'' if contact.planted else ', free'}"
+    text = f"{contact_label(contact.part)} {_frames(contact)}{'' if contact.planted else ', free'}"
     _button(layout, "set_contact", text, icon, **_place(contact), **options)
 
 
