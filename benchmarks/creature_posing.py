@@ -135,7 +135,9 @@ def print_errors(label: str, errors: np.ndarray) -> None:
     print(f"{label:44}" + "".join(f"{value:11.2f}" for value in errors) + f"{errors[-1] / errors[0]:8.3f}", flush=True)
 
 
-def measure_actions(learned: list[tuple[Animal, Trials]], groups: list[list[Animal]], mixtures: list[Mixture], recipe: Recipe) -> None:
+def measure_actions(
+    learned: list[tuple[Animal, Trials]], groups: list[list[Animal]], mixtures: list[Mixture], recipe: Recipe
+) -> None:
     print(f"\n{'held-out clips':44}     before      after   ratio")
     unseen = {animal.name: mixture for group, mixture in zip(groups, mixtures, strict=True) for animal in group}
     tuned = {one.name for group in groups if any(animal.name in TUNED_ON for animal in group) for one in group}

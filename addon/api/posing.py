@@ -31,8 +31,8 @@ def auto_pose(
 ) -> None:
     """Pose the whole body so that joints reach `targets`, as in `{"hand.L": (x, y, z)}`, or come as near as they can.
 
-    Targets are named by role, by bone, or as in "index.tip.L". On a creature, any bone will do. A place may
-    also be an object or a pose bone.
+    Targets are named by role, by bone, or as in "index.tip.L". On a creature, any bone will do.
+    A place may also be an object or a pose bone.
     `rotations` are the bones' orientations in the world. `look_at` gives places for "head", "chest" or "hips" to
     face. `pins` fixes joints, where they end up, to objects or pose bones; later calls keep them there until they
     are pinned to None. `balance` brings the weight over the feet. The pose as it stands is kept as far as all

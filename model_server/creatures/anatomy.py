@@ -156,6 +156,9 @@ def _bases(tree: BoneTree, mapped: Mapping[str, int]) -> dict[str, str]:
 
 
 def _fault(tree: BoneTree, mapped: Mapping[str, int]) -> str:
+    joints = [bone for role, bone in mapped.items() if role != roles.ROOT]
+    if joints and not np.ptp([*tree.heads[joints], tree.tails[joints[-1]]], axis=0).any():
+        return "Its bones have no length. Move their joints in Edit Mode."
     for name, places in naming.limbs(mapped).items():
         if places[0].kind != naming.LEG:
             continue

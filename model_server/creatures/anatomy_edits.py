@@ -43,7 +43,7 @@ def _outward(tree: BoneTree, bones: list[int]) -> list[int]:
     top = max(bones, key=lambda bone: (tree.carries[bone, bones].sum(), len(tree.lineage[bone])))
     line = sorted(bones, key=lambda bone: (not tree.carries[top, bone], len(tree.lineage[bone])))
     breaks = [pair for pair in pairwise(line) if not tree.carries[pair]]
-    if len(breaks) > 1 or any(tree.carries[top, later] for _, later in breaks):
+    if len(breaks) > 1 or any(len(tree.lineage[later]) >= len(tree.lineage[top]) for _, later in breaks):
         first, second = (tree.names[bone] for bone in breaks[0])
         raise PoiseError(f'"{first}" and "{second}" are not in one chain. Give the bones of one limb at a time.')
     return line

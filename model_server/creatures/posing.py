@@ -27,6 +27,7 @@ FREE_HEADING, KEPT_HEADING = 10.0, 0.1  # variances
 BLUR = 0.03  # leg lengths to which a prior is expected to explain the targets
 MOST_STRETCH = 0.35  # of a leg's length, for a paw that is a loose bone
 AT_REST, LEAVES_REST = np.radians(0.5), 0.15  # the latter in leg lengths
+NEAR_ENOUGH = 5e-4
 ROUGH_STEPS = 8
 
 
@@ -75,12 +76,14 @@ class Poser:
     prior: PosePrior | None
 
     def solved(self, balance: bool = False) -> Motion:
-        body, pose = self.body, unlocked(self.body, self._start)
+        body, pose = self.body, unlocked(self.body, self._start, self.goals.points)
         shares = None if self.prior is None else self._shares_now if self.keep_pose else self.prior.mixture.shares
         if self.prior is not None and len(self.prior.mixture.shares) > 1:
             pose = self._solved(pose, shares, ROUGH_STEPS)
             shares = self._shares(self.prior, pose)
         pose = self._solved(pose, shares)
+        if self.goals.worst_miss(pose) > NEAR_ENOUGH * body.leg_length:  # the solver stops early while supports strain
+            pose = self._solved(pose, shares)
         if balance:
             pose = self._solved(pose, shares, more=over_paws(body, pose, self.goals.floor))
         return _with_loose_paws_stretched(body, pose, self.goals)
@@ -94,13 +97,15 @@ class Poser:
 
     @cached_property
     def _start(self) -> Motion:
-        """The present pose, or the usual one, carried to the targets as one piece."""
+        """The present pose, or the usual one. Unless it stays on supports, it goes to the targets as one piece."""
         pose = self.current
         if not self.keep_pose:
             turns = np.zeros((len(pose.skeleton), 3)) if self.prior is None else self._usual.reshape(-1, 3)
             local = rot.exp(turns)[None]
             local[0, 0] = rot.about_z(rot.heading(pose.local[0, 0])) @ local[0, 0]
             pose = Motion(pose.skeleton, pose.times, pose.root, local)
+        elif self.goals.supports:
+            return pose
         turn, shift = self.goals.carrying(self.body, pose)
         local = pose.local.copy()
         local[0, 0] = turn @ local[0, 0]

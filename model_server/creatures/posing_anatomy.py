@@ -1,5 +1,6 @@
 """How readily a creature's joints give, and what they cannot do. These are rules, not a trained model."""
 
+from collections.abc import Collection
 from functools import lru_cache
 
 import numpy as np
@@ -39,8 +40,8 @@ def looseness(body: Creature) -> Array:
 
 
 @lru_cache(maxsize=32)
-def _knees(body: Creature) -> tuple[BendTask, Array, Array]:
-    """The ranges from rest of the joints inside legs, their bends at rest, and whether those show a direction."""
+def _knees(body: Creature) -> tuple[BendTask, Array]:
+    """The ranges from rest of the joints inside legs, and their bends at rest."""
     joints, hinges, rests = [], [], []
     for leg in body.legs:
         for above, joint, below in zip(leg.joints, leg.joints[1:], leg.joints[2:], strict=False):
@@ -56,11 +57,7 @@ def _knees(body: Creature) -> tuple[BendTask, Array, Array]:
     least = np.where(is_told, LEAST_BEND - bends, -MOST_BEND)
     # The task cannot tell bends of less than a right angle backward from those far forward.
     least, most = np.maximum(least, -0.45 * np.pi), np.maximum(MOST_BEND - bends, 0)
-    return (
-        BendTask(np.array(joints, dtype=int), axes, bones, rot.cross(axes, bones), least, most, LIMIT_WEIGHT),
-        bends,
-        is_told,
-    )
+    return BendTask(np.array(joints, dtype=int), axes, bones, rot.cross(axes, bones), least, most, LIMIT_WEIGHT), bends
 
 
 def knee_limits(body: Creature, allowed: State | None) -> list[BendTask]:
@@ -75,15 +72,20 @@ def knee_limits(body: Creature, allowed: State | None) -> list[BendTask]:
     return [BendTask(task.joints, task.hinges, task.bones, task.inward, least, most, task.weight)]
 
 
-def unlocked(body: Creature, pose: Motion) -> Motion:
-    """A straight leg does not show a solver which way it folds, so it starts a little bent."""
-    task, rests, _ = _knees(body)
-    if not len(task.joints):
-        return pose
-    bends = rests + task.bends(State(pose, body.leg_length))
+def unlocked(body: Creature, pose: Motion, pulled: Collection[int] = ()) -> Motion:
+    """A straight leg does not show a solver which way it folds, so it starts a little bent. So does a pulled chain."""
+    task, rests = _knees(body)
     local = pose.local.copy()
-    more = np.where(bends > -TELLING_BEND, np.maximum(START_BEND - bends, 0), 0)
-    local[0, task.joints] = rot.exp(task.hinges * more[:, None]) @ local[0, task.joints]
+    if len(task.joints):
+        bends = rests + task.bends(State(pose, body.leg_length))
+        more = np.where(bends > -TELLING_BEND, np.maximum(START_BEND - bends, 0), 0)
+        local[0, task.joints] = rot.exp(task.hinges * more[:, None]) @ local[0, task.joints]
+    for joints in (list(chain.joints) for chain in body.chains if any(joint in pulled for joint in chain.joints[2:])):
+        ways = rot.unit(np.diff(pose.positions[0, joints], axis=0))
+        if (ways @ ways[-1]).min() > np.cos(START_BEND):
+            local[0, joints] = (
+                rot.about_z(4 * START_BEND * np.sin(np.linspace(-2, 4, len(joints))) / len(joints)) @ local[0, joints]
+            )
     return Motion(pose.skeleton, pose.times, pose.root, local, pose.offsets)
 
 

@@ -10,14 +10,14 @@ from ..motion import rotations as rot
 from ..motion.contacts import TOUCH_HEIGHT, sole_points
 from ..motion.ik_tasks import CentreTask, ReachTask
 from ..motion.motion import Motion
-from ..posing.targets import by_joint
+from ..posing.targets import by_joint, pulled_into_reach
 from .creature import Creature
 
 WEIGHT, HELD_WEIGHT = 70.0, 150.0
 # How hard each pulls at most. Paws that merely stand give way first, and then the target that moved farthest.
 SUPPORT_FORCE, STRAIN = 1.5, 12.0
 STILL = 1e-3  # leg lengths
-FARTHEST = 1e4  # leg lengths between targets
+OVERREACH = 0.5  # leg lengths by which targets may lie farther apart than the bones between them allow
 BALANCE_WEIGHT, BALANCE_MARGIN = 25.0, 0.3
 
 
@@ -42,10 +42,7 @@ class Goals:
         floor: float,
     ) -> "Goals":
         points, present = by_joint(body, targets, "target", (3,)), current.positions[0]
-        if points:  # beyond this, squares of the distances would lose the body's size
-            nearest = points[min(points, key=lambda joint: float(np.abs(points[joint] - present[joint]).max()))]
-            most = FARTHEST * body.leg_length
-            points = {joint: np.clip(point, nearest - most, nearest + most) for joint, point in points.items()}
+        points = _within_reach(body, current, points) if points else points
         paws = [
             points[leg.end][2] + sole[0, 2]
             for leg, sole in zip(body.legs, body.soles, strict=True)
@@ -60,6 +57,9 @@ class Goals:
     @property
     def places(self) -> dict[int, Array]:
         return self.supports | self.points
+
+    def worst_miss(self, pose: Motion) -> float:
+        return max(float(np.linalg.norm(pose.positions[0, joint] - point)) for joint, point in self.places.items())
 
     def pulls(self, body: Creature, current: Motion) -> ReachTask:
         joints, points = np.array(list(self.places)), np.array(list(self.places.values()))
@@ -81,6 +81,15 @@ class Goals:
 def grounded(body: Creature, heights: Array, floor: float) -> Array:
     """From 1 for soles on the floor to 0 for those well above it."""
     return np.clip(2 - (heights - floor) / (TOUCH_HEIGHT * body.leg_length), 0, 1)
+
+
+def _within_reach(body: Creature, current: Motion, points: Mapping[int, Array]) -> dict[int, Array]:
+    """Those that moved far are pulled in toward those that moved little."""
+    present, ancestry = current.positions[0], body.skeleton.ancestry
+    joints = sorted(points, key=lambda joint: float(np.abs(points[joint] - present[joint]).max()))
+    bones = rot.length(present - present[body.skeleton.parent_index])[:, 0]
+    apart = np.abs(ancestry[joints, None] - ancestry[joints]) @ bones + OVERREACH * body.leg_length
+    return dict(zip(joints, pulled_into_reach(np.array([points[joint] for joint in joints]), apart), strict=True))
 
 
 def _supports(body: Creature, current: Motion, points: Mapping[int, Array], floor: float) -> list[int]:

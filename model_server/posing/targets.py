@@ -75,7 +75,7 @@ def reachable_targets(
         return Targets(joints, points, is_standing, turns, sights, present)
     # Trust first the targets that agree with most others, then those that moved least.
     order = np.lexsort((rot.length(points - present)[:, 0], conflicts.sum(axis=1), ~is_standing))
-    points = _pulled_into_reach(points[order], apart[order][:, order])
+    points = pulled_into_reach(points[order], apart[order][:, order])
     return Targets(joints[order], points, is_standing[order], turns, sights, present[order])
 
 
@@ -100,7 +100,7 @@ def _checked(body: Body, values: Mapping[str, Array], kind: str, shape: tuple[in
     return [body.skeleton.index[role] for role in values], found
 
 
-def _pulled_into_reach(points: Array, apart: Array) -> Array:
+def pulled_into_reach(points: Array, apart: Array) -> Array:
     for later in range(1, len(points)):
         for earlier in 3 * list(range(later)):
             away = points[later] - points[earlier]

@@ -31,7 +31,7 @@ class Recipe:
     parts: int = 8
     rank: int = 48
     pooling: float = 0.3
-    slack: float = 0.35
+    slack: float = 1.0
     temperature: float = 2.0
     copies: int = 2  # of each pose, beside its mirror image
     exaggeration: float = 0.3  # each copy's turns are scaled by up to this share, either way

@@ -1,0 +1,39 @@
+"""Runs inside Blender for window_creature.py."""
+
+from typing import Any
+
+import bpy
+from window_inside import addon_module, clear_stage, editor, in_editor, look
+from window_probe import handles
+
+__all__ = ["handles"]
+
+
+def set_stage() -> None:
+    clear_stage()
+    look((0, 0.45, 0.95), 4.6, 84, 72)
+    with in_editor():
+        bpy.ops.preferences.addon_enable(module="rigify")
+        bpy.ops.object.armature_horse_metarig_add()
+        metarig = bpy.context.object
+        bpy.ops.pose.rigify_generate()
+        bpy.data.objects.remove(metarig)
+        rig = bpy.context.object
+        for collection in rig.data.collections_all:
+            collection.is_visible = collection.name == "DEF"
+        for bone in rig.data.bones:
+            bone.bbone_segments = 1
+    editor()[1].spaces.active.overlay.show_bones = True
+
+
+def unfold_bones() -> None:
+    """Scripts cannot click a folding section, so the list of roles is drawn in the panel itself."""
+    module: Any = addon_module("ui.rig_panel")
+    fill = module.POISE_PT_rig.fill
+
+    def unfolded(panel: Any, layout: Any, context: Any) -> None:
+        fill(panel, layout, context)
+        module._all_roles(layout, addon_module("scene.mapping").current(context.object).rig_map)
+
+    module.POISE_PT_rig.fill = unfolded
+    bpy.context.preferences.view.ui_scale = 0.85
