@@ -83,13 +83,20 @@ class Goal:
         move = self._with_joint(limb.end, control.row)
         (present, full), (wanted, _) = _reach(limb, self.present[0]), _reach(limb, self.wanted[0])
         gauge, rest = self.joints.gauges[limb.end], self.layout.rest
-        at_rest = rest[control.ik_target, :3, 3] - self.joints.points(rest)[limb.end]
+        at_rest = rest[control.ik_target, :3, 3] - self._pulled_to(limb, control)
         carried = self.snapshot.turns[:, gauge] @ (at_rest @ orientations(rest[gauge]))
         slack = self.snapshot.heads[:, control.ik_target] - self.present[0][:, limb.end] - carried
         slack *= rot.length(present) > FULL_REACH * full
         stays = np.abs(rot.length(wanted) - rot.length(present)) < SAME_REACH * full
         kept = stays * rot.apply(rot.between(present, wanted), slack)
         return Move(move.turn, move.shift - rot.apply(move.turn, slack) + kept)
+
+    def _pulled_to(self, limb: Limb, control: Control) -> Array:
+        """Where a limb ends in the rest pose. On simple creature rigs, IK pulls it to a target that rests elsewhere."""
+        targets = [link.target for link, _ in control.routes[0] if link.kind == "IK" and link.target]
+        if self.joints.ik_limbs is None or not targets:
+            return self.joints.points(self.layout.rest)[limb.end]
+        return self.layout.rest[self.layout.index[targets[-1]], :3, 3]
 
 
 def _reach(limb: Limb, positions: Array) -> tuple[Array, Array]:

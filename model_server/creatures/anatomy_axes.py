@@ -54,7 +54,7 @@ def find_up(tree: BoneTree, normal: Array, middle: float, hint: Array, paws: lis
 
     def evidence(up: Array) -> float:
         heights, along = tree.heads @ up, tree.heads @ rot.cross(up, normal)
-        lowest, height = heights.min(), max(np.ptp(heights), 0.1 * tree.size)
+        lowest, height = heights.min(), max(float(np.ptp(heights)), 0.1 * tree.size)
         low = along[is_off & (heights < lowest + 0.12 * height)]
         score = up @ hint + 0.5 * up[2] + (-0.05 < lowest / height < 0.15)
         score += 1.5 * (len(low) > 3 and np.ptp(low) > 0.2 * np.ptp(along))

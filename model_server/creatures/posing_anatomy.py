@@ -32,8 +32,8 @@ def looseness(body: Creature) -> Array:
         spreads[list(joints)] = spread / np.sqrt(max(len(joints), 1))
     blocks = spreads[:, None, None] ** 2 * rot.IDENTITY
     for leg in body.legs:
-        own = {leg.girdle: GIRDLE, **dict.fromkeys(leg.joints, KNEE), leg.upper: TOP, leg.end: PAW, leg.toe: TOE}
-        for joint, (along, across) in own.items():
+        ends = (leg.girdle, GIRDLE), (leg.upper, TOP), (leg.end, PAW), (leg.toe, TOE)
+        for joint, (along, across) in (*((joint, KNEE) for joint in leg.joints[1:-1]), *ends):
             if joint is not None:
                 blocks[joint] = across**2 * rot.IDENTITY + (along**2 - across**2) * np.outer(leg.hinge, leg.hinge)
     return np.asarray(block_diag(*blocks))

@@ -40,7 +40,7 @@ class Mixture:
     def blended(self, shares: Array) -> tuple[Array, Array]:
         """The mean and covariance of the parts in these shares."""
         mean = shares @ self.means
-        apart = self.means - mean
+        apart: Array = self.means - mean
         return mean, np.tensordot(shares, self.covariances, 1) + apart.T * shares @ apart
 
     def given(self, view: Array, seen: Array, noise: Array, temperature: float) -> Array:
