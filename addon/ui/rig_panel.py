@@ -27,8 +27,8 @@ class POISE_PT_rig(SidebarPanel):
             layout.operator("poise.map_rig", text="Detect Again", icon="FILE_REFRESH").reset = True
             return
         is_creature, row = isinstance(rig_map, CreatureMap), layout.row(align=True)
-        row.operator("poise.map_rig", text="Humanoid", depress=not is_creature).body = "HUMANOID"
-        row.operator("poise.map_rig", text="Creature", depress=is_creature).body = "CREATURE"
+        row.operator("poise.map_rig", text="Humanoid", icon="USER", depress=not is_creature).body = "HUMANOID"
+        row.operator("poise.map_rig", text="Creature", icon="MONKEY", depress=is_creature).body = "CREATURE"
         _status(layout, context, rig_map)
         if isinstance(rig_map, CreatureMap) and not rig_map.problem:
             paragraph(layout, context, rig_map.summary)

@@ -1,6 +1,6 @@
 """AutoPose for creatures: the likeliest pose that meets the targets, found by IK with a prior as its posture."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -88,10 +88,8 @@ class Poser:
             pose = self._solved(pose, shares, more=over_paws(body, pose, self.goals.floor))
         return _with_loose_paws_stretched(body, pose, self.goals)
 
-    def _solved(
-        self, start: Motion, shares: Array | None, steps: int = 50, more: list[ik.Task] | None = None
-    ) -> Motion:
-        tasks = [self._posture(shares, start), *self._facings, *(more or ())]
+    def _solved(self, start: Motion, shares: Array | None, steps: int = 50, more: Sequence[ik.Task] = ()) -> Motion:
+        tasks = [self._posture(shares, start), *self._facings, *more]
         state, pulls = ik.State(start, self.body.leg_length), self.goals.pulls(self.body, self.current)
         return ik.solve(state, tasks, steps, goal=pulls, limits=self._limits)
 
