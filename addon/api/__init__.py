@@ -9,6 +9,7 @@ from ..character import add_character
 from ..retargeting import retarget
 from ..scene.mapping import map_rig
 from ..scene.replay import Outcome as Outcome
+from .creatures import forget_learned, learn_from_actions, set_limb
 from .follow_through import find_chains, secondary_motion
 from .generating import discard_variation, generate, keep_variation, next_variation, restyle, styles
 from .inbetweening import clear_marks, find_contacts, inbetween, mark_pose, set_contact, set_timing
@@ -40,11 +41,13 @@ __all__ = [
     "find_contacts",
     "fix_timing",
     "follow_pins",
+    "forget_learned",
     "generate",
     "hide_previews",
     "hold_prop",
     "inbetween",
     "keep_variation",
+    "learn_from_actions",
     "map_rig",
     "mark_pose",
     "match",
@@ -62,6 +65,7 @@ __all__ = [
     "secondary_motion",
     "set_contact",
     "set_jump_height",
+    "set_limb",
     "set_mass",
     "set_support",
     "set_timing",

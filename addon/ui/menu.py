@@ -11,7 +11,7 @@ TOPICS = (inbetweening, generating, matching, workflow, weight, follow_through, 
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
 # As in the sidebar.
 SUBMENUS: dict[str, list[tuple[str, ...]]] = {
-    "Rig": [("map_rig", "retarget")],
+    "Rig": [("map_rig", "retarget"), ("set_limb", "learn_from_actions", "forget_learned")],
     "Pose": [
         ("start_tool", "repredict", "mirror_pose", "shape_hand"),
         ("hold_bones", "release_all", "forget_held"),
