@@ -7,9 +7,9 @@ from enum import IntEnum
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body
 from ..motion import rotations as rot
 from ..motion.motion import Motion
-from ..rigs.humanoid import Humanoid
 from .checks import require_valid
 from .flights import Flight
 from .forces import FOOT_RADIUS
@@ -38,7 +38,7 @@ class Analysis:
     frames: Array  # (frames,) the scene's numbers
     centre: Array  # (frames, 3) of mass
     state: Array  # (frames,) of `State`
-    points: Array  # (frames, POINTS, 3) where the body could bear weight
+    points: Array  # (frames, POINTS, 3) where a humanoid could bear weight; or two for each paw, and the trunk
     bearing: Array  # (frames, POINTS) whether it does
     ground: Array  # (frames,) the level of the lowest support
     pressure: Array  # (frames, 3) the centre of pressure on that level; NaN where feet or hands do not stand alone
@@ -58,7 +58,7 @@ class Analysis:
 
 
 def analyse(
-    body: Humanoid,
+    body: Body,
     motion: Motion,
     *,
     floor: float,
@@ -82,13 +82,13 @@ def analyse(
     pressure[:, 2] = supports.ground
     pressure[~shot.unaided] = np.nan
     bearing = supports.bearing.copy()
-    bearing[:, 2:] |= supports.grips[..., None]
+    bearing[:, bearing.shape[1] - supports.grips.shape[1] :] |= supports.grips[..., None]
     return Analysis(
         frames=np.round(motion.times * motion.fps, 3),
         centre=shot.centre,
         state=state,
-        points=np.concatenate([supports.points.reshape(-1, 8, 3), supports.rest_points], axis=1),
-        bearing=np.c_[bearing.reshape(-1, 8), supports.rests],
+        points=np.concatenate([supports.points.reshape(len(motion), -1, 3), supports.rest_points], axis=1),
+        bearing=np.c_[bearing.reshape(len(motion), -1), supports.rests],
         ground=supports.ground,
         pressure=pressure,
         force=demands.force * ~shot.flying[:, None],

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Array
+from ..creatures.creature import Creature
 from ..motion import rotations as rot
-from ..motion.limb_ik import reach
 from ..motion.motion import Motion
 from .compensation import Swing, steadied_upper_body
 from .forces import RUNNING, speed_of
+from .limbs import reach_with
 from .shot import Shot, eased
 from .spin import turned_about
 
@@ -31,6 +32,8 @@ SETTLED = 3e-4  # leg lengths
 def carry(shot: Shot, shift: Array, turns: Array, swing: Swing | None = None) -> Motion:
     """The original with its centre of mass moved by `shift` (frames, 3), and turned about it by `turns`."""
     motion, wanted = shot.motion, shot.centre + shift
+    if not shot.limbs:
+        return turned_about(replace(motion, root=motion.root + shift), wanted, turns)
     anchors, trailing = _anchors(shot, RELEASE), _anchors(shot, RECOIL)
     bows, leans = _bows(shot, shift, anchors), _leans(shot, shift)
     upper = steadied_upper_body(shot, swing, bows, leans) if swing else motion
@@ -42,12 +45,12 @@ def carry(shot: Shot, shift: Array, turns: Array, swing: Swing | None = None) ->
     for _ in range(PASSES):
         targets = _targets(shot, turned, footholds, anchors[..., None], trailing[..., None])
         targets[..., 2] = np.maximum(targets[..., 2], lowest)
-        posed = reach(turned, shot.limbs, targets, soft=True)
+        posed = reach_with(turned, shot.limbs, targets, soft=True)
         miss: Array = wanted - shot.mass.centre(posed)
         if np.abs(miss).max() < SETTLED * shot.body.leg_length:
             break
         # Anchored legs follow only halfway, so the hips must go further.
-        turned = replace(turned, root=turned.root + miss * (1 + 0.1 * anchors[:, :2].sum(axis=1, keepdims=True)))
+        turned = replace(turned, root=turned.root + miss * (1 + 0.2 * anchors[:, shot.feet].mean(axis=1)[:, None]))
     return posed
 
 
@@ -55,14 +58,16 @@ def _anchors(shot: Shot, seconds: float) -> Array:
     """(frames, limbs) from 1 where a limb's end keeps its place in the world to 0 where it goes with the body."""
     supports = shot.supports
     anchors = 1 - np.stack([shot.away_from(fixed, seconds) for fixed in supports.fixed.T], axis=1)
-    lift = (supports.points[:, :2, :, 2].min(axis=2) - supports.ground[:, None]) / shot.body.leg_length
+    lift = (supports.points[:, shot.feet, :, 2].min(axis=2) - supports.ground[:, None]) / shot.body.leg_length
     stepping = (1 - eased(lift / STEP_HEIGHT)) * shot.away_from(shot.flying, seconds)[:, None]
-    anchors[:, :2] = 1 - (1 - anchors[:, :2]) * (1 - stepping)
+    anchors[:, shot.feet] = 1 - (1 - anchors[:, shot.feet]) * (1 - stepping)
     return anchors
 
 
 def _bows(shot: Shot, shift: Array, anchors: Array) -> Array:
     """(frames, 3) forward turns of the trunk, since people crouch at the hips as well as at the knees."""
+    if isinstance(shot.body, Creature):
+        return np.zeros_like(shift)
     crouch = np.maximum(-shift[:, 2:], 0) / shot.body.leg_length * anchors[:, :2].max(axis=1, keepdims=True)
     return shot.motion.rotations[:, 0, :, 0] * BOW * crouch**2 / (crouch + SHALLOW)
 
@@ -75,6 +80,9 @@ def _leans(shot: Shot, shift: Array) -> Array:
     height = (shot.centre[:, 2:] - shot.supports.ground[:, None]) / shot.body.leg_length
     tilts = rot.cross(rot.UP, shift / shot.body.leg_length) / np.maximum(height, UPRIGHT[1])
     tilts *= np.interp(speed_of(shot), (0, RUNNING), (STANDING_LEAN, RUNNING_LEAN)) * np.interp(height, UPRIGHT, (0, 1))
+    if isinstance(shot.body, Creature) and len(shot.body.legs) > 2:  # a long body only banks
+        ahead = shot.motion.rotations[:, 0, :, 1]
+        tilts = ahead * rot.dot(ahead, tilts)
     # A shift in the air has nothing to do with the feet, so the lean of a run carries on through its strides.
     tilts = np.stack([np.interp(frames, known, axis[known]) for axis in tilts.T], axis=1)
     tilts = gaussian_filter1d(tilts, LEAN_BLUR * shot.motion.fps, axis=0, mode="nearest")
@@ -106,6 +114,6 @@ def _lowest_ends(shot: Shot, facing: Array) -> Array:
 
 def _with_ends_facing(shot: Shot, moved: Motion, facing: Array) -> Motion:
     local = moved.local.copy()
-    parents = moved.rotations[:, [limb.middle for limb in shot.limbs]]
+    parents = moved.rotations[:, [moved.skeleton.parents[limb.end] for limb in shot.limbs]]
     local[:, [limb.end for limb in shot.limbs]] = rot.inverse(parents) @ facing
     return replace(moved, local=local)

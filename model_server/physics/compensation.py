@@ -1,7 +1,7 @@
 """What the arms and the spine do to help: they counter a loss of balance, and go along with a crouch or a lean.
 
 Their swing is one rotation vector for each frame, in the world. Free arms take all of it and the spine a share.
-It is solved for by what it does to the centre of mass and to the torque on the body.
+A creature has its tails in place of both. It is solved for by what it does to the centre of mass and to the torque on the body.
 """
 
 from dataclasses import dataclass, replace
@@ -10,8 +10,10 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Array
+from ..creatures.creature import Creature
 from ..motion import rotations as rot
 from ..motion.motion import Motion
+from ..rigs.humanoid import Humanoid
 from . import forces
 from .banded import BEND, VALUE, Terms, minimise
 from .mass import weighted
@@ -24,6 +26,7 @@ STEADY = 0.1  # leg lengths by which the pressure may be outside the support bef
 BALANCE_WEIGHT, SMOOTHNESS = 7.0, 1.5  # of residuals, against 1 for a radian of swing
 FREEING, SETTLING = 0.3, 0.4  # seconds that a hand needs after a hold, and the body after a flight
 CLASPED = 0.2  # leg lengths between hands that hold each other, or one thing
+DRAGGING = 0.4  # leg lengths above the ground, under which a tail has no room to swing
 BESIDE = 0.15  # an arm swings toward the body until this much of it points outward
 # Shares of an added bow or lean that the spine adds, and that the head and the arms undo.
 CURL, LEVEL_HEAD, HANGING_ARMS, REACHING_ARMS = 0.45, 0.6, 0.4, 2.2
@@ -32,7 +35,7 @@ CURL, LEVEL_HEAD, HANGING_ARMS, REACHING_ARMS = 0.45, 0.6, 0.4, 2.2
 @dataclass(frozen=True, eq=False)
 class Swing:
     turns: Array  # (frames, 3)
-    freedom: Array  # (frames, arms) from 0 for one that must stay as keyed to 1
+    freedom: Array  # (frames, arms or tails) from 0 for one that must stay as keyed to 1
 
     def times(self, share: float) -> "Swing":
         return replace(self, turns=self.turns * share)
@@ -41,7 +44,7 @@ class Swing:
 def balancing_swing(shot: Shot) -> Swing:
     """The swing that takes its share of the keyed motion's imbalance. Moving the whole body mends the rest."""
     still = Swing(np.zeros_like(shot.centre), _freedom(shot))
-    if not (shot.style.compensation and shot.style.balance):
+    if not (shot.style.compensation and shot.style.balance and still.freedom.size):
         return still
     demands, leg, unpinned = Demands(shot), shot.body.leg_length, shot.away_from(shot.pinned, SETTLING)
     # A runner's arms have their own work, and around a flight the keyed forces say little.
@@ -66,14 +69,21 @@ def _evened(shot: Shot, values: Array) -> Array:
     return gaussian_filter1d(values, EASE * shot.motion.fps, axis=0, mode="nearest")
 
 
+def _gains(shot: Shot, freedom: Array) -> dict[int, Array]:
+    """For each joint that swings, its share (frames,) of the swing."""
+    if isinstance(shot.body, Creature):
+        tails = zip(shot.body.chains_of("tail"), freedom.T, strict=True)
+        return {joint: free / len(tail.joints) for tail, free in tails for joint in tail.joints}
+    gains, spine = dict(zip((arm.upper for arm in shot.body.arms), freedom.T, strict=True)), _spine(shot)
+    return gains | {joint: SPINE * freedom.min(axis=1) / len(spine) for joint in spine}
+
+
 def _effects(shot: Shot, freedom: Array) -> tuple[Array, Array]:
     """Matrices (frames, 3, 3) from a swing to the centre's shift over the hips, and from its rate to the momentum."""
-    mass, motion, body, spine = shot.mass, shot.motion, shot.body, _spine(shot)
+    mass, motion, body = shot.mass, shot.motion, shot.body
     shares, places = mass.shares(motion), mass.places(motion)
-    gains = dict(zip((arm.upper for arm in body.arms), freedom.T, strict=True))
-    gains |= {joint: SPINE * freedom.min(axis=1) / len(spine) for joint in spine}
     levers, turning = np.zeros_like(places), np.zeros(shares.shape)
-    for joint, gain in gains.items():
+    for joint, gain in _gains(shot, freedom).items():
         moved = gain[:, None] * body.skeleton.ancestry[mass.joints, joint]
         levers += (moved * shares)[..., None] * (places - motion.positions[:, joint, None])
         turning += moved
@@ -89,17 +99,21 @@ def steadied_upper_body(shot: Shot, swing: Swing, bows: Array, leans: Array) -> 
     A crouch then rounds the back and brings the arms forward as a counterweight, and the eyes stay on their mark.
     """
     share = shot.style.compensation
+    if isinstance(shot.body, Creature):
+        turns = {joint: rot.exp(swing.turns * gain[:, None]) for joint, gain in _gains(shot, swing.freedom).items()}
+        neck = shot.body.backbone[len(shot.body.spine) :]
+        return _turned(shot.motion, turns | {joint: rot.exp(-LEVEL_HEAD * share * leans / len(neck)) for joint in neck})
     spine = (SPINE * swing.turns + share * CURL * bows) * swing.freedom.min(axis=1, keepdims=True)
     arms = swing.turns - share * (REACHING_ARMS * bows + HANGING_ARMS * leans)
-    return _swung(shot, spine, arms, swing.freedom, -LEVEL_HEAD * (share * (bows + leans) + spine))
+    return _swung(shot, shot.body, spine, arms, swing.freedom, -LEVEL_HEAD * (share * (bows + leans) + spine))
 
 
-def _swung(shot: Shot, spine: Array, arms: Array, freedom: Array, head: Array) -> Motion:
+def _swung(shot: Shot, body: Humanoid, spine: Array, arms: Array, freedom: Array, head: Array) -> Motion:
     """The original with those parts turned further by rotation vectors (frames, 3) in its world."""
     motion = shot.motion
     if not (spine.any() or arms.any() or head.any()):
         return motion
-    body, local, world = shot.body, motion.local.copy(), motion.rotations
+    world = motion.rotations
     neck = [joint for joint, name in enumerate(body.skeleton.names) if name.startswith(("neck", "head"))]
     turns: dict[int, Array] = {}
     for joints, turn in ((_spine(shot), spine), (neck, head)):
@@ -110,8 +124,13 @@ def _swung(shot: Shot, spine: Array, arms: Array, freedom: Array, head: Array) -
         after = rot.apply(turn, before)
         into_body = np.maximum(np.minimum(rot.dot(before, outward), BESIDE) - rot.dot(after, outward), 0)
         turns[arm.upper] = rot.between(after, after + into_body * outward) @ turn
+    return _turned(motion, turns)
+
+
+def _turned(motion: Motion, turns: dict[int, Array]) -> Motion:
+    local = motion.local.copy()
     for joint, turn in turns.items():
-        parent = world[:, body.skeleton.parents[joint]]
+        parent = motion.rotations[:, motion.skeleton.parents[joint]]
         local[:, joint] = rot.inverse(parent) @ turn @ parent @ local[:, joint]
     return replace(motion, local=local)
 
@@ -121,7 +140,15 @@ def _spine(shot: Shot) -> list[int]:
 
 
 def _freedom(shot: Shot) -> Array:
-    """(frames, arms) zero for one that bears weight, holds on, carries a prop or meets the other hand."""
+    """(frames, arms) zero for one that bears weight, holds on, carries a prop or meets the other hand.
+
+    For a creature's tails, zero for one that is near the ground.
+    """
+    if isinstance(shot.body, Creature):
+        heights = shot.motion.positions[..., 2] - shot.supports.ground[:, None]
+        lows = [heights[:, tail.joints].min(axis=1) for tail in shot.body.chains_of("tail")]
+        frees = [shot.away_from(low < DRAGGING * shot.body.leg_length, FREEING) for low in lows]
+        return np.reshape(frees, (len(lows), len(heights))).T
     hands = [arm.end for arm in shot.body.arms]
     apart = rot.length(np.diff(shot.motion.positions[:, hands], axis=1))[:, 0]
     busy = shot.supports.fixed[:, 2:] | (apart < CLASPED * shot.body.leg_length) | shot.supports.resting[:, None]

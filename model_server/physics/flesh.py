@@ -9,15 +9,15 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from ..arrays import Array
+from ..creatures.creature import Body
 from ..errors import PoiseError
 from ..motion import rotations as rot
-from ..rigs.humanoid import Humanoid
 from .mass import MassModel, Segment, inertia_from, joined
 
 BARE = 0.02  # of its usual mass, for a part that has no skin
 
 
-def flesh_of(body: Humanoid, patches: Iterable[tuple[int, Array]]) -> MassModel:
+def flesh_of(body: Body, patches: Iterable[tuple[int, Array]]) -> MassModel:
     """`patches` are each bone's joint, and the points (points, 3) of its skin in that joint's axes."""
     solids = [piece for joint, points in patches if (piece := solid(joint, points))]
     if not solids:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body, Creature
 from ..errors import PoiseError
 from ..motion.contacts import runs
 from ..motion.motion import Motion
-from ..rigs.humanoid import Humanoid
+from .limbs import stature
 from .supports import Supports
 
 # In leg lengths.
@@ -100,26 +101,30 @@ class Flight:
         return float(np.sqrt(2 * rise / self.pull) + np.sqrt(2 * drop / self.pull))
 
 
-def find_flights(body: Humanoid, motion: Motion, centre: Array, supports: Supports, gravity: float) -> Array:
+def find_flights(body: Body, motion: Motion, centre: Array, supports: Supports, gravity: float) -> Array:
     """(frames,) whether nothing but gravity acts on the body, whose centre of mass is `centre`."""
     flying, leg = supports.flung.copy(), body.leg_length
+    if not body.legs:  # it has nothing to jump with
+        return flying
+    has_wings = isinstance(body, Creature) and bool(body.chains_of("wing"))
     clearances = (supports.points[..., 2].min(axis=(1, 2)) - supports.ground) / leg
     for start, stop in runs(supports.airborne):
         span = slice(max(start - 1, 0), stop + 1)
-        if len(clearances[span]) < 3:
+        if len(clearances[span]) < 3 or supports.propelled[start:stop].any():
             continue
         arc = Arc.of(centre[span, 2] / leg, clearances[span], gravity / leg / motion.fps**2)
         # Without its take-off or its landing in the shot, a slow arc may as well be flying or swimming.
         whole = start > 0 and stop < len(motion)
-        jump = arc.is_jump and (whole or arc.needed < 3 * arc.drawn)
+        jump = arc.is_jump and ((whole and not has_wings) or arc.needed < 3 * arc.drawn)
+        hands = supports.heights[span, len(body.legs) :]
         # Between one hand's hold and the next, the body is seldom free.
-        by_hand = supports.grips[span].any() or supports.heights[span, 2:].min() < LEAP_CLEARANCE * leg
+        by_hand = supports.grips[span].any() or hands.min(initial=np.inf) < LEAP_CLEARANCE * leg
         stride = arc.is_nearly_right and (arc.drawn > arc.needed / 2 or not by_hand)
-        flying[start:stop] |= stride or jump or arc.is_fall
+        flying[start:stop] |= stride or jump or (arc.is_fall and (whole or not has_wings))
     return flying
 
 
-def require_possible(body: Humanoid, motion: Motion, flight: Flight) -> None:
+def require_possible(body: Body, motion: Motion, flight: Flight) -> None:
     if flight.free_rise - flight.rise > largest_change(body):
         raise PoiseError(
             f"The jump in {name_frames(motion, flight.start, flight.stop)} lasts too long: at this size and gravity, "
@@ -128,9 +133,9 @@ def require_possible(body: Humanoid, motion: Motion, flight: Flight) -> None:
         )
 
 
-def largest_change(body: Humanoid) -> float:
+def largest_change(body: Body) -> float:
     """How much higher a jump may become, in scene units, before it is no longer the animator's."""
-    return LARGEST_CHANGE * float(body.skeleton.rest[:, 2].max())
+    return LARGEST_CHANGE * stature(body)
 
 
 def frame_number(motion: Motion, index: int) -> int:

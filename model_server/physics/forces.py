@@ -4,11 +4,13 @@ Lengths are in leg lengths and times in `EASE`. "Force" is the ground's force on
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
 from ..arrays import Array
+from ..creatures.creature import Creature
 from ..motion import rotations as rot
 from ..motion.motion import Motion
+from .paws import rest_centre
 from .shot import EASE, Shot
 
 # Leg lengths/s^2. A giant, or a rig in centimetres, that is keyed at a person's pace could not take a step
@@ -21,7 +23,11 @@ FOOT_RADIUS, RUNNING_RADIUS = 0.04, 0.1
 RUNNING_WIDTH = 0.2  # the share of that gain which is sideways too
 HEEL_INSET = 0.04  # toes reach well past the ball, but little is behind the heel's point
 STROLLING, RUNNING = 0.6, 1.5  # leg lengths/s
+# A creature on some of its legs tips toward the next ones, so its support is that of a whole stride.
+STRIDE = 0.8  # seconds
+PAW_RADIUS = 0.15  # it allows for how little its bones tell of its mass
 TORQUE_BLUR = 0.04  # seconds; limbs jitter, and torque is their second derivative
+_EIGHTHS = np.arange(8) * np.pi / 4
 
 
 def weight_of(shot: Shot) -> float:
@@ -51,18 +57,23 @@ def torque_on(shot: Shot, posed: Motion) -> Array:
 
 
 def outline_directions(shot: Shot) -> Array:
-    """(frames, 12, 3) level directions that outline the support: eight around the feet, four about their line."""
+    """(frames, 12, 3) level directions that outline the support: eight around the feet, four about their line.
+
+    A creature has only the eight, around its trunk.
+    """
+    if isinstance(shot.body, Creature):
+        return rot.about_z(rot.heading(shot.motion.rotations[:, 0])[:, None] + _EIGHTHS)[..., 0]
     facing = rot.heading(shot.motion.rotations[:, shot.body.feet].sum(axis=1))
     left, right = np.moveaxis(shot.supports.points[:, :2].mean(axis=2), 1, 0)
     stance = np.arctan2((left - right)[:, 1], (left - right)[:, 0])
-    angles = np.c_[facing[:, None] + np.arange(8) * np.pi / 4, stance[:, None] + np.arange(4) * np.pi / 2]
+    angles = np.c_[facing[:, None] + _EIGHTHS, stance[:, None] + np.arange(4) * np.pi / 2]
     return np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], axis=-1)
 
 
 def speed_of(shot: Shot) -> Array:
     """(frames, 1) in leg lengths a second. A run on the spot is a run too, so it is also taken against the feet."""
-    feet = shot.supports.points[:, :2].mean(axis=2)
-    passing = rot.length(np.gradient(shot.centre[:, None] - feet, axis=0)).min(axis=1)
+    feet = shot.supports.points[:, shot.feet].mean(axis=2)
+    passing = rot.length(np.gradient(shot.centre[:, None] - feet, axis=0)).min(axis=1) if feet.size else 0.0
     return np.maximum(rot.length(np.gradient(shot.centre, axis=0)), passing) * shot.motion.fps / shot.body.leg_length
 
 
@@ -72,7 +83,10 @@ def support_radii(shot: Shot, directions: Array) -> Array:
     lengthwise = np.abs(rot.unit(np.diff(supports.points, axis=2)[:, :, 0] * (1, 1, 0)) @ rot.inverse(directions))
     running = np.interp(speed_of(shot), (STROLLING, RUNNING), (0, 1))[..., None] * np.maximum(lengthwise, RUNNING_WIDTH)
     radius = (FOOT_RADIUS + running * (RUNNING_RADIUS - FOOT_RADIUS))[:, :, None].repeat(2, axis=2)
-    radius[:, :2, 0] -= HEEL_INSET * lengthwise[:, :2]
+    if isinstance(shot.body, Creature):
+        radius = np.maximum(radius, PAW_RADIUS + _rest_overhang(shot.body))
+    else:
+        radius[:, :2, 0] -= HEEL_INSET * lengthwise[:, :2]
     # A foot on a higher step can do more than its place on the plan shows.
     return radius + np.maximum(supports.levels - supports.ground[:, None], 0)[..., None, None] / leg / 2
 
@@ -82,5 +96,15 @@ def outside_support(shot: Shot, directions: Array) -> Array:
     supports = shot.supports
     beyond = np.einsum("tdi,tlpi->tlpd", directions, shot.centre[:, None, None] - supports.points)
     beyond = beyond / shot.body.leg_length - support_radii(shot, directions)
-    outside = np.where(supports.bearing[..., None], beyond, np.inf).min(axis=(1, 2))
+    outside = np.where(supports.bearing[..., None], beyond, np.inf).min(axis=(1, 2), initial=np.inf)
+    if isinstance(shot.body, Creature):
+        outside = minimum_filter1d(outside, round(STRIDE * shot.motion.fps) | 1, axis=0, mode="nearest")
     return np.where(shot.standing[:, None], outside, 0)
+
+
+def _rest_overhang(body: Creature) -> Array | float:
+    """(8,) how far the centre seems to be beyond the paws at rest. A creature is modelled in balance."""
+    if not body.stands:
+        return 0.0
+    arms = rest_centre(body) - (body.skeleton.rest[body.feet, None] + body.soles).reshape(-1, 3)
+    return np.maximum((arms @ rot.about_z(_EIGHTHS)[..., 0].T).min(axis=0), 0) / body.leg_length

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body, Creature
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from ..rigs import roles
 from ..rigs.humanoid import Humanoid
+from .rods import Rod, rods_of
 
 
 class Build(NamedTuple):
@@ -30,6 +32,7 @@ FOOT = Build(0.014, 0.11, 0.025, 0.45)
 UPPER_LIMBS = (Build(0.142, 0.28, 0.05, 0.43), Build(0.027, 0.19, 0.03, 0.55))  # thigh, upper arm
 LOWER_LIMBS = (Build(0.043, 0.28, 0.033, 0.45), Build(0.016, 0.17, 0.025, 0.46))  # shin, forearm
 ADULT = 70.0  # kilograms
+THINNEST_SLICE = 0.2  # of its radius, for a creature's part that has no length
 ALWAYS = (-np.inf, np.inf)
 
 
@@ -55,8 +58,10 @@ class MassModel:
     held: Array | None = None  # (segments, 2) the seconds between which each counts, if some props come and go
 
     @classmethod
-    def of(cls, body: Humanoid) -> "MassModel":
+    def of(cls, body: Body) -> "MassModel":
         """Cylinders of an adult's girth, so that a part which is long for its body is heavy in proportion."""
+        if isinstance(body, Creature):
+            return replace(cls.of_segments([_of_rod(rod) for rod in rods_of(body)]), kilograms=ADULT)
         rest = body.skeleton.rest
         pelvis = rest[[leg.upper for leg in body.legs]].mean(axis=0)
         stature = body.leg_length + float(np.linalg.norm(rest[body.skeleton.index["head"]] - pelvis))
@@ -64,9 +69,7 @@ class MassModel:
         for joint, start, span, build in _parts(body, pelvis, stature):
             length, radius = float(np.linalg.norm(span)), build.radius * stature
             mass = build.share * length / (build.length * stature)
-            along = np.outer(rot.unit(span), rot.unit(span))
-            inertia = (radius**2 / 4 + length**2 / 12) * (rot.IDENTITY - along) + radius**2 / 2 * along
-            segments.append(Segment(joint, mass, start + build.centre * span - rest[joint], inertia))
+            segments.append(Segment(joint, mass, start + build.centre * span - rest[joint], _cylinder(span, radius)))
         return replace(cls.of_segments(segments), kilograms=ADULT)
 
     @classmethod
@@ -158,6 +161,18 @@ def joined(parts: Sequence[Segment]) -> Segment:
 def inertia_from(spread: Array) -> Array:
     """Inertia from the second moments (..., 3, 3) of the mass."""
     return np.trace(spread, axis1=-2, axis2=-1)[..., None, None] * rot.IDENTITY - spread
+
+
+def _cylinder(span: Array, radius: float) -> Array:
+    """Its inertia for a unit mass."""
+    length, along = float(np.linalg.norm(span)), np.outer(rot.unit(span), rot.unit(span))
+    return (radius**2 / 4 + length**2 / 12) * (rot.IDENTITY - along) + radius**2 / 2 * along
+
+
+def _of_rod(rod: Rod) -> Segment:
+    span = rod.end - rod.start
+    volume = rod.radius**2 * max(float(np.linalg.norm(span)), THINNEST_SLICE * rod.radius)
+    return Segment(rod.joint, volume, rod.start + span / 2, _cylinder(span, rod.radius))
 
 
 def _parts(body: Humanoid, pelvis: Array, stature: float) -> Iterator[tuple[int, Array, Array, Build]]:

@@ -7,6 +7,7 @@ forgives that share of what the original does against it.
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Creature
 from ..motion import rotations as rot
 from ..motion.contacts import runs
 from ..motion.motion import Motion
@@ -14,6 +15,7 @@ from ..steps import Steps, finish
 from . import forces
 from .banded import BEND, VALUE, Terms, minimise_in_steps
 from .forces import SLACK, strongest_push, weight_of
+from .paws import rest_centre
 from .shot import Shot
 
 EFFORT = 0.35  # seconds that a take-off or a landing lasts
@@ -21,6 +23,7 @@ LULL = 0.65  # the share of the peaks on either side to which its force may drop
 PREPARATION = 0.5  # seconds that it takes to shift the weight
 DEEPEST_FOLD = 0.42  # the shortest distance from hip to ankle, as a share of the straight leg
 STRAIGHT = 0.99
+LOWEST_BELLY = 0.65  # of the height of a creature's centre at rest
 LIMB_LAG = 1.2  # the hips move this much for each unit that the centre does, since planted legs stay behind
 # An impact of 1 adds a dip as deep as the body travels in these seconds, and deepest after these.
 DIP, DIP_DELAY = 0.045, 0.16
@@ -46,6 +49,8 @@ def shift_in_steps(shot: Shot, posed: Motion, *, roughly: bool = False, wanted: 
     falling = _along(shot, rot.IDENTITY, style.flight * lacking).times(shot.flight_weights)
     directions = forces.outline_directions(shot)
     limits = _reach_limits(shot, posed, shift)
+    if isinstance(shot.body, Creature):
+        limits.append(_belly_limit(shot, shot.body))
     if style.force:
         least = np.zeros(len(shift)) if roughly else style.force * _least_push(shot, _force(shot, shift)[:, 2])
         limits += [_relaxed(terms, style.force) for terms in _force_limits(shot, force, least, directions[:, :8])]
@@ -128,9 +133,15 @@ def _balance_limits(shot: Shot, posed: Motion, shift: Array, force: Array, direc
     return limits.times(BALANCE_WEIGHT / weight * shot.unaided * prepared)
 
 
+def _belly_limit(shot: Shot, body: Creature) -> Terms:
+    """Legs that sprawl or zigzag could fold until the trunk is in the ground."""
+    room = np.maximum(shot.centre[:, 2] - shot.supports.ground - LOWEST_BELLY * rest_centre(body)[2], 0)
+    return Terms.of(VALUE, -rot.UP[None], -room[:, None] / body.leg_length).times(REACH_WEIGHT * shot.standing)
+
+
 def _reach_limits(shot: Shot, posed: Motion, shift: Array) -> list[Terms]:
     """A limb on the ground neither stretches nor folds flat, unless the original already does."""
-    used = np.flatnonzero(shot.supports.fixed.any(axis=0) | (np.arange(4) < 2))
+    used = np.flatnonzero(shot.supports.fixed.any(axis=0) | (np.arange(len(shot.limbs)) < len(shot.body.legs)))
     upper, end = [shot.limbs[limb].upper for limb in used], [shot.limbs[limb].end for limb in used]
     at, full = shot.motion.positions / shot.body.leg_length, shot.limb_lengths[:, used] / shot.body.leg_length
     original = rot.length(at[:, upper] - at[:, end])[..., 0]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..arrays import Array
+from ..creatures.creature import Creature
 from ..motion.contacts import runs
 from ..motion.motion import Motion
 from .flights import name_frames
@@ -13,6 +14,7 @@ from .shot import PINNED_FLIGHT, Shot
 NOTABLE_RISE = 0.3  # leg lengths
 # The rules give way a little, so only a move whose time is off by this factor is named.
 NOTABLE_STRETCH = 1.3
+NOTABLE_DRIFT = 0.3  # seconds
 
 
 def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
@@ -22,6 +24,8 @@ def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
     if spans := runs(unsettled):
         frames = name_frames(posed, spans[0][0], spans[-1][1])
         yield f"Physics did not converge in {frames}. The motion there is only nearer to a possible one."
+    if isinstance(shot.body, Creature):
+        yield from _left_alone(shot)
     result = shot.showing(posed)
     for keyed, flown in zip(shot.flights, result.flights, strict=True):
         if keyed.is_whole and abs(flown.rise - keyed.rise) > NOTABLE_RISE * shot.body.leg_length:
@@ -41,6 +45,15 @@ def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
                 yield f"{problem.text} A pinned pose keeps physics from mending it."
         elif is_strict and (problem.stretch or 0) > NOTABLE_STRETCH and _any_within(free, problem):
             yield f"{problem.text} Press Fix Timing."
+
+
+def _left_alone(shot: Shot) -> Iterator[str]:
+    way_out = "For a leap, mark the body as In the Air in the Supports panel."
+    drifts = runs(shot.supports.airborne & ~shot.flying)
+    if not shot.body.legs and not shot.flying.any():
+        yield f"A creature without legs is taken to crawl, swim or fly, and stays as keyed. {way_out}"
+    elif spans := [span for span in drifts if span[1] - span[0] > NOTABLE_DRIFT * shot.motion.fps]:
+        yield f"In {name_frames(shot.motion, *spans[0])} the creature flies or swims, and stays as keyed. {way_out}"
 
 
 def _any_within(frames: Array, problem: Problem) -> bool:

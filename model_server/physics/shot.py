@@ -8,14 +8,15 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from ..arrays import Array
+from ..creatures.creature import Body, Creature
 from ..motion import rotations as rot
 from ..motion.contacts import runs
-from ..motion.limb_ik import straight_lengths
 from ..motion.motion import Motion
-from ..rigs.humanoid import Humanoid, Limb
 from .banded import BEND, STEP, VALUE, Terms
 from .flights import Flight, find_flights
+from .limbs import Bearer, bearers, full_lengths
 from .mass import MassModel
+from .paws import find_paw_supports
 from .style import Style
 from .supports import Override, Supports, Surface, find_supports
 
@@ -30,7 +31,7 @@ LONGEST_HOVER, DOWN = 0.3, 0.005  # seconds, leg lengths
 
 @dataclass(frozen=True, eq=False)
 class Shot:
-    body: Humanoid
+    body: Body
     motion: Motion  # evenly timed, three frames or more
     gravity: float
     mass: MassModel
@@ -44,7 +45,7 @@ class Shot:
     @classmethod
     def of(
         cls,
-        body: Humanoid,
+        body: Body,
         motion: Motion,
         floor: float,
         gravity: float,
@@ -57,7 +58,10 @@ class Shot:
     ) -> "Shot":
         mass = mass or MassModel.of(body)
         centre = mass.centre(motion)
-        supports = find_supports(body, motion, centre, floor, overrides, surface)
+        if isinstance(body, Creature):
+            supports = find_paw_supports(body, motion, centre, floor, overrides, surface)
+        else:
+            supports = find_supports(body, motion, centre, floor, overrides, surface)
         flying = find_flights(body, motion, centre, supports, gravity)
         lifted = _lifted_beside_pins(supports, flying, pinned, DOWN * body.leg_length, motion.fps)
         supports, flying = supports.released(lifted), flying | lifted
@@ -73,13 +77,18 @@ class Shot:
         return replace(self, motion=posed, centre=self.mass.centre(posed))
 
     @property
-    def limbs(self) -> tuple[Limb, ...]:
-        return self.body.limbs
+    def limbs(self) -> tuple[Bearer, ...]:
+        return bearers(self.body)
+
+    @property
+    def feet(self) -> slice:
+        """The legs among the limbs."""
+        return slice(len(self.body.legs))
 
     @cached_property
     def limb_lengths(self) -> Array:
         """(frames, limbs) when straight. Bones may stretch."""
-        return straight_lengths(self.motion, self.limbs)
+        return full_lengths(self.motion, self.limbs)
 
     @cached_property
     def standing(self) -> Array:
@@ -136,7 +145,7 @@ class Shot:
         hover = np.zeros((*self.supports.touching.shape, 3))
         longest = round(LONGEST_HOVER * self.motion.fps) + 1
         beside_flight = self.seconds_from(self.flying) <= EASE
-        for foot in range(2):
+        for foot in range(len(self.body.legs)):
             for start, stop in runs(self.supports.touching[:, foot]):
                 for frames in (np.arange(start, stop)[:longest], np.arange(start, stop)[::-1][:longest]):
                     if beside_flight[frames[0]]:
@@ -195,7 +204,7 @@ def _lifted_beside_pins(supports: Supports, flying: Array, pinned: Array, down: 
     They usually belong to the push, which then ends later than keyed. A pin forbids that, so they are flight.
     """
     lifted, longest = np.zeros_like(flying), round(LONGEST_HOVER * fps)
-    hovering = (supports.heights.min(axis=(1, 2)) > down) & ~(supports.resting | flying | pinned)
+    hovering = (supports.heights.min(axis=(1, 2), initial=np.inf) > down) & ~(supports.resting | flying | pinned)
     for start, stop in runs(hovering):
         beside = [max(start - 1, 0), min(stop, len(flying) - 1)]
         grounded_pin = (pinned & ~flying)[beside].any()

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body
 from ..errors import PoiseError
 from ..motion import rotations as rot
 from ..motion.contacts import runs
 from ..motion.loops import Loop
 from ..motion.motion import Motion
-from ..rigs.humanoid import Humanoid
 from ..steps import Steps, as_part, finish
 from .carry import carry
 from .checks import require_valid
@@ -37,7 +37,7 @@ class Mended(NamedTuple):
 
 
 def apply_physics(
-    body: Humanoid,
+    body: Body,
     motion: Motion,
     *,
     floor: float,
@@ -53,7 +53,7 @@ def apply_physics(
 
 
 def physics_in_steps(
-    body: Humanoid,
+    body: Body,
     motion: Motion,
     *,
     floor: float,
@@ -177,7 +177,7 @@ def _require_sound(shot: Shot, posed: Motion) -> None:
     ends = [limb.end for limb in shot.limbs]
     moved = rot.length(posed.positions - shot.motion.positions)[..., 0]
     slips = moved[:, ends] - rot.length(shot.hover)[..., 0]
-    planted = (slips * shot.supports.fixed).max(axis=1) < LARGEST_SLIP * shot.body.leg_length
+    planted = (slips * shot.supports.fixed).max(axis=1, initial=0) < LARGEST_SLIP * shot.body.leg_length
     near = moved.max(axis=1) < 2 * largest_change(shot.body)
     if failed := runs(~(planted & near)):  # NaN is neither
         raise _no_solution(shot.motion, *failed[0])

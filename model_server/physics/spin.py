@@ -8,6 +8,7 @@ from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from .banded import Terms, minimise
+from .limbs import stature
 from .shot import EASE, Shot
 
 STEPS = 6
@@ -63,4 +64,4 @@ def _torque(shot: Shot, momentum: Array, inertia: Array, kept: Array | float) ->
     earlier, later = (sign * inertia * fps - rot.skew(momentum) / 2 for sign in (-1, 1))
     slopes = np.concatenate([-earlier[:-1], earlier[1:] - later[:-1], later[1:]], axis=-1)
     torque = Terms(np.pad(slopes, ((1, 1), (0, 0), (0, 0))), np.pad(np.diff(momentum - kept, axis=0), ((1, 1), (0, 0))))
-    return torque.times(fps * EASE**2 / (TYPICAL_INERTIA * shot.body.skeleton.rest[:, 2].max() ** 2))
+    return torque.times(fps * EASE**2 / (TYPICAL_INERTIA * stature(shot.body) ** 2))

@@ -14,7 +14,7 @@ from ..motion import rotations as rot
 from ..motion.contacts import PLANTED_SPEED, TOUCH_HEIGHT, runs, sole_points
 from ..motion.motion import Motion
 from ..rigs.humanoid import Humanoid
-from .parts import LIMB_ENDS, RESTS
+from .parts import LIMB_ENDS, RESTS, SUPPORT_PARTS
 
 # In leg lengths and seconds.
 HAND_HEIGHT, JOINT_HEIGHT, TRUNK_HEIGHT = 0.13, 0.14, 0.25  # of a joint whose flesh lies on the floor
@@ -51,7 +51,7 @@ def _unknown() -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Supports:
-    """Limbs are the left and right leg, then the left and right arm."""
+    """Limbs are the legs, and then a humanoid's left and right arm."""
 
     points: Array  # (frames, limbs, 2, 3) where each limb can bear weight: heel and ball, or wrist and fingers
     heights: Array  # (frames, limbs, 2) of those points above what the limb would stand on
@@ -63,6 +63,8 @@ class Supports:
     rest_points: Array = field(default_factory=_unknown)  # (frames, RESTS, 3)
     rests: Array = field(default_factory=_unknown)  # (frames, RESTS) whether each is on the ground or a seat
     flung: Array = field(default_factory=_unknown)  # (frames,) the animator says that nothing holds the body
+    propelled: Array = field(default_factory=_unknown)  # (frames,) wings or strokes hold a creature up
+    below: Array = field(default_factory=_unknown)  # (frames,) the ground's level, for a body without limbs
 
     def __post_init__(self) -> None:
         count = len(self.points)
@@ -71,9 +73,11 @@ class Supports:
             "rest_points": np.zeros((count, len(RESTS), 3)),
             "rests": np.zeros((count, len(RESTS)), dtype=bool),
             "flung": np.zeros(count, dtype=bool),
+            "propelled": np.zeros(count, dtype=bool),
+            "below": np.zeros(count),
         }
         for name, value in assumed.items():
-            if not getattr(self, name).size:
+            if not len(getattr(self, name)):
                 object.__setattr__(self, name, value)
 
     def __getitem__(self, frames: slice) -> "Supports":
@@ -82,7 +86,7 @@ class Supports:
     @cached_property
     def fixed(self) -> Array:
         """(frames, limbs) whether its end must stay where it is."""
-        return self.touching | np.pad(self.grips, ((0, 0), (2, 0)))
+        return self.touching | np.pad(self.grips, ((0, 0), (self.touching.shape[1] - self.grips.shape[1], 0)))
 
     @property
     def airborne(self) -> Array:
@@ -96,6 +100,8 @@ class Supports:
     @cached_property
     def ground(self) -> Array:
         """(frames,) level of the lowest support, running straight from one to the next in the air."""
+        if not self.touching.shape[1]:
+            return self.below
         levels = np.where(self.touching, self.levels, np.inf).min(axis=1)
         known = np.flatnonzero(np.isfinite(levels))
         if not len(known):
@@ -129,20 +135,12 @@ def find_supports(
     soles, hands = sole_points(body, motion), _hand_points(body, motion)
     points = np.concatenate([soles, hands], axis=1)
     rest_points = motion.positions[:, [body.skeleton.index[joint] for joint in RESTS.values()]]
-
-    def under(places: Array) -> Array:
-        found = np.full(places.shape[:-1], np.nan) if surface is None else surface(places)
-        return np.where(np.isnan(found), floor, found)
-
-    levels = under(points).max(axis=2)
-    base = min(floor, levels.min())
-    over_base = (soles - base * rot.UP) / leg
-    stands = sorted(_stands(over_base, (centre[:, 2] - base) / leg, motion.fps))
-    levels[:, :2] = np.maximum(levels[:, :2], base + leg * _levels_under(over_base, stands))
+    levels = ground_under(points, floor, surface).max(axis=2)
+    levels[:, :2] = stepped_levels(soles, levels[:, :2], centre, min(floor, levels.min()), leg, motion.fps)
     heights = points[..., 2] - levels[..., None]
     touching = heights.min(axis=2) < TOUCH_HEIGHT * leg
     bearing = touching[..., None] & (heights < BEARING_HEIGHT * leg)
-    rests = _lying(body, rest_points[..., 2] - under(rest_points))
+    rests = _lying(body, rest_points[..., 2] - ground_under(rest_points, floor, surface))
     rests[:, 4:6] |= _seated(body, motion, centre)[:, None]
     unheld = ~(touching.any(axis=1) | rests.any(axis=1))
     grips = _hanging(body, motion, centre, unheld, _gripping(body, motion)) & ~touching[:, 2:]
@@ -154,8 +152,32 @@ def find_supports(
     return replace(found, flung=found.flung & found.airborne)
 
 
+def ground_under(places: Array, floor: float, surface: Surface | None) -> Array:
+    found = np.full(places.shape[:-1], np.nan) if surface is None or not places.size else surface(places)
+    return np.where(np.isnan(found), floor, found)
+
+
+def stepped_levels(soles: Array, levels: Array, centre: Array, base: float, leg: float, fps: float) -> Array:
+    """(frames, feet) `levels`, raised where a foot rests on something higher. `base` is the lowest ground."""
+    over_base = (soles - base * rot.UP) / leg
+    stands = sorted(_stands(over_base, (centre[:, 2] - base) / leg, fps))
+    return np.maximum(levels, base + leg * _levels_under(over_base, stands))
+
+
+def overrule_foot(found: Supports, foot: int, frames: Array, supported: bool, leg: float) -> None:
+    if not supported:
+        found.touching[frames, foot] = found.bearing[frames, foot] = False
+        return
+    raised = frames & ~found.touching[:, foot]
+    found.heights[raised, foot] -= found.heights[raised, foot].min(axis=1, keepdims=True)
+    found.touching[raised, foot] = True
+    found.bearing[raised, foot] = found.heights[raised, foot] < BEARING_HEIGHT * leg
+
+
 def _overrule(found: Supports, override: Override, frames: Array, leg: float) -> None:
     part, supported = override.part, override.supported
+    if part not in SUPPORT_PARTS:  # a paw, from when the rig was mapped as a creature
+        return
     found.flung[frames] |= not supported
     if part == "body":
         found.rests[frames, 4:6] = supported
@@ -167,13 +189,8 @@ def _overrule(found: Supports, override: Override, frames: Array, leg: float) ->
         limb = LIMB_ENDS.index(part)
         if limb >= 2:
             found.grips[frames, limb - 2] = supported & ~found.touching[frames, limb]
-        if not supported:
-            found.touching[frames, limb] = found.bearing[frames, limb] = False
-        elif limb < 2:
-            raised = frames & ~found.touching[:, limb]
-            found.heights[raised, limb] -= found.heights[raised, limb].min(axis=1, keepdims=True)
-            found.touching[raised, limb] = True
-            found.bearing[raised, limb] = found.heights[raised, limb] < BEARING_HEIGHT * leg
+        if limb < 2 or not supported:
+            overrule_foot(found, limb, frames, supported, leg)
 
 
 def _hand_points(body: Humanoid, motion: Motion) -> Array:
@@ -194,13 +211,14 @@ def _stands(soles: Array, centre_height: Array, fps: float) -> Iterator[Stand]:
     """`soles` (frames, foot, 2, 3) are in leg lengths from the floor."""
     lowest = soles[..., 2].min(axis=2)
     still = (_speeds(soles, fps).min(axis=2) < PLANTED_SPEED) & (lowest < centre_height[:, None] - TRUNK_HEIGHT)
-    for foot, other in ((0, 1), (1, 0)):
+    for foot in range(lowest.shape[1]):
+        others = lowest + np.where(np.arange(lowest.shape[1]) == foot, np.inf, 0)
         for start, stop in runs(still[:, foot]):
             level, middle = float(np.median(lowest[start:stop, foot])), soles[(start + stop) // 2]
             if level < TOUCH_HEIGHT / 2 or _is_passing(lowest[:, foot], start, stop, fps):
                 continue
-            takes_weight = lowest[start:stop, other].max() > TOUCH_HEIGHT
-            if takes_weight or _could_rest_on_step(middle[foot], middle[other]):
+            takes_weight = others[start:stop].min(axis=1).max() > TOUCH_HEIGHT
+            if takes_weight or _could_rest_on_step(middle[foot], middle[others[(start + stop) // 2].argmin()]):
                 yield Stand(start, stop, foot, level)
 
 
