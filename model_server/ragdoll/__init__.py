@@ -1,1 +1,1 @@
-"""A humanoid as a MuJoCo body that falls, collides, is hit and uses its muscles."""
+"""A humanoid or a creature as a MuJoCo body that falls, collides, is hit and uses its muscles."""

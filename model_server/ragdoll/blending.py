@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body, Creature
 from ..motion import rotations as rot
 from ..motion.motion import Motion
-from ..rigs.humanoid import Humanoid
+from ..physics.limbs import reach_with
 from . import states
 from .anatomy import chain_length, on_side
 from .muscles import ease
@@ -27,6 +28,7 @@ CROUCH = {
     "shin": (118, 0, 0),
     "foot": (-34, 0, 0),
 }
+FOLDED = 0.55  # of the height of its lowest hip, by which a creature's crouch is lower than its rest pose
 RISES = (0.3, 0.65)  # leg lengths: from no crouch to the whole
 CURLED, CROUCHED, RISING = 0.33, 0.6, 0.5  # shares of the blend
 PIN_SPREAD = 0.3  # seconds of motion
@@ -40,14 +42,15 @@ def with_stretch(fall: Motion, keys: Motion, shares: Array) -> Motion:
     return replace(fall, offsets=fall.offsets + shares[..., None] * (keys.offsets - fall.offsets))
 
 
-def blend_back(body: Humanoid, capsules: Capsules, fall: Motion, keys: Motion, duration: float) -> Motion:
+def blend_back(body: Body, capsules: Capsules, fall: Motion, keys: Motion, duration: float) -> Motion:
     """Cross over to `keys` in the last `duration` seconds, staying on the ground."""
     progress = 1 - (fall.times[-1] - fall.times) / duration
     first = int(np.searchsorted(progress, 0, "right"))
     progress, ends = progress[first:], (fall[first:], keys[first:])
     share = ease(progress)
     lows = [capsules.lowest(end.positions, end.rotations) for end in ends]
-    heights = [end.positions[:, body.legs[0].upper, 2] - low for end, low in zip(ends, lows, strict=True)]
+    hip = body.legs[0].upper if body.legs else 0
+    heights = [end.positions[:, hip, 2] - low for end, low in zip(ends, lows, strict=True)]
     rise = float(np.interp((heights[1][-1] - heights[0][0]) / body.leg_length, RISES, (0, 1)))
 
     turns = [states.quaternions(end.local) for end in ends]
@@ -61,7 +64,7 @@ def blend_back(body: Humanoid, capsules: Capsules, fall: Motion, keys: Motion, d
     blend = with_stretch(replace(ends[0], local=local), ends[1], share[:, None])
 
     # Getting up, the feet find their place first, and then stay.
-    feet = [motion.positions[:, body.feet].mean(axis=1) for motion in (*ends, blend)]
+    feet = [motion.positions[:, body.feet or [0]].mean(axis=1) for motion in (*ends, blend)]
     by_feet = blend.root + feet[0] + down[:, 0] * (feet[1] - feet[0]) - feet[2]
     root = ends[0].root + share[:, None] * (ends[1].root - ends[0].root)
     root += rise * (by_feet - root)
@@ -71,7 +74,7 @@ def blend_back(body: Humanoid, capsules: Capsules, fall: Motion, keys: Motion, d
     return replace(fall, root=np.r_[fall.root[:first], root], local=np.r_[fall.local[:first], local], offsets=offsets)
 
 
-def through_pins(body: Humanoid, fall: Motion, keys: Motion, pinned: Array) -> Motion:
+def through_pins(body: Body, fall: Motion, keys: Motion, pinned: Array) -> Motion:
     """Bend `fall` through `keys` on the `pinned` (frames,). A change lasts for as long as the body lies still."""
     pinned = np.flatnonzero(pinned)
     if not len(pinned):
@@ -98,14 +101,24 @@ def through_pins(body: Humanoid, fall: Motion, keys: Motion, pinned: Array) -> M
     return replace(fall, root=fall.root + spread(keys.root[pinned] - fall.root[pinned]), local=local, offsets=offsets)
 
 
-def _crouch(body: Humanoid, keys: Motion) -> Array:
+def _crouch(body: Body, keys: Motion) -> Array:
     """(frames, joints, 3, 3) facing as `keys` do."""
-    names = body.skeleton.names
-    kinds = [kind_of(name) for name in names]
-    turns = [on_side(name, CROUCH.get(kind_of(name), (0, 0, 0))) / chain_length(kind_of(name), kinds) for name in names]
-    local = np.tile(rot.exp(np.array(turns)), (len(keys), 1, 1, 1))
+    local = np.tile(_folded(body) if isinstance(body, Creature) else _squat(body.skeleton.names), (len(keys), 1, 1, 1))
     local[:, 0] = rot.about_z(rot.heading(keys.local[:, 0])) @ local[:, 0]
     return local
+
+
+def _squat(names: tuple[str, ...]) -> Array:
+    kinds = [kind_of(name) for name in names]
+    turns = [on_side(name, CROUCH.get(kind_of(name), (0, 0, 0))) / chain_length(kind_of(name), kinds) for name in names]
+    return rot.exp(np.array(turns))
+
+
+def _folded(body: Creature) -> Array:
+    """(joints, 3, 3) low over its paws."""
+    rest = Motion.at_rest(body.skeleton)
+    depth = FOLDED * min((body.skeleton.rest[leg.upper, 2] for leg in body.legs if body.stands), default=0.0)
+    return reach_with(replace(rest, root=rest.root - depth * rot.UP), body.legs, rest.positions[:, body.feet]).local[0]
 
 
 def _mixed(first: Array, second: Array, share: Array | float) -> Array:

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body, Creature
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from ..physics.mass import MassModel
-from ..rigs.humanoid import Humanoid
 from . import engine, states
-from .anatomy import joint_ranges, relaxed_turns
+from .creature_physique import creature_physique
 from .model import IMPEDANCE, build_model
+from .physique import Physique
 from .scenery import Obstacle, Scenery, Touches
 from .shapes import Capsules
 from .units import Units
@@ -32,7 +33,7 @@ UNSINKING, UNBENDING = 0.3, 0.8  # the fastest that it may
 class Doll:
     def __init__(
         self,
-        body: Humanoid,
+        body: Body,
         pose: Motion,
         velocity: Array,
         capsules: Capsules,
@@ -45,10 +46,11 @@ class Doll:
         friction = max(friction, LEAST_FRICTION)
         skeleton, scale = body.skeleton, units.scale
         offsets = skeleton.offsets if pose.offsets is None else pose.offsets[0]
-        self.model = model = build_model(skeleton, offsets, capsules, mass, units, friction)
+        self.physique = physique = creature_physique(body) if isinstance(body, Creature) else Physique.of(body)
+        self.model = model = build_model(skeleton, offsets, capsules, mass, units, friction, physique.overlapping)
         self.data, self.spare = self.mujoco.MjData(model), self.mujoco.MjData(model)
         self.capsules = Capsules(capsules.joints, capsules.ends * scale, capsules.radii * scale, capsules.is_bump)
-        self.least, self.most = joint_ranges(body)
+        self.least, self.most = physique.least, physique.most
         self._rolling = np.r_[0, ROLLING * self.capsules.radii * (self.capsules.radii > ROUND)]
         self.time = 0.0
         # A tendon's last three entries are for the joint that it crosses.
@@ -58,7 +60,7 @@ class Doll:
         self._template.flex = self._template.elem = self._template.vert = (-1, -1)
         self._template.friction = (friction, friction, 0.005, 1e-4, 1e-4)
 
-        relaxed = np.r_[model.qpos0[:7], states.quaternions(rot.exp(relaxed_turns(body))[None]).ravel()]
+        relaxed = np.r_[model.qpos0[:7], states.quaternions(rot.exp(physique.about_joints(physique.relaxed))[None]).ravel()]
         self._natural = GIVE + np.maximum(self.overlaps(model.qpos0), self.overlaps(relaxed))
         self._natural[0] = self._natural[:, 0] = 0
         self.data.qpos, self.data.qvel = states.places(pose, units)[0], velocity
@@ -75,7 +77,8 @@ class Doll:
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         mujoco.mj_comVel(model, data)
-        self.turns = states.rotation_vectors(data.qpos)
+        self._own_turns = states.rotation_vectors(data.qpos)
+        self.turns = self.physique.about_axes(self._own_turns)
         self.ends = self.capsules.placed(data.xpos[1:], data.xmat[1:].reshape(-1, 3, 3))
         self.speed = float(rot.length(self.velocity_at(self.capsules.joints, self.ends.swapaxes(0, 1))).max())
 
@@ -111,7 +114,9 @@ class Doll:
         if self._rolling.any():
             self._resist_rolling()
         model.tendon_range[:, 0], model.tendon_range[:, 1] = least.ravel(), most.ravel()
-        data.ten_length[:], data.ten_J[self._gauges] = self.turns.ravel(), _rates(self.turns).reshape(-1, 3)
+        rates, axes = _rates(self._own_turns), self.physique.axes
+        data.ten_length[:] = self.turns.ravel()
+        data.ten_J[self._gauges] = (rates if axes is None else rot.inverse(axes) @ rates).reshape(-1, 3)
         mujoco.mj_makeConstraint(model, data)
         mujoco.mj_projectConstraint(model, data)
         mujoco.mj_fwdVelocity(model, data)

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body
 from ..motion import rotations as rot
-from ..motion.contacts import SAME_FLOOR, find_floor, sole_points
+from ..motion.contacts import SAME_FLOOR, find_floor, lowest_points, sole_points
 from ..motion.motion import Motion
-from ..rigs.humanoid import Humanoid
 from .nearest import crosses
 from .scenery import Obstacle
 
 
-def standing_level(body: Humanoid, poses: Motion, rest_floor: float) -> float:
+def standing_level(body: Body, poses: Motion, rest_floor: float) -> float:
     """A level above the rest pose's counts only if two poses stand on it. A single pose up there is in the air."""
     level = find_floor(body, poses, rest_floor)
-    soles = sole_points(body, poses)[..., 2].max(axis=2).min(axis=1)
+    soles = sole_points(body, poses)[..., 2].max(axis=2).min(axis=1) if body.legs else lowest_points(body, poses)
     stands = (soles < level + 1.5 * SAME_FLOOR * body.leg_length).sum() >= 2
     return level if stands else min(level, rest_floor)
 

@@ -1,7 +1,7 @@
-"""A humanoid as a MuJoCo model: a free pelvis, ball joints and capsules, over a floor at z = 0."""
+"""A body as a MuJoCo model: a free pelvis, ball joints and capsules, over a floor at z = 0."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,11 @@ from ..motion import rotations as rot
 from ..motion.skeleton import Skeleton
 from ..physics.mass import MassModel, Segment
 from . import engine
-from .parts import kind_of
+from .physique import CORE as CORE
+from .physique import core_pairs
 from .shapes import Capsules
 from .units import GRAVITY, KILOGRAMS, Units
 
-CORE = ("hips", "spine", "chest", "neck", "shoulder")  # these overlap in any pose
 LEAST_MASS, LEAST_INERTIA = 0.2, 3e-4  # the mass model gives necks, shoulders and toes none
 LEAST_GYRATION = 0.15  # of a part's reach squared. A cartoon's huge head with an adult's inertia spins wildly
 IMPEDANCE = (0.99, 0.99, 0.001, 0.5, 2.0)
@@ -27,9 +27,15 @@ _FLOOR, _FLESH = 1, 2  # collision bits
 
 
 def build_model(
-    skeleton: Skeleton, offsets: Array, capsules: Capsules, mass: MassModel, units: Units, friction: float
+    skeleton: Skeleton,
+    offsets: Array,
+    capsules: Capsules,
+    mass: MassModel,
+    units: Units,
+    friction: float,
+    overlapping: Sequence[tuple[int, int]] | None = None,
 ) -> Any:
-    """Body j + 1 is joint j, and geom c + 1 is capsule c.
+    """Body j + 1 is joint j, and geom c + 1 is capsule c. `overlapping` is as in `Physique`; by default, a humanoid's.
 
     MuJoCo limits a ball joint only to a cone. So each has three tendons, whose lengths `Doll` replaces with the
     parts of its rotation vector.
@@ -70,8 +76,8 @@ def build_model(
             bodies[joint].add_geom(size=(radius, 0, 0), pos=ends[0], **bits)
         else:
             bodies[joint].add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, size=(radius, 0, 0), fromto=ends.ravel(), **bits)
-    for first, second in combinations((name for name in skeleton.names if kind_of(name) in CORE), 2):
-        spec.add_exclude(bodyname1=first, bodyname2=second)
+    for first, second in core_pairs(skeleton.names) if overlapping is None else overlapping:
+        spec.add_exclude(bodyname1=skeleton.names[first], bodyname2=skeleton.names[second])
     model = spec.compile()
     model.tendon_invweight0[:] = model.dof_invweight0[6:]
     return model

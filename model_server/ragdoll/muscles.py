@@ -13,9 +13,9 @@ from ..arrays import Array
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from . import states
-from .anatomy import KNEE_SHARE, THIGH_SLACK, THIGH_TONE, TISSUES, chain_length, relaxed_turns
+from .anatomy import KNEE_SHARE, THIGH_SLACK, THIGH_TONE
 from .doll import Doll
-from .parts import kind_of
+from .physique import STANDING as STANDING
 from .units import GRAVITY, KILOGRAMS, LEG
 
 # In the simulation's kilograms, metres, radians and seconds.
@@ -27,8 +27,6 @@ DRY_FRICTION = 0.025  # likewise
 SLOW, STIRRED, SETTING_TIMES, SET_FRICTION = 0.4, 1.2, (0.9, 1.6), 0.5
 MUSCLE_RATE, MUSCLE_DAMPING = 28.0, 0.8  # radians a second at full strength, and the damping ratio
 FEEL = 1.7  # the rate goes with this power of the strength, so that a half is visibly loose
-# The least stiffness of joints that hold a weight up, in body weights times leg lengths.
-STANDING = {"thigh": 2.0, "shin": 2.0, "foot": 1.5, "toe": 0.08, "neck": 0.25, "head": 0.2}
 MOST_STRETCH = 0.7  # a muscle pulls no harder for a greater error
 BALANCE_RATE = 20.0
 FOOT_STIFFNESS, FOOT_DAMPING = 8000.0, 120.0
@@ -44,7 +42,7 @@ class _Aim(NamedTuple):
     velocity: Array
     acceleration: Array
     forces: Array  # that would make an unsupported body move so
-    feet: Array  # (2, 3)
+    feet: Array  # (feet, 3)
     overlaps: Array
 
 
@@ -53,18 +51,17 @@ class Muscles:
 
     def __init__(self, doll: Doll, track: Motion | None, strengths: Array, balance: float, blend_in: float) -> None:
         self.doll, self._strengths, self._balance, self._blend_in = doll, strengths, balance, blend_in
-        kinds = [kind_of(name) for name in doll.body.skeleton.names]
-        tissues = [TISSUES[kind] for kind in kinds[1:]]
-        chains = np.array([chain_length(kind, kinds) for kind in kinds])
+        physique, chains = doll.physique, doll.physique.chains
+        self._feet = np.array(doll.body.feet, dtype=int)
         inertias, torques = _loads(doll)
-        self._relaxed, self._torques = relaxed_turns(doll.body), torques[1:, None]
-        self._tone = np.array([np.broadcast_to(one.tone, 3) for one in tissues]) * chains[1:, None] * self._torques
-        viscous = 2 * np.array([0, *(tissue.damping for tissue in tissues)]) * np.sqrt(inertias * torques) * chains
+        self._relaxed, self._torques = physique.relaxed, torques[1:, None]
+        self._tone = physique.tone * chains[1:, None] * self._torques
+        viscous = 2 * np.r_[0, physique.damping] * np.sqrt(inertias * torques) * chains
         self._viscous = np.r_[0, viscous]
-        rate, standing = MUSCLE_RATE * doll.units.haste, np.array([STANDING.get(kind, 0) for kind in kinds])
+        rate, standing = MUSCLE_RATE * doll.units.haste, physique.standing
         loads = np.maximum(inertias * chains, standing * KILOGRAMS * GRAVITY * LEG / MUSCLE_RATE**2)
         self._loads = np.r_[KILOGRAMS, loads]  # for the hips' travel, their turn, and each other joint
-        self._rates = np.r_[[BALANCE_RATE * doll.units.haste] * 2, [rate] * (len(kinds) - 1)]
+        self._rates = np.r_[[BALANCE_RATE * doll.units.haste] * 2, [rate] * (len(chains) - 1)]
         self._error = np.zeros(doll.model.nv)
         self._lost_at, self._slow_for = np.inf, 0.0
         self._ends_limp = not (balance or strengths.any())
@@ -109,15 +106,15 @@ class Muscles:
         lag = aim.velocity - data.qvel
         data.qfrc_applied += stiffness * (errors + step * lag) + active * lag
         data.qfrc_applied += (1 - limp).repeat(3) * (aim.forces + added * aim.acceleration)
-        feet = doll.body.feet
+        feet = self._feet
         holds, at = np.minimum(grip, strengths[feet, None]), data.xpos[1:][feet]
         slips = foot_velocities - doll.velocity_at(feet, at)
         pulls = FOOT_STIFFNESS * holds**2 * (aim.feet - at).clip(-0.1, 0.1) + FOOT_DAMPING * holds * slips
-        pulls *= doll.units.haste
-        data.xfrc_applied[np.add(feet, 1)] = np.c_[pulls, rot.cross(at - data.xipos[1:][feet], pulls)]
+        pulls *= doll.units.haste * 2 / max(len(feet), 2)
+        data.xfrc_applied[feet + 1] = np.c_[pulls, rot.cross(at - data.xipos[1:][feet], pulls)]
 
         heeded = np.minimum(3 * np.r_[grip, strengths], 1)
-        turns = states.rotation_vectors(aim.place * np.r_[[1] * 7, self._signs(aim.place)])
+        turns = doll.physique.about_axes(states.rotation_vectors(aim.place * np.r_[[1] * 7, self._signs(aim.place)]))
         least = doll.least + heeded[2:, None] * np.minimum(turns - RANGE_SLACK - doll.least, 0)
         most = doll.most + heeded[2:, None] * np.maximum(turns + RANGE_SLACK - doll.most, 0)
         heeded = heeded[doll.model.geom_bodyid]
@@ -140,13 +137,13 @@ class Muscles:
         room = np.maximum(np.where(away > 0, doll.most - self._relaxed, self._relaxed - doll.least), 0.2)
         reached = (away / room).clip(-1, 1)
         torques = self._tone * away + END_RANGE * self._torques * reached * np.square(reached * reached)
-        for leg in doll.body.legs:
-            hip, knee = leg.upper - 1, leg.middle - 1
+        for upper, middle in doll.physique.thighs:
+            hip, knee = upper - 1, middle - 1
             length = math.degrees(doll.turns[hip, 0] + KNEE_SHARE * doll.turns[knee, 0])
             stretch = math.radians(length - min(max(length, THIGH_SLACK[0]), THIGH_SLACK[1]))
             torques[hip, 0] += (pull := THIGH_TONE * self._torques[hip, 0] * stretch)
             torques[knee, 0] += KNEE_SHARE * pull
-        return torques
+        return doll.physique.about_joints(torques)
 
     def _aim(self) -> tuple[_Aim, Array]:
         """The animation now, and the velocities of its feet."""
@@ -170,7 +167,7 @@ class Muscles:
         doll.mujoco.mj_comPos(doll.model, spare)
         doll.mujoco.mj_comVel(doll.model, spare)
         doll.mujoco.mj_rne(doll.model, spare, 1, forces)
-        return _Aim(self._places[sample], velocity, acceleration, forces, spare.xpos[1:][doll.body.feet], overlaps)
+        return _Aim(self._places[sample], velocity, acceleration, forces, spare.xpos[1:][self._feet], overlaps)
 
 
 def ease(share: float | Array) -> Array:

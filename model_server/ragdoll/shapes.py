@@ -1,8 +1,9 @@
 """Capsules that stand for a body's flesh: fitted to its skin, or an adult's where it has none."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +70,12 @@ def fit_capsules(body: Humanoid, skin: Mapping[int, Array] | None = None) -> Cap
         if joint in skin or kind in GIRTHS:
             fitted = _fitted(kind, skin[joint] if joint in skin else _adult(body, joint), joint in skin)
             rows += [(joint, (start, end), radius, False) for start, end, radius in fitted]
-    plain, rest = Capsules(*map(np.array, zip(*rows, strict=True))), body.skeleton.rest / size
+    return with_bumps(rows, body.skeleton.rest / size, skin, size)
+
+
+def with_bumps(fitted: Sequence[tuple[Any, ...]], rest: Array, skin: Mapping[int, Array], size: float) -> Capsules:
+    """From `fitted` rows of `Capsules`. They, the joints' places at `rest` and the `skin` are in units of `size`."""
+    plain, rows = Capsules(*map(np.array, zip(*fitted, strict=True))), list(fitted)
     for joint, points in skin.items():
         rows += [(joint, (at, at), radius, True) for at, radius in _bumps(plain, rest, joint, points)]
     joints, ends, radii, is_bump = map(np.array, zip(*sorted(rows, key=lambda row: row[0]), strict=True))

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body
 from ..errors import PoiseError
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from ..physics.mass import MassModel
-from ..rigs.humanoid import Humanoid
 from ..steps import Steps, as_part
 from . import engine, states
 from .doll import Doll
@@ -39,7 +39,7 @@ class Unstable(PoiseError):
 class Setup:
     """In the scene's units and seconds."""
 
-    body: Humanoid
+    body: Body
     capsules: Capsules
     mass: MassModel
     # The animation just before the hand-over, at an odd number of even times. It ends on the first pose.
