@@ -110,9 +110,10 @@ def set_support(
     """Overrule what Poise detects: say whether "foot.L", "hand", "knee.R" or the like bears weight on these frames.
 
     A supported "body" is left alone, as on a wire or against a wall. An unsupported one is in free flight.
+    A creature also has its paws, such as "front_paw.L".
     """
     require_posable(armature)
-    chosen, span = _parts(part, parts.SUPPORT_PARTS), _in_action(armature, *_frames(start, end))
+    chosen, span = _parts(part, _support_parts(armature, part)), _in_action(armature, *_frames(start, end))
     intervals = _without(records.intervals_of(armature), chosen, *span)
     added = (Support(name, *span, flag("supported", supported)) for name in chosen)
     records.store_intervals(armature, replace(intervals, supports=(*intervals.supports, *added)))
@@ -123,7 +124,7 @@ def clear_supports(
 ) -> None:
     """Let Poise detect supports again: on these frames or on all, for one part or for all."""
     require_posable(armature)
-    chosen = list(parts.SUPPORT_PARTS) if part is None else _parts(part, parts.SUPPORT_PARTS)
+    chosen = None if part is None else [part] if _is_support(part) else _parts(part, _support_parts(armature, part))
     span = _frames(-LAST_FRAME if start is None else start, LAST_FRAME if end is None else end)
     try:
         intervals = _without(records.intervals_of(armature), chosen, *_in_action(armature, *span))
@@ -135,7 +136,7 @@ def clear_supports(
 
 
 def _table(rig: Rig, masses: Masses) -> dict[str, float]:
-    return kilograms_by_part(rig.body, body_segments(rig.body, masses))
+    return kilograms_by_part(rig.anatomy, body_segments(rig.anatomy, masses))
 
 
 def _scaled(table: dict[str, float], total: float) -> dict[str, float]:
@@ -147,6 +148,17 @@ def _kilograms(value: object) -> float:
     if not LIGHTEST <= kilograms <= HEAVIEST:
         raise PoiseError(f"The mass is {kilograms:g} kg. Give one from {LIGHTEST:g} to {HEAVIEST:g}.")
     return kilograms
+
+
+def _is_support(name: object) -> bool:
+    return isinstance(name, str) and parts.is_support(name)
+
+
+def _support_parts(armature: bpy.types.Object, name: object) -> tuple[str, ...]:
+    """Only a name that no humanoid has needs the mapping."""
+    if parts.named(name, parts.SUPPORT_PARTS) or not (creature := Rig.of(armature, read_only=True).creature):
+        return parts.SUPPORT_PARTS
+    return ("body", *(creature.skeleton.names[paw] for paw in creature.feet))
 
 
 def _parts(name: object, known: tuple[str, ...]) -> list[str]:
@@ -174,11 +186,11 @@ def _overlaps(item: Prop | Support, start: float, end: float) -> bool:
     return item.start is not None and item.end is not None and item.start <= end and item.end >= start
 
 
-def _without(intervals: Intervals, chosen: list[str], start: float, end: float) -> Intervals:
-    """With the overrides of the `chosen` parts cut back to outside these frames."""
+def _without(intervals: Intervals, chosen: list[str] | None, start: float, end: float) -> Intervals:
+    """With the overrides of the `chosen` parts, or of all, cut back to outside these frames."""
     kept = []
     for item in intervals.supports:
-        cut = item.part in chosen and _overlaps(item, start, end)
+        cut = (chosen is None or item.part in chosen) and _overlaps(item, start, end)
         kept += [item._replace(end=start - 1), item._replace(start=end + 1)] if cut else [item]
     return replace(intervals, supports=tuple(item for item in kept if item.start <= item.end))
 

@@ -35,9 +35,10 @@ def ragdoll(
     """Hand the body over to a simulation at `start`, with the animation's velocity there. `revert` undoes it.
 
     `muscle` runs from 0, limp, to 1, following the animation: one number, or one for each of "body", "torso",
-    "head", "arms", "legs", "arm.L" and the like, or a joint. `balance` holds the hips and feet to the animation,
-    by default as strongly as the legs are. A hit is {"frame", "part", "direction", "strength"}, with the direction
-    in the world or one of "back", "forward", "left", "right", "up" and "down", and the strength in m/s.
+    "head", "arms", "legs", "arm.L" and the like, a creature's "tail", "wings" or "front_leg.L", or a joint.
+    `balance` holds the hips and feet to the animation, by default as strongly as the legs are. A hit is
+    {"frame", "part", "direction", "strength"}, with the direction in the world or one of "back", "forward", "left",
+    "right", "up" and "down", and the strength in m/s.
     Muscles fade from full over `blend_in` frames. The last `blend_out` frames return to the keys; by default a
     second's worth if key poses follow the range.
     """
@@ -68,15 +69,20 @@ def _between(name: str, value: object, most: float) -> float:
 
 def _muscle(rig: Rig, muscle: object) -> dict[str, float]:
     given = muscle if isinstance(muscle, Mapping) else {"body": muscle}
+    groups = parts.groups_of(rig.anatomy.skeleton.names)
     return {
-        name if name in parts.GROUPS else _role(rig, name, parts.GROUPS): _between("muscle strength", value, 1)
+        name if name in groups else _role(rig, name, groups): _between("muscle strength", value, 1)
         for name, value in given.items()
     }
 
 
 def _role(rig: Rig, name: Any, others: Iterable[str] = ()) -> str:
-    if name == "chest" and name not in rig.body.skeleton.index:  # the torso is one bone
+    if name == "chest" and name not in rig.anatomy.skeleton.index:  # the torso is one bone
         return "hips"
+    if rig.creature and isinstance(name, str) and name not in rig.armature.data.bones:
+        kind, _, side = name.partition(".")
+        if (role := f"{parts.COUNTERPARTS.get(kind)}.{side}") in rig.anatomy.skeleton.index:
+            return role
     try:
         return rig.role_of(name)
     except PoiseError as refusal:

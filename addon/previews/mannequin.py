@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.creature import Body, Creature
 from ...model_server.motion import rotations as rot
-from ...model_server.rigs.humanoid import Humanoid
+from ...model_server.physics.rods import rods_of
 from ..character.surfaces import capsule
 from ..scene.layout import orientations
 from ..scene.rig import Rig
@@ -24,7 +25,7 @@ def mannequin(rig: Rig) -> list[Patch]:
     layout, joints = rig.build.layout, rig.build.joints
     axes = orientations(layout.rest[joints.gauges]) @ joints.alignment / np.abs(rig.build.scale).max()
     patches = []
-    for joint, start, end, radii in _parts(rig.body):
+    for joint, start, end, radii in _parts(rig.anatomy):
         shape = capsule(tuple(start), tuple(end), radii, around=12)
         triangles = [(face[0], *pair) for face in shape.faces for pair in pairwise(face[1:])]
         row = joints.bones[joint]
@@ -33,8 +34,12 @@ def mannequin(rig: Rig) -> list[Patch]:
     return patches
 
 
-def _parts(body: Humanoid) -> Iterator[tuple[int, Array, Array, tuple[float, float]]]:
+def _parts(body: Body) -> Iterator[tuple[int, Array, Array, tuple[float, float]]]:
     """Each capsule's joint, its ends from that joint in the T-pose, and their radii."""
+    if isinstance(body, Creature):
+        rods = (rod for rod in rods_of(body) if (rod.end - rod.start).any())
+        yield from ((rod.joint, rod.start, rod.end, (rod.radius, rod.radius)) for rod in rods)
+        return
     skeleton, leg, origin = body.skeleton, body.leg_length, np.zeros(3)
     parts = [name.partition(".")[0] for name in skeleton.names]
     radii = [leg * RADII.get(part, TRUNK) for part in parts]

@@ -60,7 +60,7 @@ def subject_in_steps(armature: bpy.types.Object) -> Steps[Subject]:
         tuple(armature.pose.bones.keys()),
         mapping_of(armature),
         column(armature.data.bones, "matrix_local", 16).tobytes(),
-        rig.body.leg_length,
+        rig.anatomy.leg_length,
         rig.build.layout.is_plain,
         poses,
         _on_whole_frames(found.partial),

@@ -17,6 +17,7 @@ from .span import Span
 from .subject import Subject
 
 GROUPS = {"HANDS": "hand", "FEET": "foot", "ELBOWS": "forearm", "KNEES": "shin", "HEAD": "head", "HIPS": "hips"}
+PAW_GROUPS = {"HANDS": ("front_paw",), "FEET": ("mid_paw", "mid2_paw", "hind_paw"), "ELBOWS": ("front_leg.2.",), "KNEES": ("hind_leg.2.",)}
 MOST_TRAILS = 24
 KEY_COLOUR, PLAIN_COLOUR = (1.0, 0.78, 0.2), (0.62, 0.62, 0.62)
 LABEL_ROOM = 22.0  # pixels between two frame numbers
@@ -41,6 +42,8 @@ def trail_bones(armature: Any, subject: Subject, chosen: Sequence[str], groups: 
     """The bones whose heads leave trails: those `chosen` by name, and those of the sidebar's groups."""
     parts = {GROUPS[group] for group in groups & GROUPS.keys()}
     bones = [*chosen, *(bone for role, bone in subject.joints.items() if role.partition(".")[0] in parts)]
+    stems = tuple(stem for group in groups & PAW_GROUPS.keys() for stem in PAW_GROUPS[group])
+    bones += [bone for role, bone in subject.joints.items() if role.startswith(stems)]
     if "SELECTED" in groups and armature.mode == "POSE":
         bones += selected_bones(armature)
     return [name for name in dict.fromkeys(bones) if name in subject.bones][:MOST_TRAILS]

@@ -61,7 +61,7 @@ class Scales:
         rig, scene, chosen = Rig.of(armature, read_only=True), bpy.context.scene, world.choose_floor(None)
         sample = rig.read(None)
         pose = sample.motion
-        floor = world.floor_height(chosen, pose.root[0]) if chosen else find_floor(rig.body, pose, sample.floor)
+        floor = world.floor_height(chosen, pose.root[0]) if chosen else find_floor(rig.anatomy, pose, sample.floor)
         return cls(rig.build, mass_of(rig, scene.frame_current_final), floor, gravity_for(rig))
 
     def weigh(self, armature: Any, floor: float | None = None) -> Analysis | None:

@@ -80,12 +80,12 @@ def rest_pose(rig: Rig) -> Motion:
     layout, joints, scale = rig.build.layout, rig.build.joints, rig.build.scale
     axes = np.sign(scale)[:, None] * orientations(layout.rest[joints.gauges]) @ joints.alignment
     return Motion.from_world(
-        rig.body.skeleton, np.zeros(1), (layout.rest[joints.bones, :3, 3] * scale)[None], axes[None]
+        rig.anatomy.skeleton, np.zeros(1), (layout.rest[joints.bones, :3, 3] * scale)[None], axes[None]
     )
 
 
 def _adult(rig: Rig) -> Flesh:
-    build, capsules, pose = rig.build, fit_capsules(rig.body), rest_pose(rig)
+    build, capsules, pose = rig.build, fit_capsules(rig.anatomy), rest_pose(rig)
     ends = capsules.placed(pose.positions[0], pose.rotations[0]) / build.scale
     names = [build.layout.bones[row].name for row in build.joints.bones[capsules.joints]]
-    return Flesh(names, ends, capsules.radii * build.leg_length / rig.body.leg_length)
+    return Flesh(names, ends, capsules.radii * build.leg_length / rig.anatomy.leg_length)

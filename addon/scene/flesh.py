@@ -23,7 +23,7 @@ USUAL_HEIGHT = 1.9  # of the head joint. A body with shorter legs is sized by th
 
 def skin_by_joint(rig: Rig) -> dict[int, Array]:
     """Points (n, 3) from each joint, in its axes and the world's lengths."""
-    build, armature, names = rig.build, rig.armature, rig.body.skeleton.names
+    build, armature, names = rig.build, rig.armature, rig.anatomy.skeleton.names
     heads = build.layout.rest[build.joints.bones, :3, 3] * build.scale
     axes = np.sign(build.scale)[:, None] * orientations(build.layout.rest[build.joints.gauges]) @ build.joints.alignment
     owners = _owners(rig, heads)
@@ -45,14 +45,14 @@ def skin_by_joint(rig: Rig) -> dict[int, Array]:
 
 def _owners(rig: Rig, heads: Array) -> dict[str, int]:
     """The joint whose flesh each bone moves."""
-    build, skeleton = rig.build, rig.body.skeleton
+    build, skeleton = rig.build, rig.anatomy.skeleton
     own = {
         _stem(build.layout.bones[row].name): joint
         for rows in (build.joints.gauges, build.joints.bones)
         for joint, row in enumerate(rows)
     }
     tips = [skeleton.parents.index(joint) if joint in skeleton.parents else joint for joint in range(len(skeleton))]
-    size, owners = max(rig.body.leg_length, skeleton.rest[:, 2].max() / USUAL_HEIGHT), {}
+    size, owners = max(rig.anatomy.leg_length, skeleton.rest[:, 2].max() / USUAL_HEIGHT), {}
     for bone in rig.armature.data.bones:
         joint = next((own[stem] for up in (bone, *bone.parent_recursive) if (stem := _stem(up.name)) in own), None)
         if joint is not None:

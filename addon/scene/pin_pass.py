@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.creature import Body, Creature
 from ...model_server.errors import PoiseError
+from ...model_server.ground.creature_pins import on_pins
 from ...model_server.ground.steady import steadied
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.easing import ease
 from ...model_server.motion.motion import Motion
 from ...model_server.posing.solve import solve_pose
-from ...model_server.rigs.humanoid import FORWARD, Humanoid
+from ...model_server.rigs.humanoid import FORWARD
 from ...model_server.steps import Steps, finish
 from . import anchors
 from .handles import AIM, TURN, Handle
@@ -31,12 +33,14 @@ def follow(
     rig: Rig, motion: Motion, goals_at: Callable[[int], Goals | None], floor: float
 ) -> Steps[tuple[Motion, Array]]:
     """The motion with the whole body posed to each frame's goals, and the frames on which it falls short of them."""
+    if creature := rig.creature:
+        return _followed_at_once(creature, motion, [goals_at(row) for row in range(len(motion))])
     root, local, short = motion.root.copy(), motion.local.copy(), np.zeros(len(motion), dtype=bool)
     for row in range(len(motion)):
         if row % ROWS_A_STEP == 0:
             yield row / len(motion)
         if goals := goals_at(row):
-            feet = {motion.skeleton.names[foot]: motion.positions[row, foot] for foot in rig.body.feet}
+            feet = {motion.skeleton.names[foot]: motion.positions[row, foot] for foot in rig.anatomy.feet}
             pose = solve_pose(
                 rig.body,
                 motion[[row]],
@@ -48,15 +52,33 @@ def follow(
             )
             root[row], local[row] = pose.root[0], pose.local[0]
             misses = [pose.positions[0, motion.skeleton.index[role]] - point for role, point in goals.points.items()]
-            short[row] = any(np.linalg.norm(miss) > REACHED * rig.body.leg_length for miss in misses)
+            short[row] = any(np.linalg.norm(miss) > REACHED * rig.anatomy.leg_length for miss in misses)
     return Motion(motion.skeleton, motion.times, root, local, motion.offsets), short
+
+
+def _followed_at_once(body: Creature, motion: Motion, rows: list[Goals | None]) -> tuple[Motion, Array]:
+    points, rotations, index = dict[int, Array](), dict[int, Array](), body.skeleton.index
+    for row, goals in ((row, goals) for row, goals in enumerate(rows) if goals):
+        turns = dict(goals.rotations)
+        for role, target in goals.look_at.items():
+            at, turn = motion.positions[row, index[role]], motion.rotations[row, index[role]]
+            turns[role] = rot.between(turn @ FORWARD, target - at) @ turn
+        for table, given, keyed in ((points, goals.points, motion.positions), (rotations, turns, motion.rotations)):
+            for role, value in given.items():
+                if (joint := index[role]) not in table:
+                    table[joint] = keyed[:, joint].copy()
+                table[joint][row] = value
+    posed = on_pins(body, motion, points, rotations)
+    kept = [*body.feet, *points]
+    wanted = np.stack([points.get(joint, motion.positions[:, joint]) for joint in kept or [0]], axis=1)
+    return posed, rot.length(posed.positions[:, kept or [0]] - wanted).max(axis=(1, 2)) > REACHED * body.leg_length
 
 
 def pinned_joints(shot: Shot) -> dict[str, Array]:
     """For each joint that the slot's passes pin over an interval, flags for the shot's frames on which they do."""
     found: dict[str, Array] = {}
     for item in shot.record.passes:
-        if item.tool == "pin" and (joint := item.settings["joint"]) in shot.rig.body.skeleton.index:
+        if item.tool == "pin" and (joint := item.settings["joint"]) in shot.rig.anatomy.skeleton.index:
             found[joint] = found.get(joint, False) | item.covers(shot.slot.from_scene(shot.frames))
     return found
 
@@ -70,7 +92,7 @@ class PinnedInterval:
         """The `others` are joints on pins of their own, which must stay as they are."""
         self._motion, self._others = motion, others
         self._role, self._turns = rig.role_of(settings["joint"]), settings["turn"]
-        joint, (lead, lag) = rig.body.skeleton.index[self._role], settings["ease"]
+        joint, (lead, lag) = rig.anatomy.skeleton.index[self._role], settings["ease"]
         matrices = _anchor_matrices(rig, frames, {"": anchor})[""]
         if not (np.isfinite(matrices).all() and np.abs(np.linalg.det(matrices)).min() > 0):
             raise PoiseError(f'"{anchor.name}" is scaled to nothing in this range. Give it a size, or leave that out.')
@@ -84,7 +106,9 @@ class PinnedInterval:
         self._points = points + self.shares[:, None] * (places - points)
         self._rotations = rot.slerp(rotations, turns, self.shares)
 
-    def steadied(self, body: Humanoid, posed: Motion) -> Motion:
+    def steadied(self, body: Body, posed: Motion) -> Motion:
+        if isinstance(body, Creature):  # it was solved as a whole
+            return posed
         held = [body.skeleton.index[role] for role in (self._role, *self._others)]
         return steadied(body, self._motion, posed, held, self.shares == 0)
 
@@ -120,7 +144,7 @@ class PinnedPoses:
         shifts, turns = dict[Handle, Array](), dict[Handle, Array]()
         for key, other, share in self._neighbours(row):
             for handle, pin in self.held[key].pins.items():
-                if pin.label in self.matrices and handle.role in self.rig.body.skeleton.index:
+                if pin.label in self.matrices and handle.role in self.rig.anatomy.skeleton.index:
                     # Where a pin starts or ends, the joint leaves the prop, and only the key's correction fades out.
                     lasts = handle in self.held[other].pins and self.held[other].pins[handle].label == pin.label
                     shift, turn = self._miss(handle, pin, row if lasts else key)
@@ -131,14 +155,16 @@ class PinnedPoses:
         for handle, shift in shifts.items():
             point, rotation = self._place(handle, row)
             if handle.kind == AIM:
-                goals.look_at[handle.role] = point + rotation @ FORWARD * self.rig.body.leg_length + shift
+                goals.look_at[handle.role] = point + rotation @ FORWARD * self.rig.anatomy.leg_length + shift
             else:
                 goals.points[handle.role] = point + shift
             if handle in turns:
                 goals.rotations[handle.role] = rot.exp(turns[handle]) @ rotation
         return goals if shifts else None
 
-    def steadied(self, body: Humanoid, posed: Motion) -> Motion:
+    def steadied(self, body: Body, posed: Motion) -> Motion:
+        if isinstance(body, Creature):  # it was solved as a whole
+            return posed
         source, index = self.sample.motion, body.skeleton.index
         handles = {handle for held in self.held.values() for handle in held.pins if handle.role in index}
         placed = {index[handle.role] for handle in handles if handle.kind != AIM}
@@ -161,11 +187,11 @@ class PinnedPoses:
         point, rotation = self._place(handle, row)
         wanted, turned = anchors.place_of(pin, self.matrices[pin.label][row])
         if handle.kind == AIM:
-            return (rot.unit(wanted - point) - rotation @ FORWARD) * self.rig.body.leg_length, np.zeros(3)
+            return (rot.unit(wanted - point) - rotation @ FORWARD) * self.rig.anatomy.leg_length, np.zeros(3)
         return wanted - point, rot.log(turned @ rot.inverse(rotation))
 
     def _place(self, handle: Handle, row: int) -> tuple[Array, Array]:
-        motion, joint = self.sample.motion, self.rig.body.skeleton.index[handle.role]
+        motion, joint = self.sample.motion, self.rig.anatomy.skeleton.index[handle.role]
         return motion.positions[row, joint], motion.rotations[row, joint]
 
 
@@ -174,7 +200,7 @@ class PinnedShot(PinnedPoses):
 
     def followed(self, floor: float) -> Motion:
         motion, _ = finish(follow(self.rig, self.sample.motion, self.goals, floor))
-        return self.steadied(self.rig.body, motion)
+        return self.steadied(self.rig.anatomy, motion)
 
 
 def _anchor_matrices(rig: Rig, frames: Array, found: dict[str, Any]) -> dict[str, Array]:

@@ -47,7 +47,7 @@ class Options:
 def unbake(work: Workspace, rig: Rig, start: float, end: float, options: Options) -> Steps[list[str]]:
     """Make key poses the source over these frames of the scene, and add the pass that fills in. Returns notes."""
     slot, record = work.slot, work.record
-    distance = options.tolerance or TOLERANCE * rig.body.leg_length
+    distance = options.tolerance or TOLERANCE * rig.anatomy.leg_length
     first, last = sorted((slot.from_scene(start), slot.from_scene(end)))
     first, last = span_of(work, Pass("unbake", first, last, {}))
     sources = _show_dense(work, first, last)
@@ -66,7 +66,7 @@ def unbake(work: Workspace, rig: Rig, start: float, end: float, options: Options
     values = _unwound(work, values)
     if options.keys is None:
         chosen = yield from as_part(
-            choose_poses(rig.body, motion, options.spacing, _in_order(work, required)), 0.6, 0.9
+            choose_poses(rig.anatomy, motion, options.spacing, _in_order(work, required)), 0.6, 0.9
         )
         required[_in_order(work, np.arange(len(frames)))[chosen]] = True
 
@@ -176,10 +176,10 @@ def _cleaned(
         return mended, {}, frames[glitches]
     yield 0.4
     if options.smoothing:
-        mended, glitches = cleaning.without_glitches(rig.body, mended)
-    motion = cleaning.without_jitter(rig.body, mended, options.smoothing)
+        mended, glitches = cleaning.without_glitches(rig.anatomy, mended)
+    motion = cleaning.without_jitter(rig.anatomy, mended, options.smoothing)
     yield 0.45
-    motion = cleaning.without_slide(rig.body, motion) if options.plant_feet else motion
+    motion = cleaning.without_slide(rig.anatomy, motion) if options.plant_feet else motion
     yield 0.5
     motion = cleaning.faded(mended, motion, ends)
     wanted, _ = yield from as_part(reading.solved(motion), 0.55, 1)
@@ -204,15 +204,15 @@ def _unwound(work: Workspace, values: Mapping[Channel, Array]) -> Channels:
 
 def _tolerance_shares(work: Workspace, rig: Rig, motion: Motion) -> Channels:
     """On each frame, for the channels that carry a foot."""
-    skeleton, planted = rig.body.skeleton, _in_order(work, planted_feet(rig.body, motion))
-    carries = planted @ skeleton.ancestry[rig.body.feet] > 0
+    skeleton, planted = rig.anatomy.skeleton, _in_order(work, planted_feet(rig.anatomy, motion))
+    carries = planted @ skeleton.ancestry[rig.anatomy.feet] > 0
     joints = {channel: skeleton.index[role] for channel, role in rig.channel_roles.items()}
     return {one: np.where(carries[:, at], PLANTED_SHARE, 1) for one, at in joints.items() if carries[:, at].any()}
 
 
 def _other_tolerance(rig: Rig, channel: Channel, values: Array, distance: float) -> float:
     """For a bone outside the body, as if it were a leg long."""
-    share = distance / rig.body.leg_length
+    share = distance / rig.anatomy.leg_length
     widest = share * (rig.build.leg_length if channel[0].endswith("location") else 0.5)
     return float(np.clip(SUBTLE * np.ptp(values), SUBTLE * widest, widest))
 

@@ -31,7 +31,7 @@ def gravity_for(rig: Rig) -> float:
     if not masses_of(rig.armature).life_size:
         return world.gravity(scene)
     metres = scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1.0
-    return float(world.gravity(scene) * rig.body.leg_length * metres / LIFE_SIZE_LEG)
+    return float(world.gravity(scene) * rig.anatomy.leg_length * metres / LIFE_SIZE_LEG)
 
 
 def style_of(settings: Settings) -> Style:
@@ -55,7 +55,7 @@ def _surface(rig: Rig, motion: Motion, floor: world.Floor) -> Surface | None:
     item = bpy.data.objects.get(floor.get("object", "")) if floor else None
     if item is None or (mesh := meshes.shown_mesh(item)) is None:
         return None
-    leg, plan = rig.body.leg_length, motion.root[:, :2]
+    leg, plan = rig.anatomy.leg_length, motion.root[:, :2]
     terrain = Terrain(meshes.joined([mesh]), plan.min(axis=0) - REACH * leg, plan.max(axis=0) + REACH * leg)
     return lambda points: terrain.heights(points, points[..., 2] + SUNK * leg, np.nan)
 
@@ -83,5 +83,5 @@ def analyse_sample(
 
 
 def _analysed(rig: Rig, motion: Motion, rest_floor: float, floor: world.Floor, settings: Settings | None) -> Analysis:
-    level = find_floor(rig.body, motion, rest_floor) if floor is None else world.floor_height(floor, motion.root[0])
-    return analyse(rig.body, motion, floor=level, **conditions(rig, motion, floor, settings or {}))
+    level = find_floor(rig.anatomy, motion, rest_floor) if floor is None else world.floor_height(floor, motion.root[0])
+    return analyse(rig.anatomy, motion, floor=level, **conditions(rig, motion, floor, settings or {}))

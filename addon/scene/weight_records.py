@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...model_server.errors import PoiseError
-from ...model_server.physics.parts import SUPPORT_PARTS
+from ...model_server.physics.parts import is_support
 from .requirements import intended_slot, why_no_keys, why_read_only
 
 VERSION = 1
@@ -198,7 +198,7 @@ def _read_intervals(text: str, owner: str) -> Intervals:
 
 
 def _support(part: Any, start: Any, end: Any, supported: Any) -> Support:
-    if part not in SUPPORT_PARTS:
+    if not is_support(part):
         raise ValueError("Unknown part")
     first, last = _numbers((start, end), 2)
     return Support(part, first, last, bool(supported))

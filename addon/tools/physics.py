@@ -35,16 +35,16 @@ def _physics(shot: Shot) -> Steps[Result]:
     # A whole cycle has no ends: its seam may move, and both sides of it move alike.
     is_whole = len(shot.repeats) > 0 and np.array_equal(shot.frames[[0, -1]], shot.poses[[0, -1]])
     has_ends = not (
-        is_whole and start == grid[0] and end == grid[-1] and Loop.find(reading.motion, rig.body.leg_length, 0)
+        is_whole and start == grid[0] and end == grid[-1] and Loop.find(reading.motion, rig.anatomy.leg_length, 0)
     )
     if not has_ends:
         pinned[[0, -1]] = is_among(grid[[0, -1]], shot.pinned).any()
     options = conditions(rig, reading.motion, settings["floor"], settings)
     options |= {"floor": floor_of(shot, reading), "pinned": pinned, "strength": settings["strength"]}
-    mended = yield from as_part(physics_in_steps(rig.body, reading.motion, **options), 0.15, 0.7)
+    mended = yield from as_part(physics_in_steps(rig.anatomy, reading.motion, **options), 0.15, 0.7)
     yield 0.7
     wanted, before = yield from as_part(reading.solved(mended.motion), 0.7, 1)
-    tight = rig.tolerances(TRUNK_TOLERANCE * rig.body.leg_length)
+    tight = rig.tolerances(TRUNK_TOLERANCE * rig.anatomy.leg_length)
     tight = {channel: tight[channel] for channel, role in rig.channel_roles.items() if role.startswith(TRUNK)}
     result = Result(wanted, before, _fewer(mended.notes), tolerances=tight, holds_ends=(has_ends, has_ends))
     if np.array_equal(grid, shot.frames):

@@ -16,7 +16,7 @@ def _pins(shot: Shot) -> Steps[Result]:
         raise NothingToDo("No key pose in this range has a pin. Pin a point with the AutoPose tool, and key that pose.")
     sample, rows = pinned.sample, nearest(pinned.frames, shot.frames)
     motion, short = yield from as_part(follow(shot.rig, sample.motion, pinned.goals, floor_of(shot, sample)), 0.2, 0.8)
-    motion = pinned.steadied(shot.rig.body, motion)
+    motion = pinned.steadied(shot.rig.anatomy, motion)
     wanted, present = (
         {name: row[rows] for name, row in table.items()} for table in (shot.rig.solve(sample, motion), sample.channels)
     )
@@ -30,7 +30,7 @@ def _interval(shot: Shot) -> Steps[Result]:
     pinned = PinnedInterval(shot.rig, shot.frames, reading.motion, anchor, shot.settings, others)
     following = follow(shot.rig, reading.motion, pinned.goals, floor_of(shot, reading))
     motion, short = yield from as_part(following, 0.2, 0.7)
-    wanted, present = yield from as_part(reading.solved(pinned.steadied(shot.rig.body, motion)), 0.7, 1)
+    wanted, present = yield from as_part(reading.solved(pinned.steadied(shot.rig.anatomy, motion)), 0.7, 1)
     holds_ends = not pinned.shares[0], not pinned.shares[-1]
     return Result(wanted, present, _out_of_reach(shot, short & (pinned.shares == 1)), holds_ends=holds_ends)
 

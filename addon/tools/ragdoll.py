@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.creatures.creature import Body, Creature
 from ...model_server.errors import PoiseError
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.ragdoll import blending, engine, floor, parts
+from ...model_server.ragdoll.creature_shapes import capsules_for
 from ...model_server.ragdoll.hits import Hit
 from ...model_server.ragdoll.scenery import Obstacle
-from ...model_server.ragdoll.shapes import fit_capsules
 from ...model_server.ragdoll.simulate import Setup, Unstable, simulate
 from ...model_server.ragdoll.units import GRAVITY, LEG
 from ...model_server.steps import Steps, as_part
@@ -42,7 +43,7 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
     engine.load()
     _require_no_repeats(shot)
     rig, settings, fps = shot.rig, shot.settings, frame_rate()
-    body, (start, end) = rig.body, shot.frames[[0, -1]]
+    body, (start, end) = rig.anatomy, shot.frames[[0, -1]]
     gravity = gravity_for(rig)
     reading = yield from as_part(Reading.of(rig, shot.frames), 0, 0.05)
     keys = reading.motion
@@ -52,7 +53,8 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
     if objects := _colliders(shot):
         obstacles = yield from as_part(read_obstacles(objects, grid, grid / fps), 0.05, 0.15)
     strengths = np.array(parts.strengths(body.skeleton.names, settings["muscle"]))
-    legs = [joint for leg in body.legs for joint in (leg.upper, leg.middle)]
+    knees = _knees(body)
+    legs = [*(leg.upper for leg in body.legs), *knees] or [0]
     balance = float(strengths[legs].mean()) if settings["balance"] is None else settings["balance"]
     track = None
     if strengths.any() or balance or settings["blend_in"]:
@@ -64,7 +66,7 @@ def _ragdoll(shot: Shot) -> Steps[Result]:
     )
     setup = Setup(
         body,
-        fit_capsules(body, skin_by_joint(rig)),
+        capsules_for(body, skin_by_joint(rig)),
         mass_of(rig, start),
         _approach(shot),
         level,
@@ -163,18 +165,22 @@ def _has_floor(shot: Shot, colliders: list[Any]) -> bool:
 
 
 def _find_floor(shot: Shot, keys: Motion, obstacles: list[Obstacle]) -> Steps[float]:
-    body, start, poses = shot.rig.body, shot.frames[0], shot.poses
+    body, start, poses = shot.rig.anatomy, shot.frames[0], shot.poses
     nearby = np.sort(poses[np.argsort(np.abs(poses - start))[:MOST_POSES]])
     sample = yield from Reading.of(shot.rig, nearby if len(poses) else shot.frames[:1])
     level = floor.standing_level(body, sample.motion, sample.floor)
-    return floor.under_obstacles(level, obstacles, keys.positions[0, [0, *(leg.middle for leg in body.legs)]])
+    return floor.under_obstacles(level, obstacles, keys.positions[0, [0, *_knees(body)]])
+
+
+def _knees(body: Body) -> list[int]:
+    return [leg.joints[1] for leg in body.legs] if isinstance(body, Creature) else [leg.middle for leg in body.legs]
 
 
 def _hit(shot: Shot, keys: Motion, after: float, part: str, direction: Any, strength: float) -> Hit:
     time = keys.times[0] + after / frame_rate()
     if isinstance(direction, str):
         direction = rot.about_z(rot.heading(keys.resampled(np.array([time])).local[0, 0])) @ parts.DIRECTIONS[direction]
-    return Hit(time, shot.rig.body.skeleton.index[shot.rig.role_of(part)], rot.unit(np.array(direction)), strength)
+    return Hit(time, shot.rig.anatomy.skeleton.index[shot.rig.role_of(part)], rot.unit(np.array(direction)), strength)
 
 
 def _returns(settings: dict[str, Any], goes_on: bool) -> bool:

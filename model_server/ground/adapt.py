@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body, Creature
 from ..motion import rotations as rot
 from ..motion.contacts import TOUCH_HEIGHT, lowest_points
 from ..motion.easing import ease
-from ..motion.limb_ik import reach, straight_lengths
 from ..motion.motion import Motion
-from ..rigs.humanoid import FORWARD, Humanoid
+from ..physics.limbs import full_lengths, reach_with
+from ..rigs.humanoid import FORWARD, Humanoid, Limb
 from ..steps import Steps
 from .ends import BALL, HEEL, TIP, find_feet, find_hands, source_levels
 from .footholds import find_foothold
 from .site import Site
 from .smoothing import seconds_from, smoothed
 from .tracks import BRISKEST, Track
-from .trunk import least_rise, tilted
+from .trunk import least_rise, over_paws, tilted
 
 # In leg lengths and seconds; pulls are those of `smoothed`.
 CLEARANCE, FARTHEST_SHIFT = 0.04, 0.25
@@ -43,11 +44,13 @@ class Adapted:
     missed: Array  # (frames,) where something that should stand does not reach the ground, or is in it
 
 
-def adapt_to_ground(body: Humanoid, motion: Motion, site: Site, options: Options) -> Steps[Adapted]:
+def adapt_to_ground(body: Body, motion: Motion, site: Site, options: Options) -> Steps[Adapted]:
     leg, levels = body.leg_length, source_levels(body, motion, site)
     clearance = CLEARANCE * leg if options.clearance is None else options.clearance
     farthest = FARTHEST_SHIFT * leg if options.farthest is None else options.farthest
-    ends = [*find_feet(body, motion, site, levels), *(find_hands(body, motion, levels) if options.hands else ())]
+    ends = find_feet(body, motion, site, levels)
+    if options.hands and isinstance(body, Humanoid):
+        ends += find_hands(body, motion, levels)
     tracks = []
     for done, end in enumerate(ends):
         footholds = []
@@ -60,8 +63,8 @@ def adapt_to_ground(body: Humanoid, motion: Motion, site: Site, options: Options
     fit = _Fit(body, motion, site, levels, tracks, options.lean)
     yield 0.45
     draft = fit.posed(tracks, fit.rise(tracks))
-    for side, track in enumerate(tracks[:2]):
-        yield 0.5 + 0.1 * side
+    for side, track in enumerate(tracks[: len(body.legs)]):
+        yield 0.5 + 0.2 * side / len(body.legs)
         tracks[side] = track.standing(fit.heel_lift(track, draft)).waiting(clearance)
     rise = fit.rise(tracks)
     for place, track in enumerate(tracks):
@@ -76,14 +79,18 @@ class _Fit:
     """The trunk over its feet, and limbs that join the two."""
 
     def __init__(
-        self, body: Humanoid, motion: Motion, site: Site, levels: Array, tracks: list[Track], lean: float
+        self, body: Body, motion: Motion, site: Site, levels: Array, tracks: list[Track], lean: float
     ) -> None:
         self.body, self.source, self.times = body, motion, motion.times
-        feet = tracks[:2]
+        feet = tracks[: len(body.legs)]
         sway = smoothed(self.times, np.mean([track.shift for track in feet], axis=0) * (1, 1, 0), SWAY_PULL)
-        self.wanted = np.mean([track.rise for track in feet], axis=0)
-        self.trunk, lying = tilted(body, replace(motion, root=motion.root + sway), site, levels, self.wanted, lean)
-        self.wanted += lying * (site.levels - levels - self.wanted)
+        swayed, rises = replace(motion, root=motion.root + sway), np.array([track.rise for track in feet])
+        if isinstance(body, Creature):
+            self.trunk, self.wanted = over_paws(body, swayed, rises.T, lean)
+        else:
+            self.wanted = rises.mean(axis=0)
+            self.trunk, lying = tilted(body, swayed, site, levels, self.wanted, lean)
+            self.wanted += lying * (site.levels - levels - self.wanted)
         self.least = least_rise(body, motion, self.trunk, site, levels)
         # With no pull, the added rise is straight in time, and so a flight stays a free fall.
         is_flying = lowest_points(body, motion) - levels > TOUCH_HEIGHT * body.leg_length
@@ -93,7 +100,7 @@ class _Fit:
         """(frames,) how far the trunk may rise before the limb is too straight. A knee that locks would pop."""
         limb, at = track.end.limb, self.source.positions
         length = rot.length(at[:, limb.end] - at[:, limb.upper])[:, 0]
-        spare = np.maximum(STRAIGHTEST * straight_lengths(self.source, [limb])[:, 0] - length, 0)
+        spare = np.maximum(STRAIGHTEST * full_lengths(self.source, [limb])[:, 0] - length, 0)
         span = track.carried(at[:, limb.end]) - self.trunk.positions[:, limb.upper]
         longest = length + SPARE_USED * spare
         upright = np.sqrt(np.maximum(longest**2 - span[:, 0] ** 2 - span[:, 1] ** 2, (0.3 * longest) ** 2))
@@ -110,13 +117,15 @@ class _Fit:
     def heel_lift(self, track: Track, draft: Motion) -> Array:
         """(frames,) radians: a leg pushes off and lands on its toes for more reach, and spares a folded ankle."""
         end, sole = track.end, track.underside()
+        if not isinstance(end.limb, Limb):  # a creature is on its toes already
+            return np.zeros(len(self.times))
         sole = sole[:, BALL] - sole[:, HEEL]
         lacking = np.maximum(smoothed(self.times, self.wanted, self.pull) - self.headroom(track), 0)
         changing = 1 - ease(np.maximum(seconds_from(self.times, ~end.planted), 2 * end.away) / PUSH_OFF)
         room = np.maximum(MOST_HEEL - np.arcsin(np.clip(-rot.unit(sole)[:, 2], -1, 1)), 0)
         for_reach = np.minimum(lacking / rot.length(sole)[:, 0], room) * changing
         allowed = MOST_ANKLE + LOADED_ANKLE * end.planted * (1 - changing)
-        folded = _ankle_fold(draft, track) - np.maximum(_ankle_fold(self.source, track), allowed)
+        folded = _ankle_fold(draft, end.limb) - np.maximum(_ankle_fold(self.source, end.limb), allowed)
         return np.maximum(smoothed(self.times, np.maximum(for_reach, np.clip(folded, 0, MOST_HEEL)), HEEL_PULL), 0)
 
     def posed(self, tracks: list[Track], rise: Array) -> Motion:
@@ -132,7 +141,7 @@ class _Fit:
             if end.toe is not None:
                 flat = track.toe_turns @ self.source.rotations[:, end.toe]
                 world[:, end.toe] = rot.slerp(world[:, end.toe], flat, end.grounded)
-        return reach(moved.with_rotations(world), [track.end.limb for track in tracks], np.stack(targets, 1), soft=True)
+        return reach_with(moved.with_rotations(world), [track.end.limb for track in tracks], np.stack(targets, 1), soft=True)
 
     def misses(self, track: Track, posed: Motion) -> Array:
         joint, limit = track.end.limb.end, NOTICED_MISS * self.body.leg_length
@@ -142,9 +151,8 @@ class _Fit:
         return track.end.planted & (short | (track.end.is_foot & (np.abs(gaps) > limit)))
 
 
-def _ankle_fold(motion: Motion, track: Track) -> Array:
+def _ankle_fold(motion: Motion, limb: Limb) -> Array:
     """(frames,) how far the shin leans over the toes."""
-    limb = track.end.limb
     shin = rot.unit(motion.positions[:, limb.middle] - motion.positions[:, limb.end])
     local = rot.apply(rot.inverse(motion.rotations[:, limb.end]), shin)
     return np.arctan2(local @ FORWARD, local[:, 2])

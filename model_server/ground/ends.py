@@ -1,5 +1,6 @@
 """Feet and hands as the source motion has them: their undersides, and when they stand."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,11 +9,14 @@ import numpy as np
 from scipy.ndimage import grey_opening
 
 from ..arrays import Array
+from ..creatures.creature import Body, Creature
+from ..creatures.gait.paws import paw_points, planted_paws
 from ..motion import rotations as rot
 from ..motion.contacts import PLANTED_SPEED, TOUCH_HEIGHT, lowest_points, planted_feet, runs
 from ..motion.easing import ease
 from ..motion.motion import Motion
 from ..motion.toes import TOE_LENGTH
+from ..physics.limbs import Bearer
 from ..rigs import roles
 from ..rigs.humanoid import FORWARD, LEFT, Humanoid, Limb
 from .site import LONGEST_LEAP, Site
@@ -22,6 +26,7 @@ from .smoothing import seconds_from, smoothed
 HEEL, BALL, TIP = 0, 3, 4
 # In leg lengths and seconds.
 PALM, FINGERS, HAND_DEPTH = 0.1, 0.09, 0.03
+PAW, CLAWS = 0.06, 0.02  # the length of a creature's sole, and beyond it
 HAND_TOUCH, HAND_FREE = 0.12, 0.45  # heights at which a hand belongs to the ground, and to the body
 FOOT_LOW, FOOT_FREE = 0.6, 1.0  # and a foot, as in a kick or a cartwheel
 NEAR_GROUND = 0.15  # how well a climb that is already keyed must fit
@@ -32,7 +37,7 @@ LONGEST_SHUFFLE, LONGEST_STEP = 0.3, 1.0
 
 @dataclass(frozen=True, eq=False)
 class End:
-    limb: Limb
+    limb: Bearer
     toe: int | None
     is_foot: bool
     points: Array  # (frames, 5, 3) from heel to tip, or from wrist to fingertip
@@ -63,7 +68,7 @@ class End:
         return roaming
 
 
-def source_levels(body: Humanoid, motion: Motion, site: Site) -> Array:
+def source_levels(body: Body, motion: Motion, site: Site) -> Array:
     """(frames,) the level on which the motion was made: its floor, unless it roughly climbs the ground already."""
     trodden = grey_opening(lowest_points(body, motion), round(LONGEST_LEAP * motion.fps) | 1, mode="nearest")
     miss = np.abs(trodden - site.levels).mean()
@@ -71,11 +76,10 @@ def source_levels(body: Humanoid, motion: Motion, site: Site) -> Array:
     return trodden if climbs else np.full(len(motion), site.floor)
 
 
-def find_feet(body: Humanoid, motion: Motion, site: Site, levels: Array) -> list[End]:
-    leg, still, feet = body.leg_length, planted_feet(body, motion), []
-    for side, (limb, sole) in enumerate(zip(body.legs, body.soles, strict=True)):
-        toe = body.skeleton.index.get(f"toe.{roles.SIDES[side]}")
-        points = _underside(motion, limb, sole[0], sole[1], toe or limb.end, TOE_LENGTH * leg * FORWARD)
+def find_feet(body: Body, motion: Motion, site: Site, levels: Array) -> list[End]:
+    leg, feet = body.leg_length, []
+    still = planted_paws(body, motion) if isinstance(body, Creature) else planted_feet(body, motion)
+    for side, (limb, toe, points) in enumerate(_paws(body, motion) if isinstance(body, Creature) else _feet(body, motion)):
         is_low = points[:, :TIP, 2].min(axis=1) - levels < TOUCH_HEIGHT * leg
         if np.ptp(levels):
             is_low |= np.abs((points[..., 2] - site.under(points))[:, :TIP]).min(axis=1) < NEAR_GROUND * leg
@@ -112,6 +116,21 @@ def find_hands(body: Humanoid, motion: Motion, levels: Array) -> list[End]:
                 End(limb, None, False, points, np.zeros((len(motion), 3)), heights, stances, grounded, motion.times)
             )
     return hands
+
+
+def _feet(body: Humanoid, motion: Motion) -> Iterator[tuple[Bearer, int | None, Array]]:
+    """Each leg, its toe and its underside."""
+    for limb, sole, side in zip(body.legs, body.soles, roles.SIDES, strict=True):
+        toe = body.skeleton.index.get(f"toe.{side}")
+        yield limb, toe, _underside(motion, limb, sole[0], sole[1], toe or limb.end, TOE_LENGTH * body.leg_length * FORWARD)
+
+
+def _paws(body: Creature, motion: Motion) -> Iterator[tuple[Bearer, int | None, Array]]:
+    """The same, where the underside is a small level patch, since paws and claws stand at any angle."""
+    ahead = rot.about_z(rot.heading(motion.rotations[:, 0])) @ FORWARD * body.leg_length
+    along = np.r_[np.linspace(-PAW, 0, TIP), CLAWS][:, None] * ahead[:, None]
+    for leg, ball in zip(body.legs, paw_points(body, motion).swapaxes(0, 1), strict=True):
+        yield leg, leg.toe, ball[:, None] + along
 
 
 def _underside(motion: Motion, limb: Limb, heel: Array, ball: Array, tip_joint: int, tip: Array) -> Array:

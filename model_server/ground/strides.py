@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..motion.limb_ik import reach
 from ..motion.motion import Motion
+from ..physics.limbs import reach_with
 from ..rigs.humanoid import Humanoid
 from .ends import BALL, HEEL, End, find_feet, find_hands, source_levels
 from .site import HIGHEST_STEP, Site
@@ -52,7 +52,7 @@ def shortened(body: Humanoid, motion: Motion, site: Site, highest: float) -> Mot
         middles = [(stance.start + stance.stop - 1) // 2 for stance in end.stances]
         offsets = [own.get((middle, side), hips[middle]) for middle in middles]
         targets.append(motion.positions[:, end.limb.end] + _carried(end, offsets, hips))
-    return reach(replace(motion, root=motion.root + hips), [end.limb for end in ends], np.stack(targets, 1), soft=True)
+    return reach_with(replace(motion, root=motion.root + hips), [end.limb for end in ends], np.stack(targets, 1), soft=True)
 
 
 def _carried(end: End, offsets: list[Array], hips: Array) -> Array:

@@ -5,9 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body, Creature
+from ..creatures.gait.leg_ik import sprawl
 from ..motion import rotations as rot
 from ..motion.easing import ease
 from ..motion.motion import Motion
+from ..physics.limbs import bearers
 from ..rigs.humanoid import Humanoid
 from .footholds import tilt_of
 from .site import Site
@@ -19,6 +22,9 @@ WALKING = 0.4  # a speed
 LEAN_PULL, LYING_PULL = 3.0, 8.0
 LOW_CHEST, HIGH_CHEST = 0.75, 1.05
 FLESH, KNEELING = 0.1, 0.15
+# The share of a slope across its way that a creature on upright legs follows, and of all tilt that its neck undoes.
+BANKING, LEVEL_HEAD = 0.25, 0.4
+STUBBY = 0.1  # paws that are nearer together than this tell little of a slope
 PROBES = np.array([(x, y, 0) for x in np.linspace(-0.7, 0.7, 5) for y in np.linspace(-0.7, 0.7, 5)])
 
 
@@ -52,11 +58,28 @@ def tilted(body: Humanoid, motion: Motion, site: Site, levels: Array, rise: Arra
     return replace(motion.with_rotations(world), root=motion.root + rot.apply(rot.exp(pitch), above) - above), lying
 
 
-def least_rise(body: Humanoid, source: Motion, trunk: Motion, site: Site, levels: Array) -> Array:
+def over_paws(body: Creature, motion: Motion, rises: Array, lean: float) -> tuple[Motion, Array]:
+    """The trunk tilted along the ground that `rises` (frames, legs) under its paws, and (frames,) the hips' rise."""
+    times, rest, heading = motion.times, body.skeleton.rest, rot.about_z(rot.heading(motion.rotations[:, 0]))
+    places = rest[body.feet, :2] - rest[body.feet, :2].mean(axis=0)
+    spread = places.T @ places + (STUBBY * body.leg_length) ** 2 * np.eye(2)
+    sprawled = float(np.mean([sprawl(body.skeleton, leg.joints) for leg in body.legs]))
+    slopes = rises @ places @ np.linalg.inv(spread) * (BANKING + sprawled * (1 - BANKING), 1) * min(lean, 1)
+    tilts = smoothed(times, rot.apply(heading, tilt_of(slopes)), LYING_PULL)
+    world, neck = rot.exp(tilts)[:, None] @ motion.rotations, body.backbone[len(body.spine) :]
+    for joint in neck:
+        below = np.flatnonzero(body.skeleton.ancestry[:, joint])
+        world[:, below] = rot.exp(-LEVEL_HEAD * tilts / len(neck))[:, None] @ world[:, below]
+    trunk, hips = motion.with_rotations(world), [leg.upper for leg in body.legs]
+    return trunk, (rises - (trunk.positions - motion.positions)[:, hips, 2]).mean(axis=1)
+
+
+def least_rise(body: Body, source: Motion, trunk: Motion, site: Site, levels: Array) -> Array:
     """(frames,) the rise that keeps the torso, and knees and elbows that were on the floor, out of the ground."""
     leg, skeleton = body.leg_length, body.skeleton
-    torso = [*np.flatnonzero(skeleton.ancestry[skeleton.index["head"]]), *(limb.upper for limb in body.limbs)]
-    joints = [*torso, *(limb.middle for limb in body.limbs)]
+    head = body.head if isinstance(body, Creature) else skeleton.index["head"]
+    torso = [*np.flatnonzero(skeleton.ancestry[head]), *(limb.upper for limb in bearers(body))]
+    joints = torso if isinstance(body, Creature) else [*torso, *(limb.middle for limb in body.limbs)]
     had, at = source.positions[:, joints, 2] - levels[:, None], trunk.positions[:, joints]
     needed = site.under(at) + np.minimum(had, FLESH * leg) - at[..., 2]
     needed[:, len(torso) :] -= 3 * np.maximum(had[:, len(torso) :] - KNEELING * leg, 0)

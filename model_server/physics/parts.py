@@ -1,5 +1,7 @@
 """The names under which the animator edits masses and supports."""
 
+from ..creatures.anatomy_roles import PAW, place_of
+
 SIDED = ("upper_arm", "forearm", "hand", "thigh", "shin", "foot")
 MASS_PARTS = ("head", "chest", "spine", "hips", *(f"{part}.{side}" for part in SIDED for side in "LR"))
 LIMB_ENDS = ("foot.L", "foot.R", "hand.L", "hand.R")
@@ -15,6 +17,11 @@ SUPPORT_PARTS = ("body", *LIMB_ENDS, *RESTS)
 def part_of(role: str) -> str:
     """Of a joint that carries mass. However many bones the spine has, it is one part."""
     return "spine" if role.startswith("spine") else role
+
+
+def is_support(part: str) -> bool:
+    """Of any body. A creature's are its paws, such as "front_paw.L"."""
+    return part in SUPPORT_PARTS or bool((place := place_of(part)) and place.rank == PAW)
 
 
 def named(name: object, parts: tuple[str, ...]) -> list[str]:

@@ -7,11 +7,13 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from ..arrays import Array
+from ..creatures.creature import Body, Creature
+from ..creatures.gait.paws import ground_velocity, lock_paws, planted_paws
 from ..motion import rotations as rot
 from ..motion.contacts import sole_points
 from ..motion.motion import Motion
+from ..physics.propulsion import beating
 from ..rigs.foot_transfer import plant_feet
-from ..rigs.humanoid import Humanoid
 
 # The frequency, in hertz, that smoothing halves at the least and at the greatest amount.
 CUTOFFS = (16.0, 4.0)
@@ -24,7 +26,7 @@ LARGEST_JITTER, OVER_USUAL = 0.015, 2.0
 FADE = 0.25  # seconds
 
 
-def without_glitches(body: Humanoid, motion: Motion) -> tuple[Motion, Array]:
+def without_glitches(body: Body, motion: Motion) -> tuple[Motion, Array]:
     """Put back single frames that jump out of an otherwise steady path. Also returns their indices."""
     if len(motion) <= 2 * ORDER:
         return motion, np.zeros(0, dtype=int)
@@ -41,7 +43,7 @@ def without_glitches(body: Humanoid, motion: Motion) -> tuple[Motion, Array]:
     return replace(motion, root=root, local=local), rows
 
 
-def without_jitter(body: Humanoid, motion: Motion, amount: float) -> Motion:
+def without_jitter(body: Body, motion: Motion, amount: float) -> Motion:
     """Smooth by `amount`, from 0 to 1. What is too large for jitter, such as a hit or a landing, stays sharp."""
     if amount <= 0 or len(motion) <= 2 * ORDER:
         return motion
@@ -54,8 +56,13 @@ def without_jitter(body: Humanoid, motion: Motion, amount: float) -> Motion:
     return _blended(motion, smooth, share[:, None])
 
 
-def without_slide(body: Humanoid, motion: Motion) -> Motion:
+def without_slide(body: Body, motion: Motion) -> Motion:
     """Feet that nearly stand still do so, on whatever level. The legs make up for it."""
+    if isinstance(body, Creature):
+        if not body.stands or len(motion) < 2 or ground_velocity(body, motion).any():  # paws of a cycle in place slide
+            return motion
+        floor = float(sole_points(body, motion)[..., 2].min())
+        return lock_paws(body, motion, planted_paws(body, motion, floor) & ~beating(body, motion)[:, None])
     # With the floor under the lowest sole, heights stay as they are.
     floor = sole_points(body, motion)[..., 2].min() * rot.UP
     lowered = replace(motion, root=motion.root - floor)

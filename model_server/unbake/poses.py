@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Body
 from ..motion.motion import Motion
-from ..rigs.humanoid import Humanoid
 from ..steps import Steps, as_part
 
 PRICE = 6e-4  # of a pose, in square leg lengths times seconds
@@ -19,7 +19,7 @@ FEET_WEIGHT = 2.0
 FRAMES_A_STEP = 2000
 
 
-def choose_poses(body: Humanoid, motion: Motion, spacing: float, required: Array) -> Steps[Array]:
+def choose_poses(body: Body, motion: Motion, spacing: float, required: Array) -> Steps[Array]:
     """Indices of frames: both ends, those that `required` marks, and others at least `spacing` seconds apart."""
     weights = np.ones(len(body.skeleton))
     weights[body.feet] = FEET_WEIGHT

@@ -62,7 +62,10 @@ def _mass(layout: Any, context: Any) -> None:
         for part in MASS_PARTS:
             if part in masses.parts and "." not in part:
                 column.prop(settings, field_of(part))
-        for part in SIDED:
+        for part in (part for part in masses.parts if part not in MASS_PARTS):  # a creature's limbs
+            edit = column.operator("poise.set_mass", text=f"{title(part)}: {masses.parts[part]:.3g} kg")
+            edit.part, edit.kilograms = part, masses.parts[part]
+        for part in (part for part in SIDED if f"{part}.L" in masses.parts):
             split = column.split(factor=0.42, align=True)
             split.use_property_split, split.alignment = False, "RIGHT"
             split.label(text=f"{title(part)} L, R ")

@@ -94,16 +94,16 @@ def _change(**changes: Any) -> None:
             store_masses(armature, replace(masses_of(armature), **changes))
 
 
-def _mass_field(name: str, description: str, parts: tuple[str, ...]) -> Any:
-    """A field that shows the sum of some parts, and scales them together."""
+def _mass_field(name: str, description: str, parts: tuple[str, ...] | None = None) -> Any:
+    """A field that shows the sum of some parts or of all, and scales them together."""
 
     def get(_settings: Any) -> float:
-        return sum(_masses().parts.get(part, 0.0) for part in parts)
+        return sum(kilograms for part, kilograms in _masses().parts.items() if part in (parts or [part]))
 
     def set_(settings: Any, kilograms: float) -> None:
         if (present := get(settings)) > 0:
             table = _masses().parts
-            _change(parts={part: old * (kilograms / present if part in parts else 1) for part, old in table.items()})
+            _change(parts={part: old * (kilograms / present if part in (parts or table) else 1) for part, old in table.items()})
 
     details = {"min": LIGHTEST, "max": 1e9, "soft_max": 500.0, "precision": 1, "step": 10, "options": set()}
     return FloatProperty(name=name, description=description, get=get, set=set_, **details)
@@ -120,7 +120,7 @@ class PoisePhysicsSettings(bpy.types.PropertyGroup):
         set=lambda _settings, value: _change(life_size=value),
         options=set(),
     )
-    mass: _mass_field("Kilograms", "The whole body's mass, without props. The parts keep their shares", MASS_PARTS)
+    mass: _mass_field("Kilograms", "The whole body's mass, without props. The parts keep their shares")
 
 
 PoisePhysicsSettings.__annotations__.update({name: style_option(name) for name in STYLE})
