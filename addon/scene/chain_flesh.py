@@ -10,7 +10,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.motion.motion import Motion
-from ...model_server.ragdoll.shapes import fit_capsules
+from ...model_server.ragdoll.creature_shapes import capsules_for
 from ...model_server.secondary.girth import capsules_around
 from ...model_server.steps import Steps
 from .bodiless import Bodiless
@@ -49,7 +49,7 @@ def skin_by_bone(armature: Any) -> Steps[dict[str, Array]]:
 
 
 def flesh_of(rig: Rig, skin: dict[str, Array], swinging: Collection[str], size: float) -> Flesh:
-    """Of the skin but for the `swinging` bones'. A humanoid without skin gets an adult's."""
+    """Of the skin but for the `swinging` bones'. A humanoid without skin gets an adult's, and a creature a guess."""
     bones = rig.armature.data.bones
     rows = [
         (name, (start, end), radius)
@@ -58,7 +58,7 @@ def flesh_of(rig: Rig, skin: dict[str, Array], swinging: Collection[str], size: 
         for start, end, radius in capsules_around(points, *_span(bones[name], swinging), size)
     ]
     if not rows and not isinstance(rig, Bodiless):
-        return _adult(rig)
+        return _guessed(rig, swinging)
     rows.sort(key=lambda row: -(row[2] ** 2) * (row[2] + np.linalg.norm(row[1][1] - row[1][0])))
     rows = rows[:MOST_CAPSULES]
     return Flesh(
@@ -84,8 +84,10 @@ def rest_pose(rig: Rig) -> Motion:
     )
 
 
-def _adult(rig: Rig) -> Flesh:
-    build, capsules, pose = rig.build, fit_capsules(rig.anatomy), rest_pose(rig)
+def _guessed(rig: Rig, swinging: Collection[str]) -> Flesh:
+    build, capsules, pose = rig.build, capsules_for(rig.anatomy), rest_pose(rig)
     ends = capsules.placed(pose.positions[0], pose.rotations[0]) / build.scale
     names = [build.layout.bones[row].name for row in build.joints.bones[capsules.joints]]
-    return Flesh(names, ends, capsules.radii * build.leg_length / rig.anatomy.leg_length)
+    kept = [place for place, name in enumerate(names) if not (rig.creature and name in swinging)]
+    radii = capsules.radii * build.leg_length / rig.anatomy.leg_length
+    return Flesh([names[place] for place in kept], ends[kept], radii[kept])

@@ -17,10 +17,10 @@ from ...model_server.secondary.girth import link_radii, strip_widths
 from ...model_server.secondary.limbs import chain_points
 from ...model_server.steps import Steps, in_parts
 from . import meshes, world
-from .bodiless import Bodiless
 from .chain_flesh import flesh_of
 from .chain_keys import land_chains, showing
 from .chain_shapes import Shape
+from .chains import is_humanoid
 from .channels import ROTATION, Channel, Channels
 from .layers import layer_of, why_unheard
 from .layout import Layout, orientations
@@ -45,9 +45,7 @@ class ChainShot:
         heads = np.reshape([bone.head_local for bone in bones if bone.use_deform], (-1, 3))
         outline = np.concatenate([heads, *(shape.rest for shape in shapes), *skin.values()])
         # What stands for the leg length, in the armature's units.
-        self.size = (
-            float(np.ptp(outline, axis=0).max()) / 2 if isinstance(shot.rig, Bodiless) else shot.rig.build.leg_length
-        )
+        self.size = shot.rig.build.leg_length if is_humanoid(shot.rig) else float(np.ptp(outline, axis=0).max()) / 2
         self._swinging = {name for shape in shapes if not shape.joints for name in shape.moved}
         self.flesh = flesh_of(shot.rig, skin, self._swinging, self.size)
         names = [*(name for shape in shapes for name in shape.bones), *self.flesh.bones]
@@ -192,4 +190,4 @@ class ChainShot:
         soles = [self._skin[name] @ up[:3] for name in self._skin if name not in self._swinging]
         at_rest = float(np.concatenate(soles or list(self.flesh.ends @ up[:3] - radii)).min() + up[3])
         is_near = abs(lowest - at_rest) < SAME_FLOOR * size
-        return at_rest if is_near or (lowest > at_rest and isinstance(self.shot.rig, Bodiless)) else lowest
+        return at_rest if is_near or (lowest > at_rest and not is_humanoid(self.shot.rig)) else lowest

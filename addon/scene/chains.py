@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ...model_server.creatures.creature import Chain
 from ...model_server.errors import PoiseError
 from ...model_server.rigs import roles
 from ...model_server.secondary import naming
@@ -20,14 +21,21 @@ ChainSettings: TypeAlias = dict[str, Any]
 LONGEST_CHAIN, MOST_CHAINS = 64, 500
 ARMS = "arms"
 HUMAN_EAR = 0.09  # leg lengths
+TRUNK_SHARE = 2 / 3
 DANGLING = 0.15  # leg lengths of unnamed bones that count as a chain when they hang off a torso or head
+
+
+def is_humanoid(rig: Rig) -> bool:
+    """Only a humanoid's joints swing as a body. On all other rigs, a chain is just bones."""
+    return not isinstance(rig, Bodiless) and rig.creature is None
 
 
 class Chains:
     def __init__(self, rig: Rig) -> None:
         self.rig, self.armature, self._bones = rig, rig.armature, rig.armature.data.bones
         self._is_rigify = "rig_id" in self.armature.data
-        self._roles = {} if isinstance(rig, Bodiless) else rig.build.bone_roles
+        self._roles = rig.build.bone_roles if is_humanoid(rig) else {}
+        self._creature = None if isinstance(rig, Bodiless) else rig.creature
 
     def role(self, name: str) -> str | None:
         """The joint of the body that a bone is or moves, if any."""
@@ -57,6 +65,8 @@ class Chains:
         if isinstance(bones, str):
             if bones == ARMS and ARMS not in self._bones:
                 tops = [self._joint_bone(arm.upper) for arm in self.rig.body.arms]
+            elif bones not in self._bones and (limbs := self._limbs_called(bones)):
+                tops = [self._control(self._joint_bone(limb.joints[0])) for limb in limbs]
             else:
                 tops = [self._control(bones)]
             names = [name for top in tops for name in self._from(top)]
@@ -72,17 +82,34 @@ class Chains:
         return chains
 
     def found(self) -> list[ChainSettings]:
-        """Tails, hair, ears and clothes by their names, and on a humanoid whatever else dangles from its trunk."""
+        """Tails, hair, ears and clothes by their names, a creature's tails and tentacles whatever they are called,
+        and on a humanoid whatever else dangles from its trunk.
+        """
         names: dict[str, None] = {}
         for bone in self._bones:
             if bone.use_deform and not self.role(bone.name) and (self._named(bone) or self._dangles(bone)):
                 control = self._turner(bone.name)
                 if control not in names and self._may_swing(control) and not self._carries_limbs(control):
                     names |= dict.fromkeys(self._from(control))
+        for limb in (*self._limbs_called("tails"), *self._limbs_called("tentacles")):
+            line = [self._turner(self._joint_bone(joint)) for joint in limb.joints]
+            if names.keys().isdisjoint(line):
+                loose = line[self._trunk_bones(limb) :]
+                names |= dict.fromkeys(name for name in loose if self._may_swing(name))
         return [chain for chain in (self.through(list(names)) if names else []) if not self._is_human_ear(chain)]
 
+    def _limbs_called(self, name: str) -> list[Chain]:
+        """A creature's, as "tail2", "wing.L" or "wings"."""
+        limbs = self._creature.chains if self._creature else ()
+        return [limb for limb in limbs if name in (limb.name, f"{limb.kind}s")]
+
+    def _trunk_bones(self, limb: Chain) -> int:
+        """Most of a snake's or a fish's tail is its body."""
+        is_body = self._creature and not self._creature.legs and limb.kind == "tail"
+        return int(TRUNK_SHARE * len(limb.joints)) if is_body else 0
+
     def _is_human_ear(self, chain: ChainSettings) -> bool:
-        if chain["preset"] != "ears" or isinstance(self.rig, Bodiless):
+        if chain["preset"] != "ears" or not is_humanoid(self.rig):
             return False
         first, last = self._bones[chain["bones"][0]], self._bones[chain["bones"][-1]]
         return bool((last.tail_local - first.head_local).length < HUMAN_EAR * self.rig.build.leg_length)
@@ -92,7 +119,7 @@ class Chains:
         if not isinstance(name, str):
             raise PoiseError(f"A chain's bone is {name!r}. Give its name.")
         if name not in self._bones:
-            if isinstance(self.rig, Bodiless) or not roles.is_role(roles.ALIASES.get(name, name)):
+            if not is_humanoid(self.rig) or not roles.is_role(roles.ALIASES.get(name, name)):
                 raise PoiseError(f'"{self.armature.name}" has no bone "{name}". Check the name, or remove its chain.')
         elif not (self.role(name) or self.role(name := self._turner(name))):
             if all(self.armature.pose.bones[name].lock_rotation):

@@ -11,6 +11,7 @@ from ...model_server.arrays import Array
 from ...model_server.motion import rotations as rot
 from ...model_server.ragdoll.nearest import along_segments
 from ...model_server.rigs import roles
+from ...model_server.secondary.naming import preset_named
 from .layout import orientations
 from .meshes import belongs_to
 from .rig import Rig
@@ -18,6 +19,7 @@ from .rig import Rig
 MOST_SAMPLES = 12_000  # a mesh; weights can only be read one vertex at a time
 # In leg lengths. Bones farther than this from their joint's are tails, ears, hair or clothes, and not its flesh.
 APPENDAGE = 0.25
+DANGLING = ("hair", "ears", "cloth", "rope", "antenna")
 USUAL_HEIGHT = 1.9  # of the head joint. A body with shorter legs is sized by that
 
 
@@ -50,6 +52,7 @@ def _owners(rig: Rig, heads: Array) -> dict[str, int]:
         _stem(build.layout.bones[row].name): joint
         for rows in (build.joints.gauges, build.joints.bones)
         for joint, row in enumerate(rows)
+        if not (rig.creature and joint in rig.creature.stumps)
     }
     tips = [skeleton.parents.index(joint) if joint in skeleton.parents else joint for joint in range(len(skeleton))]
     size, owners = max(rig.anatomy.leg_length, skeleton.rest[:, 2].max() / USUAL_HEIGHT), {}
@@ -59,7 +62,9 @@ def _owners(rig: Rig, heads: Array) -> dict[str, int]:
             arm, span = np.array(bone.head_local) * build.scale - heads[joint], heads[tips[joint]] - heads[joint]
             is_near = rot.length(arm - along_segments(arm, np.zeros(3), span) * span)[0] < APPENDAGE * size
             is_tip = not bone.children and bone.parent and _stem(bone.parent.name) in own  # as a head's end is
-            if is_near or is_tip:
+            # A creature's jaws, horns and feathers are flesh that it lands on. What only dangles is not.
+            is_solid = rig.creature is not None and preset_named(bone.name) not in DANGLING
+            if is_near or is_tip or is_solid:
                 owners[bone.name] = joint
     return owners
 

@@ -82,7 +82,7 @@ class _Run:
         ][:1]
 
     def limbs(self, shapes: Sequence[Shape]) -> Steps[tuple[Channels, Channels]]:
-        body = self.shot.rig.anatomy
+        body = self.shot.rig.body
         reading = yield from as_part(Reading.of(self.shot.rig, self.shot.frames), 0, 0.2)
         motion, generations = reading.motion, list(_generations(shapes))
         for done, generation in enumerate(generations):
@@ -96,7 +96,7 @@ class _Run:
 
     def _holding(self, shape: Shape, positions: Array) -> Array:
         """(frames,) where a hand or foot that the chain moves is on the floor, or pinned."""
-        body, pinned = self.shot.rig.anatomy, pinned_joints(self.shot)
+        body, pinned = self.shot.rig.body, pinned_joints(self.shot)
         ends = [limb.end for limb in body.limbs if body.skeleton.ancestry[limb.end, shape.joints[0]]]
         ground = self.scene.surroundings([]).ground(positions[:, ends], slice(None))
         holding = (positions[:, ends, 2] - ground < ON_THE_FLOOR * body.leg_length).any(axis=1)
