@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
-from ..creatures.creature import Creature
-from ..creatures.gait.leg_ik import reach_chains
+from ..creatures.creature import Creature, Leg
+from ..creatures.gait.leg_ik import reach
 from ..motion import rotations as rot
 from ..motion.motion import Motion
+from ..rigs.humanoid import LEFT
 
 ROUNDS = 6
+SIDEWAYS = 0.7  # a limb that points this far to the side folds up and down, and others fore and aft
 
 
 def on_pins(body: Creature, motion: Motion, points: Mapping[int, Array], rotations: Mapping[int, Array]) -> Motion:
@@ -28,11 +30,21 @@ def on_pins(body: Creature, motion: Motion, points: Mapping[int, Array], rotatio
         motion = replace(motion, local=local)
     if not points:
         return motion
-    chains, targets = [_limb_to(body, joint) for joint in goals], np.stack(list(goals.values()), axis=1)
+    chains = [_as_leg(body, line) for joint in goals if len(line := _limb_to(body, joint)) > 1]
+    targets = np.reshape([goals[chain.end] for chain in chains], (len(chains), len(motion), 3)).swapaxes(0, 1)
     for _ in range(ROUNDS):
-        reached = reach_chains(motion, chains, targets, soft=True).positions
+        reached = reach(motion, chains, targets, soft=True).positions
         motion = replace(motion, root=motion.root + np.mean([at - reached[:, j] for j, at in points.items()], axis=0))
-    return reach_chains(motion, chains, targets)
+    return reach(motion, chains, targets)
+
+
+def _as_leg(body: Creature, joints: tuple[int, ...]) -> Leg:
+    if leg := next((leg for leg in body.legs if leg.upper == joints[0]), None):
+        return replace(leg, joints=joints)
+    bones = body.skeleton.offsets[list(joints[1:])]
+    span = rot.unit(bones.sum(axis=0))
+    hinge = LEFT if abs(span[0]) < SIDEWAYS else rot.unit(rot.cross(rot.UP, span))
+    return Leg("", "", 0, body.skeleton.parents[joints[0]], None, joints, None, float(rot.length(bones).sum()), hinge)
 
 
 def _limb_to(body: Creature, joint: int) -> tuple[int, ...]:

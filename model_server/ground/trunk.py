@@ -63,7 +63,7 @@ def over_paws(body: Creature, motion: Motion, rises: Array, lean: float) -> tupl
     times, rest, heading = motion.times, body.skeleton.rest, rot.about_z(rot.heading(motion.rotations[:, 0]))
     places = rest[body.feet, :2] - rest[body.feet, :2].mean(axis=0)
     spread = places.T @ places + (STUBBY * body.leg_length) ** 2 * np.eye(2)
-    sprawled = float(np.mean([sprawl(body.skeleton, leg.joints) for leg in body.legs]))
+    sprawled = float(np.mean([sprawl(body.skeleton, leg) for leg in body.legs]))
     slopes = rises @ places @ np.linalg.inv(spread) * (BANKING + sprawled * (1 - BANKING), 1) * min(lean, 1)
     tilts = smoothed(times, rot.apply(heading, tilt_of(slopes)), LYING_PULL)
     world, neck = rot.exp(tilts)[:, None] @ motion.rotations, body.backbone[len(body.spine) :]

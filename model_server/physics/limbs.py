@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-import numpy as np
-
 from ..arrays import Array
 from ..creatures.creature import Body, Creature, Leg
-from ..creatures.gait.leg_ik import reach_chains
-from ..motion import rotations as rot
+from ..creatures.gait import leg_ik
 from ..motion.limb_ik import reach, straight_lengths
 from ..motion.motion import Motion
 from ..rigs.humanoid import Limb
@@ -30,12 +27,11 @@ def reach_with(motion: Motion, limbs: Sequence[Bearer], targets: Array, *, soft:
     """`limb_ik.reach`, for the limbs of one body of either kind."""
     if plain := [limb for limb in limbs if isinstance(limb, Limb)]:
         return reach(motion, plain, targets, soft=soft)
-    return reach_chains(motion, [limb.joints for limb in limbs if isinstance(limb, Leg)], targets, soft=soft)
+    return leg_ik.reach(motion, [limb for limb in limbs if isinstance(limb, Leg)], targets, soft=soft)
 
 
 def full_lengths(motion: Motion, limbs: Sequence[Bearer]) -> Array:
     """(frames, limbs) how far each would reach. Bones may stretch."""
     if plain := [limb for limb in limbs if isinstance(limb, Limb)]:
         return straight_lengths(motion, plain)
-    bones = (np.diff(motion.positions[:, limb.joints], axis=1) for limb in limbs if isinstance(limb, Leg))
-    return np.reshape([rot.length(one).sum(axis=(1, 2)) for one in bones], (len(limbs), len(motion))).T
+    return leg_ik.straight_lengths(motion, [limb for limb in limbs if isinstance(limb, Leg)])

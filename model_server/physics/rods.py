@@ -37,7 +37,7 @@ def rods_of(body: Creature) -> tuple[Rod, ...]:
     radius = trunk_radius(body)
     rods = [*_backbone(body, radius)]
     for leg in body.legs:
-        girths = sprawl(body.skeleton, leg.joints) * np.subtract(SPRAWLED_LEG, LEG) + LEG
+        girths = sprawl(body.skeleton, leg) * np.subtract(SPRAWLED_LEG, LEG) + LEG
         joints = [joint for joint in (*leg.joints, leg.toe) if joint is not None and joint not in body.stumps]
         rods += _tapered(body, joints, radius * girths)
     for chain in body.chains:

@@ -95,8 +95,8 @@ def _line(body: Creature, kind: str, joints: Sequence[int], within: Sequence[int
 
 
 def _leg(body: Creature, leg: Leg) -> Iterator[_Joint]:
-    skeleton, sprawled = body.skeleton, sprawl(body.skeleton, leg.joints)
-    bones, folds = rot.unit(skeleton.offsets[list(leg.joints[1:])]), hinges(skeleton, leg.joints)
+    skeleton, sprawled = body.skeleton, sprawl(body.skeleton, leg)
+    bones, folds = rot.unit(skeleton.offsets[list(leg.joints[1:])]), hinges(skeleton, leg)
     share, slack = 2 / max(len(body.legs), 2), SLACK + sprawled * (CURLED - SLACK)
     hinge = folds[0] if len(folds) else leg.hinge
     axes = rot.from_axes(hinge, bones.sum(axis=0))
