@@ -57,7 +57,7 @@ def flesh_of(rig: Rig, skin: dict[str, Array], swinging: Collection[str], size: 
         if name not in swinging
         for start, end, radius in capsules_around(points, *_span(bones[name], swinging), size)
     ]
-    if not rows and not isinstance(rig, Bodiless):
+    if not rows and not isinstance(rig, Bodiless) and rig.anatomy.legs:
         return _guessed(rig, swinging)
     rows.sort(key=lambda row: -(row[2] ** 2) * (row[2] + np.linalg.norm(row[1][1] - row[1][0])))
     rows = rows[:MOST_CAPSULES]
@@ -80,7 +80,7 @@ def rest_pose(rig: Rig) -> Motion:
     layout, joints, scale = rig.build.layout, rig.build.joints, rig.build.scale
     axes = np.sign(scale)[:, None] * orientations(layout.rest[joints.gauges]) @ joints.alignment
     return Motion.from_world(
-        rig.anatomy.skeleton, np.zeros(1), (layout.rest[joints.bones, :3, 3] * scale)[None], axes[None]
+        rig.anatomy.skeleton, np.zeros(1), (joints.points(layout.rest) * scale)[None], axes[None]
     )
 
 

@@ -26,7 +26,7 @@ USUAL_HEIGHT = 1.9  # of the head joint. A body with shorter legs is sized by th
 def skin_by_joint(rig: Rig) -> dict[int, Array]:
     """Points (n, 3) from each joint, in its axes and the world's lengths."""
     build, armature, names = rig.build, rig.armature, rig.anatomy.skeleton.names
-    heads = build.layout.rest[build.joints.bones, :3, 3] * build.scale
+    heads = build.joints.points(build.layout.rest) * build.scale
     axes = np.sign(build.scale)[:, None] * orientations(build.layout.rest[build.joints.gauges]) @ build.joints.alignment
     owners = _owners(rig, heads)
     skinned: dict[int, list[Array]] = defaultdict(list)
