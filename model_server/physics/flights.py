@@ -18,6 +18,7 @@ CLEAR_RISE = 0.25
 SMALL_CHANGE = 0.06
 # How far a path may stray from an arc, as a share of that arc's height, and still be meant as one.
 ARC_LIKENESS = 0.25
+BOUND = 0.35  # seconds. A creature that is off the ground for less leaps, however its tucked legs hide the arc
 LARGEST_CHANGE = 3.5  # heights of the body
 
 
@@ -120,6 +121,7 @@ def find_flights(body: Body, motion: Motion, centre: Array, supports: Supports, 
         # Between one hand's hold and the next, the body is seldom free.
         by_hand = supports.grips[span].any() or hands.min(initial=np.inf) < LEAP_CLEARANCE * leg
         stride = arc.is_nearly_right and (arc.drawn > arc.needed / 2 or not by_hand)
+        stride |= isinstance(body, Creature) and whole and stop - start < BOUND * motion.fps
         flying[start:stop] |= stride or jump or (arc.is_fall and (whole or not has_wings))
     return flying
 

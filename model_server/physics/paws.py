@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from ..arrays import Array
 from ..creatures.anatomy_roles import ALIASES
@@ -14,9 +15,12 @@ from ..motion.motion import Motion
 from .mass import MassModel
 from .parts import RESTS
 from .propulsion import beating, paddling
+from .rods import trunk_radius
 from .supports import BEARING_HEIGHT, Override, Supports, Surface, ground_under, overrule_foot, stepped_levels
 
 LYING = 0.45  # of the height of its centre of mass at rest
+ON_ITS_BACK = 1.5  # radii of the trunk
+LYING_DOWN = 0.5  # seconds before and after it lies, in which it is meant to be off balance
 UNDERFOOT = 0.5  # of a leg's drop at rest. One that never reaches down this far trails or lies, and bears nothing
 
 
@@ -35,9 +39,11 @@ def find_paw_supports(
         levels = stepped_levels(points, levels, centre, min(floor, levels.min()), leg, motion.fps)
     heights, flapping = points[..., 2] - levels[..., None], beating(body, motion)
     near = (heights.min(axis=2) < TOUCH_HEIGHT * leg) & ~flapping[:, None]
-    touching = _underfoot(body, motion, near)
+    touching = near & _underfoot(body, motion, near)[:, None]
     if body.legs:
-        lies = (centre[:, 2] - below < LYING * rest_centre(body)[2]) | (near.any(axis=1) & ~touching.any(axis=1))
+        is_low = motion.positions[:, body.spine, 2].min(axis=1) - below < ON_ITS_BACK * trunk_radius(body)
+        lies = (centre[:, 2] - below < LYING * rest_centre(body)[2]) | (is_low | near.any(axis=1)) & ~touching.any(axis=1)
+        lies |= maximum_filter1d(lies, round(2 * LYING_DOWN * motion.fps) | 1) & touching.any(axis=1)
     else:
         lies = (lowest_points(body, motion) - below < TOUCH_HEIGHT * leg) & (not body.chains_of("fin"))
     lies &= ~flapping
@@ -66,13 +72,13 @@ def rest_centre(body: Creature) -> Array:
 
 
 def _underfoot(body: Creature, motion: Motion, near: Array) -> Array:
-    """(frames, legs) those stretches `near` the floor in which the leg gets under the body."""
+    """(frames,) whether some paw is in a stretch `near` the floor in which its leg gets under the body."""
     touching, rest, at = near.copy(), body.skeleton.rest[:, 2], motion.positions[..., 2]
     for place, leg in enumerate(body.legs):
         least = UNDERFOOT * (rest[leg.upper] - rest[leg.end])
         for start, stop in runs(near[:, place]):
             touching[start:stop, place] = (at[start:stop, leg.upper] - at[start:stop, leg.end]).max() > least
-    return touching
+    return touching.any(axis=1)
 
 
 def _overrule(body: Creature, found: Supports, override: Override, frames: Array) -> None:

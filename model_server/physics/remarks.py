@@ -24,7 +24,7 @@ def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
     if spans := runs(unsettled):
         frames = name_frames(posed, spans[0][0], spans[-1][1])
         yield f"Physics did not converge in {frames}. The motion there is only nearer to a possible one."
-    if isinstance(shot.body, Creature):
+    if is_creature := isinstance(shot.body, Creature):
         yield from _left_alone(shot)
     result = shot.showing(posed)
     for keyed, flown in zip(shot.flights, result.flights, strict=True):
@@ -33,6 +33,7 @@ def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
                 f"The jump in {name_frames(posed, keyed.start, keyed.stop)} is now "
                 f"{'higher' if flown.rise > keyed.rise else 'lower'} than keyed, to fit its time in the air. "
                 "Fix Timing keeps the height instead."
+                + " If the creature is modelled larger or smaller than life, switch on Life Size." * is_creature
             )
     contested = posed.times[shot.flight_weights == PINNED_FLIGHT] * posed.fps
     # Beside a pin, such as the first pose, there is no time to prepare for any move.
