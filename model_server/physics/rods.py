@@ -41,7 +41,7 @@ def rods_of(body: Creature) -> tuple[Rod, ...]:
         joints = [joint for joint in (*leg.joints, leg.toe) if joint is not None and joint not in body.stumps]
         rods += _tapered(body, joints, radius * girths)
     for chain in body.chains:
-        rods += _tapered(body, chain.joints, radius * np.array([_root(body, chain), TIP]))
+        rods += _tapered(body, chain.joints, radius * np.array([root_girth(body, chain), TIP]))
     return tuple(sorted(rods, key=lambda rod: rod.joint))
 
 
@@ -81,7 +81,8 @@ def _backbone(body: Creature, radius: float) -> Iterator[Rod]:
             yield Rod(joint, np.zeros(3), rot.unit(span) * longest, radius * (HEAD if body.legs else 0.8))
 
 
-def _root(body: Creature, chain: Chain) -> float:
+def root_girth(body: Creature, chain: Chain) -> float:
+    """In radii of the trunk."""
     if chain.kind != "tail":
         return ROOTS[chain.kind]
     if not body.legs:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..creatures.creature import Creature, Leg
+from ..creatures.creature import Chain, Creature, Leg
 from ..creatures.gait.leg_ik import hinges, sprawl
 from ..motion import rotations as rot
-from ..physics.rods import span_of
+from ..physics.rods import root_girth, span_of
 from ..rigs.humanoid import LEFT
 from .anatomy import Tissue
 from .physique import STANDING, Physique
@@ -32,6 +32,7 @@ LINES = {
     "neck": Line((75, 40, 80), 45, Tissue(0.12, 0.35, (0, 0, 25))),
     "head": Line((35, 25, 30), 35, Tissue(0.5, 0.7)),
     "tail": Line((190, 40, 190), 55, Tissue(0.06, 0.12)),
+    "heavy tail": Line((70, 25, 110), 22, Tissue(0.2, 0.3)),
     "snake": Line((400, 100, 700), 45, Tissue(0.01, 0.05)),
     "wing": Line((130, 70, 170), 70, Tissue(0.1, 0.2)),
     "arm": Line((150, 60, 90), 65, Tissue(0.15, 0.3)),
@@ -41,10 +42,12 @@ LINES = {
 # Degrees. Like a humanoid's knee, a leg's joints never lock, which lets them buckle.
 STRAIGHTEST, TIGHTEST, PLAY = 8, 140, 4
 GIRDLE, HIP, SPRAWLED_HIP, PAW, TOE = (14, 8, 8), (60, 20, 28), (60, 20, 40), (45, 10, 12), (25, 3, 3)
-SLACK, CURLED = 25, 45  # how much further than at rest a limp leg folds: under the body, and sprawled
+SLACK, CURLED = 25, 60  # how much further than at rest a limp leg folds: under the body, and sprawled
 # No body is symmetric. Legs that give way to one side lay it on its flank, and not on its folded legs.
-GIVING_WAY = 26
+GIVING_WAY, LAGGING = 26, 6.0
 HIP_TISSUE, KNEE_TISSUE, STIFF_TISSUE = Tissue((0.3, 0.5, 2.5), 0.3), Tissue(0.8, 0.4), Tissue(2.0, 0.9)
+SPRINGY, CURLING = 5.0, 4.0
+HEAVY = 0.5  # of the trunk's girth, for a tail such as a dinosaur's
 NEIGHBOURS = 3  # joints this few bones apart overlap as they bend
 
 
@@ -58,15 +61,14 @@ class _Joint(NamedTuple):
 
 
 def creature_physique(body: Creature) -> Physique:
-    count, legless = len(body.skeleton), not body.legs
+    count = len(body.skeleton)
     held = _Joint(0, rot.IDENTITY, _either_way((1, 1, 1)), STIFF_TISSUE)  # stumps, and bones that a tool took in
     rows = dict.fromkeys(range(count), held)
     head = body.backbone[len(body.spine) + len(body.neck) :]
     lines = [("spine", body.spine[1:]), ("neck", body.neck), ("head", head)]
     found = [row for kind, joints in lines for row in _line(body, kind, joints, body.backbone)]
     for chain in body.chains:
-        is_snake = legless and chain.kind == "tail" and not body.chains_of("fin")
-        found += _line(body, "snake" if is_snake else chain.kind, chain.joints, chain.joints)
+        found += _line(body, _kind_of(body, chain), chain.joints, chain.joints)
     found += [row for leg in body.legs for row in _leg(body, leg)]
     rows |= {row.joint: row for row in found if row.joint not in body.stumps}
     _, axes, bounds, tissues, chains, standing = zip(*rows.values(), strict=True)
@@ -82,6 +84,12 @@ def creature_physique(body: Creature) -> Physique:
         overlapping=_overlapping(body),
         axes=np.array(axes)[1:],
     )
+
+
+def _kind_of(body: Creature, chain: Chain) -> str:
+    if chain.kind == "tail" and not (body.legs or body.chains_of("fin")):
+        return "snake"
+    return "heavy tail" if chain.kind == "tail" and root_girth(body, chain) > HEAVY else chain.kind
 
 
 def _line(body: Creature, kind: str, joints: Sequence[int], within: Sequence[int]) -> Iterator[_Joint]:
@@ -102,13 +110,17 @@ def _leg(body: Creature, leg: Leg) -> Iterator[_Joint]:
     axes = rot.from_axes(hinge, bones.sum(axis=0))
     # The hip turns against the knee, so that the paw is drawn in under it.
     aside = GIVING_WAY * (1 - sprawled) * float(axes[1, 2])
-    hip = HIP_TISSUE._replace(relaxed=(-slack / 2 * (1 - sprawled), 0, aside))
+    hip = HIP_TISSUE._replace(relaxed=(-slack / 2, 0, aside))
+    knee = KNEE_TISSUE._replace(relaxed=(slack, 0, 0))
+    if sprawled > 0.5 and len(body.legs) > 4:  # an insect's or a spider's are springs, which curl up
+        hip, knee = (tissue._replace(tone=SPRINGY, damping=CURLING) for tissue in (hip, knee))
+    elif leg.side == "R":
+        hip, knee = (tissue._replace(damping=LAGGING * tissue.damping) for tissue in (hip, knee))
     ranges = sprawled * np.subtract(SPRAWLED_HIP, HIP) + HIP
     yield _Joint(leg.upper, axes, _either_way(ranges), hip, 1, share * STANDING["thigh"])
     for joint, fold, above, below in zip(leg.joints[1:], folds, bones, bones[1:], strict=False):
         bend = np.degrees(np.arctan2(rot.cross(above, below) @ fold, above @ below))
         bounds = np.array([(STRAIGHTEST - bend, -PLAY, -PLAY), (max(TIGHTEST - bend, PLAY), PLAY, PLAY)])
-        knee = KNEE_TISSUE._replace(relaxed=(slack, 0, 0))
         yield _Joint(joint, rot.from_axes(fold, below), bounds, knee, 1, share * STANDING["shin"])
     others = (leg.girdle, GIRDLE, "thigh"), (leg.end, PAW, "foot"), (leg.toe, TOE, "toe")
     for other, degrees, kind in others:

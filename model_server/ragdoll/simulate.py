@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..creatures.creature import Body
+from ..creatures.creature import Body, Creature
 from ..errors import PoiseError
 from ..motion import rotations as rot
 from ..motion.motion import Motion
@@ -17,6 +17,7 @@ from . import engine, states
 from .doll import Doll
 from .hits import Blow, Hit
 from .muscles import Muscles
+from .order import DepthFirst
 from .parts import USUAL_FRICTION
 from .scenery import Obstacle
 from .shapes import Capsules
@@ -62,6 +63,24 @@ class Fall(NamedTuple):
 
 def simulate(setup: Setup, times: Array) -> Steps[Fall]:
     """The body at `times`, which start at the hand-over. Raises `Unstable` rather than return a wild pose."""
+    if not isinstance(setup.body, Creature):
+        return (yield from _with_second_try(setup, times))
+    order = DepthFirst(setup.body)
+    renumbered = replace(
+        setup,
+        body=order.body,
+        capsules=order.capsules(setup.capsules),
+        mass=replace(setup.mass, joints=order.new[setup.mass.joints]),
+        approach=order.motion(setup.approach),
+        track=None if setup.track is None else order.motion(setup.track),
+        strengths=[setup.strengths[joint] for joint in order.old] if len(setup.strengths) else (),
+        hits=[replace(hit, joint=int(order.new[hit.joint])) for hit in setup.hits],
+    )
+    fall = yield from _with_second_try(renumbered, times)
+    return fall._replace(motion=order.restored(fall.motion))
+
+
+def _with_second_try(setup: Setup, times: Array) -> Steps[Fall]:
     body, pose = setup.body, setup.approach[-1:]
     height = setup.capsules.placed(body.skeleton.rest, np.eye(3)[None].repeat(len(body.skeleton), 0))[..., 2].max(
         axis=1
