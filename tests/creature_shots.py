@@ -54,6 +54,20 @@ def leap(body, **options):
     return posed(body, leap_keys(**options))
 
 
+def walk(body, seconds=2.0):
+    """Diagonal legs step together, and are down for five eighths of each stride."""
+    motion, stride = Motion.at_rest(body.skeleton, np.arange(round(seconds * FPS) + 1) / FPS), 0.5 * body.leg_length
+    strides, targets = 1.5 * motion.times, []
+    for leg in body.legs:
+        delay = (leg.pair + (leg.side == "L")) % 2 / 2
+        done, share = np.divmod(strides + delay, 1)
+        swing = np.clip((share - 0.625) / 0.375, 0, 1)
+        ahead, lift = done + 0.31 - delay + (1 - np.cos(np.pi * swing)) / 2, 0.25 * np.sin(np.pi * swing)
+        targets.append(body.skeleton.rest[leg.end] + stride * np.c_[0 * ahead, -ahead, lift])
+    root = motion.root - np.outer(stride * strides, (0, 1, 0)) - 0.06 * body.leg_length * rot.UP
+    return reach(replace(motion, root=root), body.legs, np.stack(targets, axis=1))
+
+
 def key_motion(armature, motion, frames=None):
     """`motion`, from frame 0, as the only Bezier keys of a new action."""
     rig, scene = Rig.of(armature), bpy.context.scene
