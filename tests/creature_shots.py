@@ -37,6 +37,8 @@ def posed(body, keys):
     ahead, rise, angle, *paws = PchipInterpolator(list(keys), list(keys.values()))(frames).T
     hips = rest[[leg.upper for leg in body.legs]].mean(axis=0)
     motion, unit = Motion.at_rest(body.skeleton, frames / FPS), hips[2]
+    rise = np.where(rise > 0, rise * (spring := max(0.6 * body.leg_length / unit, 1)), rise)  # a spider's hips are low
+    paws[1::2] = np.multiply(paws[1::2], spring)
     local = motion.local.copy()
     local[:, 0] = pitch(angle * body.is_quadruped)
     root = hips + local[:, 0] @ (rest[0] - hips) + unit * np.c_[0 * ahead, -ahead, rise]

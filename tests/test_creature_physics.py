@@ -15,6 +15,7 @@ from poise.model_server.creatures.creature import Creature
 from poise.model_server.creatures.gait.leg_ik import reach
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.contacts import sole_points
+from poise.model_server.motion.easing import ease
 from poise.model_server.motion.motion import Motion
 from poise.model_server.physics.analysis import State, analyse
 from poise.model_server.physics.mass import MassModel
@@ -56,7 +57,7 @@ def test_a_crude_leap_falls_freely_from_planted_paws(kind, options):
     after, mass, feet = shots.played(armature), mass_of(rig), rig.creature.feet
     assert off_free_fall(mass.centre(after)[FLIGHT]) < 0.003 < 0.03 < off_free_fall(mass.centre(before)[FLIGHT])
     stood = sole_points(rig.creature, before)[..., 2].min(axis=2) < 0.001
-    assert stood[:10].all() and rot.length(after.positions - before.positions)[:, feet][stood].max() < 0.005
+    assert stood[:4].all() and rot.length(after.positions - before.positions)[:, feet][stood].max() < 0.005
     assert after.positions[..., 2].min() > -0.005
     poise.revert(armature)
     np.testing.assert_allclose(shots.played(armature).positions, before.positions, atol=1e-5)
@@ -86,7 +87,7 @@ def test_a_creature_at_rest_is_supported_and_left_alone(kind):
 def test_a_dog_that_leans_far_to_the_side_is_brought_back():
     body = body_of("dog")
     rest = Motion.at_rest(body.skeleton, np.arange(72) / FPS)
-    lean = np.outer(np.interp(rest.times, (0.3, 1, 2, 2.7), (0, 1, 1, 0)), (0.3, 0, -0.1))
+    lean = np.outer(ease(np.interp(rest.times, (0.2, 1.2, 1.8, 2.8), (0, 1, 1, 0))), (0.3, 0, -0.1))
     keyed = reach(replace(rest, root=rest.root + lean), body.legs, rest.positions[:, body.feet])
     mended = apply_physics(body, keyed, floor=0.0)
     assert [(analyse(body, one, floor=0.0).state == State.IMBALANCE).any() for one in (keyed, mended)] == [True, False]

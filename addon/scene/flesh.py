@@ -58,6 +58,8 @@ def _owners(rig: Rig, heads: Array) -> dict[str, int]:
     size, owners = max(rig.anatomy.leg_length, skeleton.rest[:, 2].max() / USUAL_HEIGHT), {}
     for bone in rig.armature.data.bones:
         joint = next((own[stem] for up in (bone, *bone.parent_recursive) if (stem := _stem(up.name)) in own), None)
+        if joint is None and rig.creature and _carries(bone, own):
+            owners[bone.name] = 0
         if joint is not None:
             arm, span = np.array(bone.head_local) * build.scale - heads[joint], heads[tips[joint]] - heads[joint]
             is_near = rot.length(arm - along_segments(arm, np.zeros(3), span) * span)[0] < APPENDAGE * size
@@ -67,6 +69,10 @@ def _owners(rig: Rig, heads: Array) -> dict[str, int]:
             if is_near or is_tip or is_solid:
                 owners[bone.name] = joint
     return owners
+
+
+def _carries(bone: Any, own: dict[str, int]) -> bool:
+    return any(own.get(_stem(below.name)) == 0 for below in bone.children_recursive)
 
 
 def _stem(name: str) -> str:

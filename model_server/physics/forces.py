@@ -25,7 +25,7 @@ HEEL_INSET = 0.04  # toes reach well past the ball, but little is behind the hee
 STROLLING, RUNNING = 0.6, 1.5  # leg lengths/s
 # A creature on some of its legs tips toward the next ones, so its support is that of a whole stride.
 STRIDE = 0.8  # seconds
-PAW_RADIUS = 0.15  # it allows for how little its bones tell of its mass
+PAW_RADII = (0.06, 0.15)  # sideways, and lengthwise, where its bones tell little of how its mass lies
 TORQUE_BLUR = 0.04  # seconds; limbs jitter, and torque is their second derivative
 _EIGHTHS = np.arange(8) * np.pi / 4
 
@@ -84,7 +84,8 @@ def support_radii(shot: Shot, directions: Array) -> Array:
     running = np.interp(speed_of(shot), (STROLLING, RUNNING), (0, 1))[..., None] * np.maximum(lengthwise, RUNNING_WIDTH)
     radius = (FOOT_RADIUS + running * (RUNNING_RADIUS - FOOT_RADIUS))[:, :, None].repeat(2, axis=2)
     if isinstance(shot.body, Creature):
-        radius = np.maximum(radius, PAW_RADIUS + _rest_overhang(shot.body))
+        around = np.hypot(PAW_RADII[0] * np.cos(_EIGHTHS), PAW_RADII[1] * np.sin(_EIGHTHS))
+        radius = np.maximum(radius, around + _rest_overhang(shot.body))
     else:
         radius[:, :2, 0] -= HEEL_INSET * lengthwise[:, :2]
     # A foot on a higher step can do more than its place on the plan shows.

@@ -19,7 +19,7 @@ from .rods import trunk_radius
 from .supports import BEARING_HEIGHT, Override, Supports, Surface, ground_under, overrule_foot, stepped_levels
 
 LYING = 0.45  # of the height of its centre of mass at rest
-ON_ITS_BACK = 1.5  # radii of the trunk
+ON_ITS_BACK, OVERTURNED = 1.5, 0.5  # radii of the trunk above the ground; the cosine of its tilt
 LYING_DOWN = 0.5  # seconds before and after it lies, in which it is meant to be off balance
 UNDERFOOT = 0.5  # of a leg's drop at rest. One that never reaches down this far trails or lies, and bears nothing
 
@@ -42,6 +42,7 @@ def find_paw_supports(
     touching = near & _underfoot(body, motion, near)[:, None]
     if body.legs:
         is_low = motion.positions[:, body.spine, 2].min(axis=1) - below < ON_ITS_BACK * trunk_radius(body)
+        is_low &= motion.rotations[:, body.chest, 2, 2] < OVERTURNED
         lies = (centre[:, 2] - below < LYING * rest_centre(body)[2]) | (is_low | near.any(axis=1)) & ~touching.any(axis=1)
         lies |= maximum_filter1d(lies, round(2 * LYING_DOWN * motion.fps) | 1) & touching.any(axis=1)
     else:
