@@ -31,7 +31,7 @@ LINES = {
     "spine": Line((35, 30, 45), 25, Tissue(0.3, 0.5)),
     "neck": Line((75, 40, 80), 45, Tissue(0.12, 0.35, (0, 0, 25))),
     "head": Line((35, 25, 30), 35, Tissue(0.5, 0.7)),
-    "tail": Line((190, 40, 190), 55, Tissue(0.06, 0.12)),
+    "tail": Line((190, 40, 190), 55, Tissue(0.06, 0.18)),
     "heavy tail": Line((70, 25, 110), 22, Tissue(0.2, 0.3)),
     "snake": Line((400, 100, 700), 45, Tissue(0.01, 0.05)),
     "wing": Line((130, 70, 170), 70, Tissue(0.1, 0.2)),
@@ -40,12 +40,12 @@ LINES = {
     "tentacle": Line((300, 60, 300), 60, Tissue(0.04, 0.12)),
 }
 # Degrees. Like a humanoid's knee, a leg's joints never lock, which lets them buckle.
-STRAIGHTEST, TIGHTEST, PLAY = 8, 140, 4
+STRAIGHTEST, TIGHTEST, PLAY = 16, 140, 4
 GIRDLE, HIP, SPRAWLED_HIP, PAW, TOE = (14, 8, 8), (60, 20, 28), (60, 20, 40), (45, 10, 12), (25, 3, 3)
-SLACK, CURLED = 25, 60  # how much further than at rest a limp leg folds: under the body, and sprawled
+SLACK, CURLED = 35, 60  # how much further than at rest a limp leg folds: under the body, and sprawled
 # No body is symmetric. Legs that give way to one side lay it on its flank, and not on its folded legs.
 GIVING_WAY, LAGGING = 26, 6.0
-HIP_TISSUE, KNEE_TISSUE, STIFF_TISSUE = Tissue((0.3, 0.5, 2.5), 0.3), Tissue(0.8, 0.4), Tissue(2.0, 0.9)
+HIP_TISSUE, KNEE_TISSUE, STIFF_TISSUE = Tissue((0.3, 0.5, 2.5), 0.3), Tissue(2.0, 0.45), Tissue(2.0, 0.9)
 SPRINGY, CURLING = 5.0, 4.0
 HEAVY = 0.5  # of the trunk's girth, for a tail such as a dinosaur's
 NEIGHBOURS = 3  # joints this few bones apart overlap as they bend
