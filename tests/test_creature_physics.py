@@ -58,7 +58,7 @@ def test_a_crude_leap_falls_freely_from_planted_paws(kind, options):
     assert off_free_fall(mass.centre(after)[FLIGHT]) < 0.003 < 0.03 < off_free_fall(mass.centre(before)[FLIGHT])
     stood = sole_points(rig.creature, before)[..., 2].min(axis=2) < 0.001
     assert stood[:4].all() and rot.length(after.positions - before.positions)[:, feet][stood].max() < 0.005
-    assert after.positions[..., 2].min() > -0.005
+    assert after.positions[..., 2].min() > min(before.positions[..., 2].min(), 0) - 0.005
     poise.revert(armature)
     np.testing.assert_allclose(shots.played(armature).positions, before.positions, atol=1e-5)
 

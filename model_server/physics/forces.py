@@ -4,7 +4,7 @@ Lengths are in leg lengths and times in `EASE`. "Force" is the ground's force on
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, minimum_filter1d
+from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from ..arrays import Array
 from ..creatures.creature import Creature
@@ -23,8 +23,8 @@ FOOT_RADIUS, RUNNING_RADIUS = 0.04, 0.1
 RUNNING_WIDTH = 0.2  # the share of that gain which is sideways too
 HEEL_INSET = 0.04  # toes reach well past the ball, but little is behind the heel's point
 STROLLING, RUNNING = 0.6, 1.5  # leg lengths/s
-# A creature on some of its legs tips toward the next ones, so its support is that of a whole stride.
-STRIDE = 0.8  # seconds
+# A creature on some of its legs tips toward the next ones, so a paw that is down within this time counts too.
+STEP = 0.4  # seconds
 PAW_RADII = (0.06, 0.15)  # sideways, and lengthwise, where its bones tell little of how its mass lies
 TORQUE_BLUR = 0.04  # seconds; limbs jitter, and torque is their second derivative
 _EIGHTHS = np.arange(8) * np.pi / 4
@@ -97,10 +97,11 @@ def outside_support(shot: Shot, directions: Array) -> Array:
     supports = shot.supports
     beyond = np.einsum("tdi,tlpi->tlpd", directions, shot.centre[:, None, None] - supports.points)
     beyond = beyond / shot.body.leg_length - support_radii(shot, directions)
-    outside = np.where(supports.bearing[..., None], beyond, np.inf).min(axis=(1, 2), initial=np.inf)
-    if isinstance(shot.body, Creature):
-        outside = minimum_filter1d(outside, round(STRIDE * shot.motion.fps) | 1, axis=0, mode="nearest")
-    return np.where(shot.standing[:, None], outside, 0)
+    beyond = np.where(supports.bearing[..., None], beyond, np.inf).min(axis=2)
+    for paw in np.flatnonzero(supports.touching.any(axis=0)) if isinstance(shot.body, Creature) else ():
+        gaps, (nearest,) = distance_transform_edt(~supports.touching[:, paw], return_indices=True)
+        beyond[:, paw] = np.where(gaps[:, None] <= STEP * shot.motion.fps, beyond[nearest, paw], np.inf)
+    return np.where(shot.standing[:, None], beyond.min(axis=1, initial=np.inf), 0)
 
 
 def _rest_overhang(body: Creature) -> Array | float:
