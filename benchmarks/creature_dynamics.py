@@ -171,7 +171,9 @@ def three_tools(name: str, armature: Any, folder: Path | None) -> bool:
 
 def _lowest_skin(armature: Any, frames: Any, keyed: Any) -> float:
     has_skin = any(item.type == "MESH" and item.find_armature() == armature for item in bpy.context.scene.objects)
-    return skin(armature, frames)[..., 2].min() if has_skin else sole_points(Rig.of(armature).anatomy, keyed)[..., 2].min()
+    return (
+        skin(armature, frames)[..., 2].min() if has_skin else sole_points(Rig.of(armature).anatomy, keyed)[..., 2].min()
+    )
 
 
 def studio_for(armature: Any, first: float, last: float, turn: float) -> Any:

@@ -67,7 +67,9 @@ def test_a_crude_leap_falls_freely_from_planted_paws(kind, options):
 def test_any_leap_at_any_size_holds_its_momentum(seed):
     random, dog = np.random.default_rng(seed), body_of("dog")
     size, air = 10 ** random.uniform(-1, 2), 2 * int(random.integers(6, 10))
-    body = Creature(replace(dog.skeleton, offsets=dog.skeleton.offsets * size), {j: t * size for j, t in dog.tips.items()})
+    body = Creature(
+        replace(dog.skeleton, offsets=dog.skeleton.offsets * size), {j: t * size for j, t in dog.tips.items()}
+    )
     keyed = shots.leap(body, air=air, rise=random.uniform(0.4, 1), far=random.uniform(0.5, 2))
     mended, mass = apply_physics(body, keyed, floor=0.0, gravity=GRAVITY * size), MassModel.of(body)
     flight = slice(TAKE_OFF + 2, TAKE_OFF + air - 1)

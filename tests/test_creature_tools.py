@@ -28,7 +28,9 @@ def walking(kind):
 
 
 def ramp(degrees):
-    return add_mesh(sets.profile(np.array([(-3, -3), (9, 9)]) * (1, np.tan(np.radians(degrees))), np.zeros(3), -np.eye(3)[1]))
+    return add_mesh(
+        sets.profile(np.array([(-3, -3), (9, 9)]) * (1, np.tan(np.radians(degrees))), np.zeros(3), -np.eye(3)[1])
+    )
 
 
 def test_a_dogs_tail_and_ears_swing_after_physics_and_its_body_does_not():

@@ -17,7 +17,12 @@ from .span import Span
 from .subject import Subject
 
 GROUPS = {"HANDS": "hand", "FEET": "foot", "ELBOWS": "forearm", "KNEES": "shin", "HEAD": "head", "HIPS": "hips"}
-PAW_GROUPS = {"HANDS": ("front_paw",), "FEET": ("mid_paw", "mid2_paw", "hind_paw"), "ELBOWS": ("front_leg.2.",), "KNEES": ("hind_leg.2.",)}
+PAW_GROUPS = {
+    "HANDS": ("front_paw",),
+    "FEET": ("mid_paw", "mid2_paw", "hind_paw"),
+    "ELBOWS": ("front_leg.2.",),
+    "KNEES": ("hind_leg.2.",),
+}
 MOST_TRAILS = 24
 KEY_COLOUR, PLAIN_COLOUR = (1.0, 0.78, 0.2), (0.62, 0.62, 0.62)
 LABEL_ROOM = 22.0  # pixels between two frame numbers

@@ -79,9 +79,7 @@ def rest_pose(rig: Rig) -> Motion:
     """In the armature's axes and the world's lengths."""
     layout, joints, scale = rig.build.layout, rig.build.joints, rig.build.scale
     axes = np.sign(scale)[:, None] * orientations(layout.rest[joints.gauges]) @ joints.alignment
-    return Motion.from_world(
-        rig.anatomy.skeleton, np.zeros(1), (joints.points(layout.rest) * scale)[None], axes[None]
-    )
+    return Motion.from_world(rig.anatomy.skeleton, np.zeros(1), (joints.points(layout.rest) * scale)[None], axes[None])
 
 
 def _guessed(rig: Rig, swinging: Collection[str]) -> Flesh:

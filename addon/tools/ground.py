@@ -24,7 +24,9 @@ def _ground(shot: Shot) -> Steps[Result]:
         if not creature.legs:
             raise PoiseError(f'"{name}" has no legs to put on the ground. If it has, assign them in the Rig panel.')
         if settings["highest_step"]:
-            raise PoiseError(f'Highest Step shortens only a humanoid\'s steps, and "{name}" is a creature. Switch it off.')
+            raise PoiseError(
+                f'Highest Step shortens only a humanoid\'s steps, and "{name}" is a creature. Switch it off.'
+            )
     objects = meshes.chosen_objects(settings["ground"], rig.armature)
     first, last = (meshes.joined(meshes.read_meshes(objects, frame)) for frame in shot.frames[[0, -1]].tolist())
     notes = []

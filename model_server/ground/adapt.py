@@ -78,9 +78,7 @@ def adapt_to_ground(body: Body, motion: Motion, site: Site, options: Options) ->
 class _Fit:
     """The trunk over its feet, and limbs that join the two."""
 
-    def __init__(
-        self, body: Body, motion: Motion, site: Site, levels: Array, tracks: list[Track], lean: float
-    ) -> None:
+    def __init__(self, body: Body, motion: Motion, site: Site, levels: Array, tracks: list[Track], lean: float) -> None:
         self.body, self.source, self.times = body, motion, motion.times
         feet = tracks[: len(body.legs)]
         sway = smoothed(self.times, np.mean([track.shift for track in feet], axis=0) * (1, 1, 0), SWAY_PULL)
@@ -141,7 +139,9 @@ class _Fit:
             if end.toe is not None:
                 flat = track.toe_turns @ self.source.rotations[:, end.toe]
                 world[:, end.toe] = rot.slerp(world[:, end.toe], flat, end.grounded)
-        return reach_with(moved.with_rotations(world), [track.end.limb for track in tracks], np.stack(targets, 1), soft=True)
+        return reach_with(
+            moved.with_rotations(world), [track.end.limb for track in tracks], np.stack(targets, 1), soft=True
+        )
 
     def misses(self, track: Track, posed: Motion) -> Array:
         joint, limit = track.end.limb.end, NOTICED_MISS * self.body.leg_length

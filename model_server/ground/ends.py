@@ -79,7 +79,9 @@ def source_levels(body: Body, motion: Motion, site: Site) -> Array:
 def find_feet(body: Body, motion: Motion, site: Site, levels: Array) -> list[End]:
     leg, feet = body.leg_length, []
     still = planted_paws(body, motion) if isinstance(body, Creature) else planted_feet(body, motion)
-    for side, (limb, toe, points) in enumerate(_paws(body, motion) if isinstance(body, Creature) else _feet(body, motion)):
+    for side, (limb, toe, points) in enumerate(
+        _paws(body, motion) if isinstance(body, Creature) else _feet(body, motion)
+    ):
         is_low = points[:, :TIP, 2].min(axis=1) - levels < TOUCH_HEIGHT * leg
         if np.ptp(levels):
             is_low |= np.abs((points[..., 2] - site.under(points))[:, :TIP]).min(axis=1) < NEAR_GROUND * leg
@@ -122,7 +124,11 @@ def _feet(body: Humanoid, motion: Motion) -> Iterator[tuple[Bearer, int | None, 
     """Each leg, its toe and its underside."""
     for limb, sole, side in zip(body.legs, body.soles, roles.SIDES, strict=True):
         toe = body.skeleton.index.get(f"toe.{side}")
-        yield limb, toe, _underside(motion, limb, sole[0], sole[1], toe or limb.end, TOE_LENGTH * body.leg_length * FORWARD)
+        yield (
+            limb,
+            toe,
+            _underside(motion, limb, sole[0], sole[1], toe or limb.end, TOE_LENGTH * body.leg_length * FORWARD),
+        )
 
 
 def _paws(body: Creature, motion: Motion) -> Iterator[tuple[Bearer, int | None, Array]]:

@@ -52,7 +52,9 @@ def shortened(body: Humanoid, motion: Motion, site: Site, highest: float) -> Mot
         middles = [(stance.start + stance.stop - 1) // 2 for stance in end.stances]
         offsets = [own.get((middle, side), hips[middle]) for middle in middles]
         targets.append(motion.positions[:, end.limb.end] + _carried(end, offsets, hips))
-    return reach_with(replace(motion, root=motion.root + hips), [end.limb for end in ends], np.stack(targets, 1), soft=True)
+    return reach_with(
+        replace(motion, root=motion.root + hips), [end.limb for end in ends], np.stack(targets, 1), soft=True
+    )
 
 
 def _carried(end: End, offsets: list[Array], hips: Array) -> Array:

@@ -43,7 +43,9 @@ def find_paw_supports(
     if body.legs:
         is_low = motion.positions[:, body.spine, 2].min(axis=1) - below < ON_ITS_BACK * trunk_radius(body)
         is_low &= motion.rotations[:, body.chest, 2, 2] < OVERTURNED
-        lies = (centre[:, 2] - below < LYING * rest_centre(body)[2]) | (is_low | near.any(axis=1)) & ~touching.any(axis=1)
+        lies = (centre[:, 2] - below < LYING * rest_centre(body)[2]) | (is_low | near.any(axis=1)) & ~touching.any(
+            axis=1
+        )
         lies |= maximum_filter1d(lies, round(2 * LYING_DOWN * motion.fps) | 1) & touching.any(axis=1)
     else:
         lies = (lowest_points(body, motion) - below < TOUCH_HEIGHT * leg) & (not body.chains_of("fin"))

@@ -33,7 +33,8 @@ def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
                 f"The jump in {name_frames(posed, keyed.start, keyed.stop)} is now "
                 f"{'higher' if flown.rise > keyed.rise else 'lower'} than keyed, to fit its time in the air. "
                 "Fix Timing keeps the height instead."
-                + " If the creature is modelled larger or smaller than life, switch on Life Size." * is_creature
+                + " If the creature is modelled larger or smaller than life, switch on Life Size."
+                * is_creature
             )
     contested = posed.times[shot.flight_weights == PINNED_FLIGHT] * posed.fps
     # Beside a pin, such as the first pose, there is no time to prepare for any move.

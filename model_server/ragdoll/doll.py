@@ -60,7 +60,9 @@ class Doll:
         self._template.flex = self._template.elem = self._template.vert = (-1, -1)
         self._template.friction = (friction, friction, 0.005, 1e-4, 1e-4)
 
-        relaxed = np.r_[model.qpos0[:7], states.quaternions(rot.exp(physique.about_joints(physique.relaxed))[None]).ravel()]
+        relaxed = np.r_[
+            model.qpos0[:7], states.quaternions(rot.exp(physique.about_joints(physique.relaxed))[None]).ravel()
+        ]
         self._natural = GIVE + np.maximum(self.overlaps(model.qpos0), self.overlaps(relaxed))
         self._natural[0] = self._natural[:, 0] = 0
         self.data.qpos, self.data.qvel = states.places(pose, units)[0], velocity

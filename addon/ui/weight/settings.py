@@ -103,7 +103,11 @@ def _mass_field(name: str, description: str, parts: tuple[str, ...] | None = Non
     def set_(settings: Any, kilograms: float) -> None:
         if (present := get(settings)) > 0:
             table = _masses().parts
-            _change(parts={part: old * (kilograms / present if part in (parts or table) else 1) for part, old in table.items()})
+            _change(
+                parts={
+                    part: old * (kilograms / present if part in (parts or table) else 1) for part, old in table.items()
+                }
+            )
 
     details = {"min": LIGHTEST, "max": 1e9, "soft_max": 500.0, "precision": 1, "step": 10, "options": set()}
     return FloatProperty(name=name, description=description, get=get, set=set_, **details)
