@@ -34,7 +34,7 @@ from ragdoll_shots import skin  # noqa: E402
 PARTS = ("jump", "flying", "all")
 PREFERRED, AFLOAT = ("jump", "gallop|run", "walk", "fl[ay]|swim|winding", "."), "fly|flap|glide|swim"
 # In leg lengths and seconds.
-MOST_STRAY, MOST_SLIP, MOST_DROP, MOST_DEPTH, AT_REST, FALL = 0.02, 0.02, 0.02, 0.05, 0.05, 3.5
+MOST_STRAY, MOST_SLIP, MOST_DROP, AT_REST, FALL = 0.02, 0.02, 0.02, 0.05, 3.5
 
 
 def skin_centres(armature: Any, frames: range) -> np.ndarray:
@@ -102,12 +102,13 @@ def jump(paths: dict[str, Path], folder: Path | None) -> bool:
                 poise.physics(armature)
             motion, stray = shots.played(armature), shots.off_free_fall(skin_centres(armature, frames))
             own, other = (100 * shots.momentum_spread(mass, motion[list(frames)]) for mass in (mass_of(rig), by_skin))
+            moved = slip(rig.anatomy, before, motion)
             print(
                 f"{make.__name__} {stage:8} off free fall {100 * stray:5.1f} cm ({stray / leg:.3f} legs); spread of "
-                f"momentum {own:.0f}%, by the skin {other:.0f}%; paws moved {slip(rig.anatomy, before, motion):.3f} legs"
+                f"momentum {own:.0f}%, by the skin {other:.0f}%; paws moved {moved:.3f} legs"
             )
             rows += studio.render() if studio else []
-        passed &= stray < MOST_STRAY * leg and slip(rig.anatomy, before, motion) < MOST_SLIP
+        passed &= stray < MOST_STRAY * leg and moved < MOST_SLIP
         if folder:
             save(rows, folder / f"{make.__name__}.png")
     return passed

@@ -1,5 +1,7 @@
 """The tools beside physics and the ragdoll, on creatures."""
 
+from unittest.mock import MagicMock
+
 import bpy
 import creature_rigs as rigs
 import creature_shots as shots
@@ -10,6 +12,7 @@ import sets
 from built_rigs import empty_scene
 from ground_fit import add_mesh, ground_heights
 from poise.addon.scene.rig import Rig
+from poise.addon.ui.weight import panel
 from poise.model_server.creatures.gait.paws import paw_points
 from poise.model_server.motion import rotations as rot
 from test_creature_physics import made
@@ -116,3 +119,19 @@ def test_previews_show_a_creature(kind):
     assert shown.ghost and len(shown.weight.flights) == (kind == "dog")
     assert all("stays as keyed" in note or "jump" in note for note in shown.notes), shown.notes
     assert kind == "snake" or "foreleg3.L" in shown.trails
+
+
+@pytest.mark.usefixtures("addon")
+def test_the_mass_panel_lists_a_creatures_limbs(monkeypatch):
+    armature = made("dog")
+    bpy.ops.poise.weigh(source="SKELETON")
+    bpy.context.scene.poise_physics.mass = 35
+    assert sum(poise.weigh(armature).values()) == pytest.approx(35)
+    layout = MagicMock()
+    layout.panel.return_value = layout, layout
+    layout.row.return_value = layout.column.return_value = layout
+    monkeypatch.setattr(panel, "draw_ghost_controls", MagicMock())
+    panel.POISE_PT_physics.fill(None, layout, bpy.context)
+    buttons = [call.kwargs["text"] for call in layout.operator.call_args_list if call.args == ("poise.set_mass",)]
+    assert [text.partition(":")[0] for text in buttons][-2:] == ["Right Hind Leg", "Tail"]
+    layout.split.assert_not_called()

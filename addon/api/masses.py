@@ -1,9 +1,11 @@
 """What a character weighs, what it holds, and what holds it. Passes take these in when they next run."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import bpy
 
+from ...model_server.creatures.anatomy_roles import ALIASES
 from ...model_server.errors import PoiseError
 from ...model_server.physics import parts
 from ..scene import weight_records as records
@@ -113,7 +115,7 @@ def set_support(
     A creature also has its paws, such as "front_paw.L".
     """
     require_posable(armature)
-    chosen, span = _parts(part, _support_parts(armature, part)), _in_action(armature, *_frames(start, end))
+    chosen, span = _parts(part, _support_parts(armature)), _in_action(armature, *_frames(start, end))
     intervals = _without(records.intervals_of(armature), chosen, *span)
     added = (Support(name, *span, flag("supported", supported)) for name in chosen)
     records.store_intervals(armature, replace(intervals, supports=(*intervals.supports, *added)))
@@ -124,7 +126,7 @@ def clear_supports(
 ) -> None:
     """Let Poise detect supports again: on these frames or on all, for one part or for all."""
     require_posable(armature)
-    chosen = None if part is None else [part] if _is_support(part) else _parts(part, _support_parts(armature, part))
+    chosen = None if part is None else [part] if _is_support(part) else _parts(part, _support_parts(armature))
     span = _frames(-LAST_FRAME if start is None else start, LAST_FRAME if end is None else end)
     try:
         intervals = _without(records.intervals_of(armature), chosen, *_in_action(armature, *span))
@@ -154,11 +156,12 @@ def _is_support(name: object) -> bool:
     return isinstance(name, str) and parts.is_support(name)
 
 
-def _support_parts(armature: bpy.types.Object, name: object) -> tuple[str, ...]:
-    """Only a name that no humanoid has needs the mapping."""
-    if parts.named(name, parts.SUPPORT_PARTS) or not (creature := Rig.of(armature, read_only=True).creature):
-        return parts.SUPPORT_PARTS
-    return ("body", *(creature.skeleton.names[paw] for paw in creature.feet))
+def _support_parts(armature: bpy.types.Object) -> tuple[str, ...]:
+    with suppress(PoiseError):  # supports may be marked before the rig is mapped
+        if creature := Rig.of(armature, read_only=True).creature:
+            paws = [creature.skeleton.names[paw] for paw in creature.feet]
+            return ("body", *paws, *(end for end in parts.LIMB_ENDS if ALIASES[end] in paws), *parts.RESTS)
+    return parts.SUPPORT_PARTS
 
 
 def _parts(name: object, known: tuple[str, ...]) -> list[str]:

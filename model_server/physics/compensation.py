@@ -1,7 +1,7 @@
 """What the arms and the spine do to help: they counter a loss of balance, and go along with a crouch or a lean.
 
 Their swing is one rotation vector for each frame, in the world. Free arms take all of it and the spine a share.
-A creature has its tails in place of both. It is solved for by what it does to the centre of mass and to the torque on the body.
+It is solved for by what it does to the centre of mass and to the torque on the body. A creature swings its tails.
 """
 
 from dataclasses import dataclass, replace

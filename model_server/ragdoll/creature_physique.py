@@ -44,9 +44,9 @@ STRAIGHTEST, TIGHTEST, PLAY = 16, 140, 4
 GIRDLE, HIP, SPRAWLED_HIP, PAW, TOE = (14, 8, 8), (60, 20, 28), (60, 20, 40), (45, 10, 12), (25, 3, 3)
 SLACK, CURLED = 35, 60  # how much further than at rest a limp leg folds: under the body, and sprawled
 # No body is symmetric. Legs that give way to one side lay it on its flank, and not on its folded legs.
-GIVING_WAY, LAGGING = 26, 6.0
+GIVING_WAY, LAGGING = 26, 6.0  # degrees; how much more the right legs are damped
 HIP_TISSUE, KNEE_TISSUE, STIFF_TISSUE = Tissue((0.3, 0.5, 2.5), 0.3), Tissue(2.0, 0.45), Tissue(2.0, 0.9)
-SPRINGY, CURLING = 5.0, 4.0
+SPRINGY, CURLING = 5.0, 4.0  # the tone and the damping of a spider's legs
 HEAVY = 0.5  # of the trunk's girth, for a tail such as a dinosaur's
 NEIGHBOURS = 3  # joints this few bones apart overlap as they bend
 

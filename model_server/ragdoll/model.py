@@ -12,7 +12,6 @@ from ..motion import rotations as rot
 from ..motion.skeleton import Skeleton
 from ..physics.mass import MassModel, Segment
 from . import engine
-from .physique import CORE as CORE
 from .physique import core_pairs
 from .shapes import Capsules
 from .units import GRAVITY, KILOGRAMS, Units

@@ -15,7 +15,6 @@ from ..motion.motion import Motion
 from . import states
 from .anatomy import KNEE_SHARE, THIGH_SLACK, THIGH_TONE
 from .doll import Doll
-from .physique import STANDING as STANDING
 from .units import GRAVITY, KILOGRAMS, LEG
 
 # In the simulation's kilograms, metres, radians and seconds.
