@@ -20,6 +20,7 @@ from poise.model_server.motion.motion import Motion
 from poise.model_server.physics.analysis import State, analyse
 from poise.model_server.physics.mass import MassModel
 from poise.model_server.physics.solve import apply_physics, physics_in_steps
+from poise.model_server.physics.style import Style
 from poise.model_server.physics.supports import Override
 from poise.model_server.steps import finish
 
@@ -103,6 +104,20 @@ def test_paws_that_land_on_a_box_stay_on_it():
     mended = apply_physics(body, keyed, floor=0.0)
     assert off_free_fall(MassModel.of(body).centre(mended)[FLIGHT]) < 0.002
     assert rot.length(mended.positions - keyed.positions)[-12:, body.feet].max() < 0.003
+
+
+def test_a_tail_on_the_floor_stays_out_of_it_in_a_deeper_crouch():
+    body = body_of("dog")
+    keyed, tail = shots.leap(body, air=AIR), body.chains_of("tail")[0].joints
+    local = keyed.local.copy()
+    local[:, tail[0]] = rot.exp(np.array([-0.7, 0, 0]))
+    keyed = replace(keyed, local=local)
+    mended = apply_physics(body, keyed, floor=0.0, style=Style(impact=2))
+    before, after = (
+        (one.positions[:, tail[-1]] + one.rotations[:, tail[-1]] @ body.tips[tail[-1]])[:, 2] for one in (keyed, mended)
+    )
+    assert (before + (mended.root - keyed.root)[:, 2] - np.minimum(before, 0)).min() < -0.02
+    assert (after - np.minimum(before, 0)).min() > -0.005
 
 
 def test_what_flies_or_swims_is_not_dropped():

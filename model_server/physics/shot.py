@@ -175,9 +175,9 @@ class Shot:
         """(frames,) from 0 at the true `frames` to 1 at `seconds` from them, easing at both ends."""
         return eased(self.seconds_from(frames) / seconds)
 
-    def keep_close(self, correction: Array, stiffness: float = 1.0) -> list[Terms]:
+    def keep_close(self, correction: Array, stiffness: float = 1.0, aloft: float = IN_THE_AIR) -> list[Terms]:
         """Terms that keep `correction` (frames, 3), plus the unknown, small and free of wobble."""
-        weights = np.where(self.flying, IN_THE_AIR, stiffness)
+        weights = np.where(self.flying, aloft, stiffness)
         weights[self.ends] = AT_THE_ENDS * stiffness
         weights[~self.standing & ~self.flying] = AT_REST
         weights[self.pinned] = PINNED

@@ -5,16 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Creature
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from .banded import Terms, minimise
 from .limbs import stature
-from .shot import EASE, Shot
+from .shot import EASE, IN_THE_AIR, Shot
 
 STEPS = 6
 LARGEST_STEP, SETTLED = 0.5, 1e-3  # radians
 # The poses on the ground are the animator's: how much dearer a radian is there than a leg length of shift.
 GROUND_STIFFNESS = 3.0
+KEPT_PITCH = 1.0  # the same in the air for a creature, whose pitch is its pose. So it starts to rear on the ground
 TYPICAL_INERTIA = 0.045  # of a unit mass, in heights of the body squared
 
 
@@ -26,9 +28,10 @@ def steady_turns(shot: Shot, posed: Motion, turns: Array) -> Array:
     momentum, inertia = shot.mass.spin(posed)
     extra = np.broadcast_to(rot.IDENTITY, turns.shape)
     kept = 0.0 if shot.style.spin == 1 else (1 - shot.style.spin) * shot.mass.spin(shot.motion)[0]
+    aloft = KEPT_PITCH if isinstance(shot.body, Creature) else IN_THE_AIR
     for _ in range(STEPS):
         torque = _torque(shot, *_turned(momentum, inertia, extra, posed.fps), kept)
-        step = minimise([torque.times(weights), *shot.keep_close(rot.log(extra @ turns), GROUND_STIFFNESS)])
+        step = minimise([torque.times(weights), *shot.keep_close(rot.log(extra @ turns), GROUND_STIFFNESS, aloft)])
         size = rot.length(step)
         extra = rot.exp(step * LARGEST_STEP / max(size.max(), LARGEST_STEP)) @ extra
         if size.max() < SETTLED:

@@ -1,11 +1,15 @@
 """The Ground and Props panel's settings, which the .blend keeps for each scene."""
 
+from contextlib import suppress
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
 
+from ....model_server.errors import PoiseError
+from ...scene.mapping import current
 from ...scene.meshes import has_surface
+from ..tool_operator import armature_of
 
 VERSION = 1
 _DISTANCE = {"subtype": "DISTANCE", "min": 0.0, "step": 1, "precision": 3}
@@ -52,7 +56,7 @@ PIN_OPTIONS: dict[str, tuple[Any, dict[str, Any]]] = {
             "name": "Joint",
             "description": "A joint or a bone of the body",
             "default": "hand.R",
-            "search": lambda _self, _context, _text: JOINTS,
+            "search": lambda _self, context, _text: _joints(context),
         },
     ),
     "bone": (StringProperty, {"name": "Bone", "description": "The other character's bone"}),
@@ -79,6 +83,13 @@ PIN_OPTIONS: dict[str, tuple[Any, dict[str, Any]]] = {
         {"name": "Point", "description": "In the prop's own space", "subtype": "TRANSLATION"},
     ),
 }
+
+
+def _joints(context: Any) -> tuple[str, ...]:
+    with suppress(PoiseError):
+        if (armature := armature_of(context)) and (mapping := current(armature)).is_creature:
+            return tuple(role for role in mapping.rig_map.bones if role != "root")
+    return JOINTS
 
 
 def option(name: str, *flags: str) -> Any:
