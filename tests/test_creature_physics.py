@@ -135,6 +135,15 @@ def test_what_flies_or_swims_is_not_dropped():
         assert any("stays as keyed" in note for note in mended.notes)
 
 
+def test_a_dog_that_hangs_in_the_air_for_a_moment_leaps():
+    body = body_of("dog")
+    keyed = arched(body, 0.75, 2.0)
+    keyed = replace(keyed, root=np.minimum(keyed.root, keyed.root[0] + 0.2 * rot.UP))
+    keyed.root[19:24, 2] -= 0.08
+    mended = apply_physics(body, keyed, floor=0.0)
+    assert off_free_fall(MassModel.of(body).centre(mended)[14:29]) < 0.005
+
+
 def test_a_bird_with_still_wings_hops_and_a_snake_leaps_if_told_to():
     bird, snake = map(body_of, ("bird", "snake"))
     for body, overrides in ((bird, []), (snake, [Override("body", 0.51, 1.15, False)])):

@@ -18,7 +18,8 @@ CLEAR_RISE = 0.25
 SMALL_CHANGE = 0.06
 # How far a path may stray from an arc, as a share of that arc's height, and still be meant as one.
 ARC_LIKENESS = 0.25
-BOUND = 0.35  # seconds. A creature that is off the ground for less leaps, however its tucked legs hide the arc
+# Seconds. A creature that is off the ground for less leaps, whatever the shape of its path: any, and one without wings.
+BOUND, LONGEST_LEAP = 0.35, 1.5
 LARGEST_CHANGE = 3.5  # heights of the body
 
 
@@ -121,7 +122,9 @@ def find_flights(body: Body, motion: Motion, centre: Array, supports: Supports, 
         # Between one hand's hold and the next, the body is seldom free.
         by_hand = supports.grips[span].any() or hands.min(initial=np.inf) < LEAP_CLEARANCE * leg
         stride = arc.is_nearly_right and (arc.drawn > arc.needed / 2 or not by_hand)
-        stride |= isinstance(body, Creature) and whole and stop - start < BOUND * motion.fps
+        if isinstance(body, Creature) and whole:
+            cannot_hover = not has_wings and arc.clearance > LEAP_CLEARANCE
+            jump |= stop - start < (LONGEST_LEAP if cannot_hover else BOUND) * motion.fps
         flying[start:stop] |= stride or jump or (arc.is_fall and (whole or not has_wings))
     return flying
 

@@ -33,7 +33,7 @@ def remarks(shot: Shot, posed: Motion, unsettled: Array) -> Iterator[str]:
                 f"The jump in {name_frames(posed, keyed.start, keyed.stop)} is now "
                 f"{'higher' if flown.rise > keyed.rise else 'lower'} than keyed, to fit its time in the air. "
                 "Fix Timing keeps the height instead."
-                + " If the creature is modelled larger or smaller than life, switch on Life Size."
+                + " For a creature that is not modelled at its real size, check Life Size."
                 * is_creature
             )
     contested = posed.times[shot.flight_weights == PINNED_FLIGHT] * posed.fps

@@ -17,7 +17,9 @@ STEEPEST = 0.8  # radians
 NEAREST = 0.3  # of a tail's reach. Lifting it does little for what is nearer to its root
 
 
-def with_tails_clear(body: Creature, source: Motion, levels: Array, moved: Motion, under: Callable[[Array], Array]) -> Motion:
+def with_tails_clear(
+    body: Creature, source: Motion, levels: Array, moved: Motion, under: Callable[[Array], Array]
+) -> Motion:
     """`moved` with each tail raised at its root, until it is as clear of the ground as in the `source`.
 
     `levels` (frames,) is the ground of the source, and `under` gives the new one at points (frames, n, 3).
