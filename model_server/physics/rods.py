@@ -14,8 +14,9 @@ from ..motion import rotations as rot
 # The trunk's radius: as a share of its length, but between these leg lengths; and in sizes without legs.
 STOUTNESS, TRUNK, SNAKE, FISH = 0.27, (0.2, 0.42), 0.025, 0.1
 # In radii of the trunk. A pair is a limb's radius at its root and at its tip.
-NECK, HEAD, SHORTEST_HEAD = 0.55, 0.48, 1.0
+NECK, HEAD, SHORTEST_HEAD = 0.6, 0.62, 1.0
 LEG, SPRAWLED_LEG, TIP = (0.5, 0.13), (0.22, 0.1), 0.1
+FORELEG = 0.8  # of a hind leg's girth
 ROOTS = {"wing": 0.25, "arm": 0.25, "fin": 0.15, "tentacle": 0.25}
 # A tail as long as a leg is a dog's, and one of twice that a dinosaur's: leg lengths, and the radius at its root.
 TAIL_LENGTHS, TAIL_ROOTS = (0.9, 1.6), (0.2, 0.75)
@@ -38,6 +39,7 @@ def rods_of(body: Creature) -> tuple[Rod, ...]:
     rods = [*_backbone(body, radius)]
     for leg in body.legs:
         girths = sprawl(body.skeleton, leg) * np.subtract(SPRAWLED_LEG, LEG) + LEG
+        girths = girths * (FORELEG if body.is_quadruped and leg.pair == 0 else 1)
         joints = [joint for joint in (*leg.joints, leg.toe) if joint is not None and joint not in body.stumps]
         rods += _tapered(body, joints, radius * girths)
     for chain in body.chains:
