@@ -7,7 +7,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ..arrays import Array
-from ..creatures.creature import Chain, Creature
+from ..creatures.creature import Creature
+from ..creatures.gait.tails import chain_points
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 
@@ -26,8 +27,8 @@ def with_tails_clear(
     """
     local, blur = moved.local.copy(), BLUR * moved.fps
     for tail in body.chains_of("tail"):
-        root, points = tail.joints[0], _points(body, moved, tail)
-        had = np.minimum(_points(body, source, tail)[..., 2] - levels[:, None], CLEARANCE * body.leg_length)
+        root, points = tail.joints[0], chain_points(body, tail, moved)[:, 1:]
+        had = np.minimum(chain_points(body, tail, source)[:, 1:, 2] - levels[:, None], CLEARANCE * body.leg_length)
         arms = points - moved.positions[:, root, None]
         levers = np.maximum(np.hypot(arms[..., 0], arms[..., 1]), NEAREST * rot.length(arms).max(axis=1) + rot.TINY)
         angles = np.clip(((under(points) + had - points[..., 2]) / levers).max(axis=1), 0, STEEPEST)
@@ -36,10 +37,3 @@ def with_tails_clear(
         axes = rot.unit(rot.cross(arms[:, -1] + NEAREST * body.leg_length * parent[..., 1], rot.UP))
         local[:, root] = rot.inverse(parent) @ rot.exp(axes * angles[:, None]) @ parent @ local[:, root]
     return replace(moved, local=local)
-
-
-def _points(body: Creature, motion: Motion, tail: Chain) -> Array:
-    """(frames, joints, 3) the end of each of its bones."""
-    last = tail.joints[-1]
-    tip = motion.positions[:, last] + motion.rotations[:, last] @ body.tips.get(last, np.zeros(3))
-    return np.concatenate([motion.positions[:, list(tail.joints[1:])], tip[:, None]], axis=1)
