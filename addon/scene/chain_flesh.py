@@ -10,7 +10,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.motion.motion import Motion
-from ...model_server.ragdoll.shapes import fit_capsules
+from ...model_server.ragdoll.creature_shapes import capsules_for
 from ...model_server.secondary.girth import capsules_around
 from ...model_server.steps import Steps
 from .bodiless import Bodiless
@@ -49,7 +49,7 @@ def skin_by_bone(armature: Any) -> Steps[dict[str, Array]]:
 
 
 def flesh_of(rig: Rig, skin: dict[str, Array], swinging: Collection[str], size: float) -> Flesh:
-    """Of the skin but for the `swinging` bones'. A humanoid without skin gets an adult's."""
+    """Of the skin but for the `swinging` bones'. A humanoid without skin gets an adult's, and a creature a guess."""
     bones = rig.armature.data.bones
     rows = [
         (name, (start, end), radius)
@@ -57,8 +57,8 @@ def flesh_of(rig: Rig, skin: dict[str, Array], swinging: Collection[str], size: 
         if name not in swinging
         for start, end, radius in capsules_around(points, *_span(bones[name], swinging), size)
     ]
-    if not rows and not isinstance(rig, Bodiless):
-        return _adult(rig)
+    if not rows and not isinstance(rig, Bodiless) and rig.anatomy.legs:
+        return _guessed(rig, swinging)
     rows.sort(key=lambda row: -(row[2] ** 2) * (row[2] + np.linalg.norm(row[1][1] - row[1][0])))
     rows = rows[:MOST_CAPSULES]
     return Flesh(
@@ -79,13 +79,13 @@ def rest_pose(rig: Rig) -> Motion:
     """In the armature's axes and the world's lengths."""
     layout, joints, scale = rig.build.layout, rig.build.joints, rig.build.scale
     axes = np.sign(scale)[:, None] * orientations(layout.rest[joints.gauges]) @ joints.alignment
-    return Motion.from_world(
-        rig.body.skeleton, np.zeros(1), (layout.rest[joints.bones, :3, 3] * scale)[None], axes[None]
-    )
+    return Motion.from_world(rig.anatomy.skeleton, np.zeros(1), (joints.points(layout.rest) * scale)[None], axes[None])
 
 
-def _adult(rig: Rig) -> Flesh:
-    build, capsules, pose = rig.build, fit_capsules(rig.body), rest_pose(rig)
+def _guessed(rig: Rig, swinging: Collection[str]) -> Flesh:
+    build, capsules, pose = rig.build, capsules_for(rig.anatomy), rest_pose(rig)
     ends = capsules.placed(pose.positions[0], pose.rotations[0]) / build.scale
     names = [build.layout.bones[row].name for row in build.joints.bones[capsules.joints]]
-    return Flesh(names, ends, capsules.radii * build.leg_length / rig.body.leg_length)
+    kept = [place for place, name in enumerate(names) if not (rig.creature and name in swinging)]
+    radii = capsules.radii * build.leg_length / rig.anatomy.leg_length
+    return Flesh([names[place] for place in kept], ends[kept], radii[kept])

@@ -11,6 +11,7 @@ from ...model_server.arrays import Array
 from ...model_server.motion import rotations as rot
 from ...model_server.ragdoll.nearest import along_segments
 from ...model_server.rigs import roles
+from ...model_server.secondary.naming import preset_named
 from .layout import orientations
 from .meshes import belongs_to
 from .rig import Rig
@@ -18,13 +19,14 @@ from .rig import Rig
 MOST_SAMPLES = 12_000  # a mesh; weights can only be read one vertex at a time
 # In leg lengths. Bones farther than this from their joint's are tails, ears, hair or clothes, and not its flesh.
 APPENDAGE = 0.25
+DANGLING = ("hair", "ears", "cloth", "rope", "antenna")
 USUAL_HEIGHT = 1.9  # of the head joint. A body with shorter legs is sized by that
 
 
 def skin_by_joint(rig: Rig) -> dict[int, Array]:
     """Points (n, 3) from each joint, in its axes and the world's lengths."""
-    build, armature, names = rig.build, rig.armature, rig.body.skeleton.names
-    heads = build.layout.rest[build.joints.bones, :3, 3] * build.scale
+    build, armature, names = rig.build, rig.armature, rig.anatomy.skeleton.names
+    heads = build.joints.points(build.layout.rest) * build.scale
     axes = np.sign(build.scale)[:, None] * orientations(build.layout.rest[build.joints.gauges]) @ build.joints.alignment
     owners = _owners(rig, heads)
     skinned: dict[int, list[Array]] = defaultdict(list)
@@ -45,23 +47,32 @@ def skin_by_joint(rig: Rig) -> dict[int, Array]:
 
 def _owners(rig: Rig, heads: Array) -> dict[str, int]:
     """The joint whose flesh each bone moves."""
-    build, skeleton = rig.build, rig.body.skeleton
+    build, skeleton = rig.build, rig.anatomy.skeleton
     own = {
         _stem(build.layout.bones[row].name): joint
         for rows in (build.joints.gauges, build.joints.bones)
         for joint, row in enumerate(rows)
+        if not (rig.creature and joint in rig.creature.stumps)
     }
     tips = [skeleton.parents.index(joint) if joint in skeleton.parents else joint for joint in range(len(skeleton))]
-    size, owners = max(rig.body.leg_length, skeleton.rest[:, 2].max() / USUAL_HEIGHT), {}
+    size, owners = max(rig.anatomy.leg_length, skeleton.rest[:, 2].max() / USUAL_HEIGHT), {}
     for bone in rig.armature.data.bones:
         joint = next((own[stem] for up in (bone, *bone.parent_recursive) if (stem := _stem(up.name)) in own), None)
+        if joint is None and rig.creature and _carries(bone, own):
+            owners[bone.name] = 0
         if joint is not None:
             arm, span = np.array(bone.head_local) * build.scale - heads[joint], heads[tips[joint]] - heads[joint]
             is_near = rot.length(arm - along_segments(arm, np.zeros(3), span) * span)[0] < APPENDAGE * size
             is_tip = not bone.children and bone.parent and _stem(bone.parent.name) in own  # as a head's end is
-            if is_near or is_tip:
+            # A creature's jaws, horns and feathers are flesh that it lands on. What only dangles is not.
+            is_solid = rig.creature is not None and preset_named(bone.name) not in DANGLING
+            if is_near or is_tip or is_solid:
                 owners[bone.name] = joint
     return owners
+
+
+def _carries(bone: Any, own: dict[str, int]) -> bool:
+    return any(own.get(_stem(below.name)) == 0 for below in bone.children_recursive)
 
 
 def _stem(name: str) -> str:

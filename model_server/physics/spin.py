@@ -5,15 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
+from ..creatures.creature import Creature
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from .banded import Terms, minimise
-from .shot import EASE, Shot
+from .limbs import stature
+from .shot import EASE, IN_THE_AIR, Shot
 
 STEPS = 6
 LARGEST_STEP, SETTLED = 0.5, 1e-3  # radians
 # The poses on the ground are the animator's: how much dearer a radian is there than a leg length of shift.
 GROUND_STIFFNESS = 3.0
+KEPT_PITCH = 1.0  # the same in the air for a creature, whose pitch is its pose. So it starts to rear on the ground
 TYPICAL_INERTIA = 0.045  # of a unit mass, in heights of the body squared
 
 
@@ -25,9 +28,10 @@ def steady_turns(shot: Shot, posed: Motion, turns: Array) -> Array:
     momentum, inertia = shot.mass.spin(posed)
     extra = np.broadcast_to(rot.IDENTITY, turns.shape)
     kept = 0.0 if shot.style.spin == 1 else (1 - shot.style.spin) * shot.mass.spin(shot.motion)[0]
+    aloft = KEPT_PITCH if isinstance(shot.body, Creature) else IN_THE_AIR
     for _ in range(STEPS):
         torque = _torque(shot, *_turned(momentum, inertia, extra, posed.fps), kept)
-        step = minimise([torque.times(weights), *shot.keep_close(rot.log(extra @ turns), GROUND_STIFFNESS)])
+        step = minimise([torque.times(weights), *shot.keep_close(rot.log(extra @ turns), GROUND_STIFFNESS, aloft)])
         size = rot.length(step)
         extra = rot.exp(step * LARGEST_STEP / max(size.max(), LARGEST_STEP)) @ extra
         if size.max() < SETTLED:
@@ -63,4 +67,4 @@ def _torque(shot: Shot, momentum: Array, inertia: Array, kept: Array | float) ->
     earlier, later = (sign * inertia * fps - rot.skew(momentum) / 2 for sign in (-1, 1))
     slopes = np.concatenate([-earlier[:-1], earlier[1:] - later[:-1], later[1:]], axis=-1)
     torque = Terms(np.pad(slopes, ((1, 1), (0, 0), (0, 0))), np.pad(np.diff(momentum - kept, axis=0), ((1, 1), (0, 0))))
-    return torque.times(fps * EASE**2 / (TYPICAL_INERTIA * shot.body.skeleton.rest[:, 2].max() ** 2))
+    return torque.times(fps * EASE**2 / (TYPICAL_INERTIA * stature(shot.body) ** 2))
