@@ -1,0 +1,1 @@
+"""One video of a person, to landmarks, to motion."""

@@ -1,0 +1,105 @@
+"""Staying with one person, by place, size and the colours of their clothes. These are thresholds, not a trained model."""
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import PoiseError
+from .sightings import Finder, Sighting, colours, likeness, radius_of
+
+# Likeness at which a sighting is the same person with no search, after one, and after having been lost.
+SURE, ALIKE, ALIKE_AGAIN = 0.85, 0.68, 0.78
+# In radii of the person, and seconds.
+JUMP, SPEED, SAME_PLACE = 0.35, 2.0, 0.3
+SEARCH_EVERY, MEMORY, LONGEST_COAST = 0.2, 2.0, 1.0
+LEAST_VISIBLE = 0.35  # the mean over the landmarks
+
+
+class Follower:
+    """Give it the pictures in order. `person` counts from the left; without one, the most prominent is followed."""
+
+    def __init__(self, finder: Finder, person: int | None = None) -> None:
+        self._finder, self._person = finder, person
+        self.most_people = 0  # in one picture, until somebody is chosen
+        self._last: Sighting | None = None
+        self._seen_at = self._searched_at = self._previous_time = -np.inf
+        self._velocity, self._colours = np.zeros(2), np.zeros(0)
+
+    def see(self, time: float, picture: Array) -> Sighting | None:
+        found = self._choose(time, picture) if self._last is None else self._follow(time, picture, self._last)
+        self._previous_time = time
+        if found is None:
+            return None
+        worn, gap = colours(picture, found), time - self._seen_at
+        if self._last is None:
+            self._colours = worn
+        else:
+            moved = (found.region[0] - self._last.region[0]) / gap
+            self._velocity += min(gap / SEARCH_EVERY, 1) * (moved - self._velocity)
+            self._colours += min(gap, SEARCH_EVERY) / MEMORY * (worn - self._colours)
+        self._last, self._seen_at = found, time
+        return found
+
+    def require_somebody(self, video: object) -> None:
+        if self._last is not None:
+            return
+        if self.most_people:
+            raise PoiseError(
+                f"There is no person {self._person} in {video}: it shows at most {self.most_people} at once. "
+                "Count from the left, or let Poise choose."
+            )
+        raise PoiseError(f"No person was found in {video}. Film the whole body, well lit and large in the picture.")
+
+    def _choose(self, time: float, picture: Array) -> Sighting | None:
+        people = self._search(time, picture)
+        self.most_people = max(self.most_people, len(people))
+        if len(people) < (self._person or 1):
+            return None
+        if self._person:
+            return sorted(people, key=lambda one: one.region[0, 0])[self._person - 1]
+        return max(people, key=lambda one: _prominence(one, picture))
+
+    def _follow(self, time: float, picture: Array, last: Sighting) -> Sighting | None:
+        gap, was_seen = time - self._seen_at, self._seen_at == self._previous_time
+        expected = last.region + self._velocity * min(gap, LONGEST_COAST)
+
+        def score(seen: Sighting) -> float:
+            """Likeness, less what a change of place or size takes from it."""
+            strayed = np.linalg.norm(seen.region[0] - expected[0]) / last.radius / (JUMP + SPEED * gap)
+            grown = abs(np.log(seen.radius / last.radius)) / (JUMP + gap / 2)
+            penalty = 0.05 * min(strayed, 1) + max(strayed - 1, 0) + max(grown - 1, 0)
+            return likeness(colours(picture, seen), self._colours) - float(penalty)
+
+        near = self._finder.look(picture, expected) if was_seen else self._settled(picture, expected)
+        if near is not None and score(near) > SURE:
+            return near
+        best = max([*([near] if near else []), *self._search(time, picture)], key=score, default=None)
+        return best if best and score(best) > (ALIKE if gap < SEARCH_EVERY else ALIKE_AGAIN) else None
+
+    def _search(self, time: float, picture: Array) -> list[Sighting]:
+        """Everybody in the picture; nobody if the last search was a moment ago, since one costs many looks."""
+        if time - self._searched_at < SEARCH_EVERY:
+            return []
+        self._searched_at = time
+        people: list[Sighting] = []
+        for region in self._finder.regions(picture):
+            if _is_new(region, people) and (seen := self._settled(picture, region)) and _is_new(seen.region, people):
+                people.append(seen)
+        return people
+
+    def _settled(self, picture: Array, region: Array) -> Sighting | None:
+        """A second look, where the first says that the person is."""
+        seen = self._finder.look(picture, region)
+        seen = seen and self._finder.look(picture, seen.region)
+        return seen if seen and seen.visibility.mean() > LEAST_VISIBLE else None
+
+
+def _is_new(region: Array, people: list[Sighting]) -> bool:
+    return all(abs(region - one.region).max() > SAME_PLACE * max(one.radius, radius_of(region)) for one in people)
+
+
+def _prominence(seen: Sighting, picture: Array) -> float:
+    """Large, whole and near the middle."""
+    size = np.array(picture.shape[1::-1])
+    inside = ((seen.pixels >= 0) & (seen.pixels < size)).all(axis=1)
+    off_middle = abs(seen.region[0, 0] / size[0] - 0.5)
+    return float(seen.radius * (seen.visibility * inside).mean() * (1 - off_middle))
