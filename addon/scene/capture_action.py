@@ -1,0 +1,37 @@
+"""A captured performance as a new action. It goes the way that a retargeted take does."""
+
+from typing import Any
+
+import numpy as np
+
+from ...model_server.arrays import Array
+from ...model_server.motion.motion import Motion
+from ...model_server.rigs.humanoid import Humanoid
+from ...model_server.rigs.retarget import retarget_motion
+from ...model_server.steps import Steps, as_part
+from ..retargeting import _at_rest, _held_channels, _play, _stand, _Take, _write
+from .bulk import bulk_of
+from .mapping import remember
+from .rig import Rig
+from .stepwise import Reading
+from .winding import wound
+
+
+def play_as_new_action(
+    armature: Any, name: str, frames: Array, body: Humanoid, motion: Motion, *, root_motion: bool
+) -> Steps[Any]:
+    """`motion` of `body`, on z = 0, from where the armature stands. Nothing changes before the last step."""
+    with _at_rest(armature) as rig:
+        stand = _stand(rig.read(None), Rig.of(armature, fingers=True).read(None).floor)
+        held, bulk = _held_channels(armature, rig), bulk_of(Rig.of(armature))
+        yield 0.05
+        motion = stand.to_world(retarget_motion(body, motion, rig.body, bulk=bulk))
+        reading = yield from as_part(Reading.of(rig, frames), 0.15, 0.3)
+        wanted, _ = yield from as_part(reading.solved(motion, root_motion=root_motion), 0.3, 0.9)
+        yield 0.9
+        # Each part was solved from the rest pose, and may spell a rotation in another way than the one before.
+        wanted = wound(rig.build.layout, wanted, wanted, frames == frames[0], np.zeros(len(frames) - 1))
+        action = _write(armature, rig, _Take(name, frames), held | wanted)
+    _play(armature, action)
+    remember(armature)
+    return action

@@ -1,0 +1,57 @@
+"""The Capture operator."""
+
+from typing import Any
+
+from bpy.props import IntProperty
+
+from ....model_server.errors import PoiseError
+from ...scene.requirements import why_read_only
+from ..pass_operators import StepsOperator
+from ..settings import operator_option
+from .settings import OPTIONS, VERSION, option
+
+
+class POISE_OT_capture(StepsOperator):
+    """Give this character the motion of the person in a video, as a new action. Its other actions are kept"""
+
+    bl_idname = "poise.capture"
+    bl_label = "Capture"
+
+    video: option("video", "SKIP_SAVE")
+    start: IntProperty(name="Start", description="The frame on which the video starts", options={"SKIP_SAVE"})
+    video_start: option("video_start", "SKIP_SAVE")
+    video_end: option("video_end", "SKIP_SAVE")
+    person: option("person", "SKIP_SAVE")
+    lens: option("lens", "SKIP_SAVE")
+    smoothing: option("smoothing", "SKIP_SAVE")
+    physics: option("physics", "SKIP_SAVE")
+    face_forward: option("face_forward", "SKIP_SAVE")
+    root_motion: operator_option("root_motion")
+
+    @classmethod
+    def why_disabled(cls, armature: Any) -> str | None:
+        return None if armature.is_editable else why_read_only(armature)
+
+    def arguments(self, context: Any) -> dict[str, Any]:
+        settings = context.scene.poise_capture
+        if settings.version > VERSION:
+            raise PoiseError("This scene's capture settings were saved by a newer Poise. Update the add-on.")
+        for name in OPTIONS:
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(settings, name))
+        if not self.video:
+            raise PoiseError("There is no video. Choose one in the Capture panel.")
+        options = {name: getattr(self, name) for name in OPTIONS}
+        options |= {name: options[name] or None for name in ("video_end", "person", "lens")}
+        if not self.properties.is_property_set("start"):
+            self.start = context.scene.frame_start
+        if not self.properties.is_property_set("root_motion"):
+            self.root_motion = context.scene.poise.root_motion
+        return options | {"start": self.start, "root_motion": self.root_motion}
+
+    def tell(self, outcome: Any) -> None:
+        made = f'Made "{outcome.action.name}", frames {outcome.start} to {outcome.end}.'
+        self.report({"WARNING" if outcome.notes else "INFO"}, " ".join([made, *outcome.notes]))
+
+
+CLASSES = (POISE_OT_capture,)
