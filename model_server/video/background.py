@@ -10,6 +10,7 @@ SIDE = 480  # pixels of the longer side, at which corners are followed
 CORNERS, FEWEST_CORNERS = 120, 12
 # In those pixels: a smaller move is noise. It is not lost, since the older picture stays the reference.
 LEAST_MOVE = 0.3
+STILL_SHARE = 0.4  # if so many corners stay, the others are on something that passes by
 AROUND_PERSON = 0.25  # of their size
 
 
@@ -24,7 +25,7 @@ class Background:
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         shift = self._match(grey)
-        if shift is not None and abs((shift - STILL) @ [[0, SIDE], [0, SIDE], [1, 1]]).max() < LEAST_MOVE:
+        if shift is STILL:
             return STILL
         mask = np.full(grey.shape, 255, np.uint8)
         if person is not None:
@@ -41,5 +42,7 @@ class Background:
         found = found.ravel() == 1
         if found.sum() < FEWEST_CORNERS:
             return None
+        if (abs(moved - self._corners).max(axis=(1, 2))[found] < LEAST_MOVE).mean() > STILL_SHARE:
+            return STILL
         shift, agreeing = cv2.estimateAffine2D(self._corners[found], moved[found], ransacReprojThreshold=1.0)
         return shift if shift is not None and agreeing.sum() >= max(FEWEST_CORNERS, 0.4 * found.sum()) else None

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import PoiseError
+from ..motion import rotations as rot
 from .sightings import Finder, Sighting, colours, likeness, radius_of
 
 # Likeness at which a sighting is the same person with no search, after one, and after having been lost.
@@ -11,6 +12,7 @@ SURE, ALIKE, ALIKE_AGAIN = 0.85, 0.68, 0.78
 # In radii of the person, and seconds.
 JUMP, SPEED, SAME_PLACE = 0.35, 2.0, 0.3
 SEARCH_EVERY, MEMORY, LONGEST_COAST = 0.2, 2.0, 1.0
+TURNS, TUMBLE = np.radians([-75, 75]), 0.4
 LEAST_VISIBLE = 0.35  # the mean over the landmarks
 
 
@@ -72,7 +74,9 @@ class Follower:
         near = self._finder.look(picture, expected) if was_seen else self._settled(picture, expected)
         if near is not None and score(near) > SURE:
             return near
-        best = max([*([near] if near else []), *self._search(time, picture)], key=score, default=None)
+        # In a flip, the body turns faster than its region follows.
+        turned = (self._settled(picture, _turned(expected, angle)) for angle in (TURNS if gap < TUMBLE else ()))
+        best = max(filter(None, [near, *turned, *self._search(time, picture)]), key=score, default=None)
         return best if best and score(best) > (ALIKE if gap < SEARCH_EVERY else ALIKE_AGAIN) else None
 
     def _search(self, time: float, picture: Array) -> list[Sighting]:
@@ -91,6 +95,10 @@ class Follower:
         seen = self._finder.look(picture, region)
         seen = seen and self._finder.look(picture, seen.region)
         return seen if seen and seen.visibility.mean() > LEAST_VISIBLE else None
+
+
+def _turned(region: Array, angle: float) -> Array:
+    return region[0] + (region - region[0]) @ rot.about_z(angle)[:2, :2]
 
 
 def _is_new(region: Array, people: list[Sighting]) -> bool:

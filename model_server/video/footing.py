@@ -67,7 +67,7 @@ def _floors(levels: Array, heights: Array, stands: Array) -> Array:
 
 def _with_still_soles(body: Humanoid, motion: Motion, flat: Array, stance: Array) -> Motion:
     world = motion.rotations.copy()
-    tilts = rot.log(rot.between(world[:, body.feet, :, 2], rot.UP))
+    tilts = rot.log(rot.between(world[:, body.feet][..., 2], rot.UP))
     share = _blurred(flat, CONTACT_BLUR, motion.fps) * np.interp(rot.length(tilts)[..., 0], FLATTENED, (1, 0))
     feet = rot.exp(tilts * share[..., None]) @ world[:, body.feet]
     swivel = np.diff(np.unwrap(rot.heading(feet), axis=0), axis=0)

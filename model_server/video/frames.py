@@ -33,10 +33,8 @@ class Video:
         except (av.FFmpegError, IndexError, OSError, ValueError) as error:
             self._file.close()
             raise self._damaged("holds no video that can be read") from error
-        stream, whole = self._stream, self._container.duration
-        length = stream.duration * stream.time_base if stream.duration and stream.time_base else 0
-        self._stated = float(length)
-        self.length = self._stated or (whole or 0) / av.time_base  # seconds; zero if unknown
+        self.length = (self._container.duration or 0) / av.time_base  # seconds; zero if unknown
+        self._reached = 0.0  # by any stream, since the sound may outlast the pictures
 
     def __enter__(self) -> "Video":
         return self
@@ -65,18 +63,24 @@ class Video:
     def _frames(self) -> Iterator[tuple[float, Any]]:
         first, time, step = None, 0.0, 1 / float(self._stream.guessed_rate or USUAL_RATE)
         try:
-            for count, frame in enumerate(self._container.decode(self._stream)):
+            for count, frame in enumerate(self._decoded()):
                 stamp = count * step if frame.time is None else frame.time
                 first = stamp if first is None else first
                 time = stamp - first
                 if frame.is_corrupt and time >= self.start:
                     raise self._damaged_at(time)
                 yield time, frame
-                time += max(float((frame.duration or 0) * (frame.time_base or 0)), step)
         except (av.FFmpegError, ValueError) as error:
             raise self._damaged_at(time) from error
-        if first is None or time < self._stated - MOST_MISSING:
+        if first is None or max(time, self._reached) < self.length - MOST_MISSING:
             raise self._damaged_at(time)
+
+    def _decoded(self) -> Iterator[Any]:
+        for packet in self._container.demux():
+            if packet.pts is not None and packet.time_base:
+                self._reached = max(self._reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            if packet.stream.index == self._stream.index:
+                yield from packet.decode()
 
     def _size(self, frame: Any) -> tuple[int, int]:
         width = frame.width * float(self._stream.sample_aspect_ratio or 1)

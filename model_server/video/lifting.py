@@ -10,7 +10,7 @@ from ..motion import rotations as rot
 from ..network import shipped_network
 from ..steps import Steps, as_part, in_parts
 from . import camera
-from .features import FROM_LANDMARKS, HIPS, LIMB_JOINTS, MODEL, TAPS, Guess, Windows, mean_with_mirror
+from .features import ANKLES, FROM_LANDMARKS, HIPS, KNEES, LIMB_JOINTS, MODEL, TAPS, Guess, Windows, mean_with_mirror
 from .landmarks import Landmarks
 
 MEDIAPIPE_LEG = 0.775  # metres: it gives everybody about this size
@@ -93,9 +93,20 @@ def lift(landmarks: Landmarks, fps: float, lens: float) -> Steps[Lifted]:
     flat, trust = _flat(rays @ views), track.at(track.trust, times)
     hips = _fitted_hips(flat[:, :LIMB_JOINTS], guess.joints[:, :LIMB_JOINTS], trust[:, :LIMB_JOINTS])
     back = rot.inverse(views := levelled @ views)
-    velocity = rot.apply(views, guess.velocity)
-    guess = replace(guess, joints=guess.joints @ back, axes=guess.axes @ back[:, None], velocity=velocity)
-    return Lifted(times, guess, rot.apply(views, hips), (levelled @ turns)[..., 2], gaps, track.camera_moves)
+    joints = guess.joints[gaps <= np.median(gaps)]
+    leg = max(usual_length(joints[:, KNEES] - joints[:, HIPS]) + usual_length(joints[:, ANKLES] - joints[:, KNEES]), 0.5)
+    guess = replace(
+        guess,
+        joints=guess.joints @ back / leg,
+        axes=guess.axes @ back[:, None],
+        velocity=rot.apply(views, guess.velocity) / leg,
+    )
+    return Lifted(times, guess, rot.apply(views, hips) / leg, (levelled @ turns)[..., 2], gaps, track.camera_moves)
+
+
+def usual_length(bones: Array) -> float:
+    """Where the network is unsure it draws a bone short, so the middle length is too little."""
+    return float(np.percentile(rot.length(bones), 65))
 
 
 def _guesses(track: _Track, times: Array, views: Array, up: Array) -> Steps[Guess[Array]]:

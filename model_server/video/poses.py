@@ -13,7 +13,7 @@ from ..rigs import standard
 from ..rigs.humanoid import LEFT, Humanoid
 from ..steps import Steps, in_parts
 from .features import ANKLES, ELBOWS, HIPS, JOINTS, KNEES, SHOULDERS, WRISTS
-from .lifting import FRAMES_A_STEP, Lifted
+from .lifting import FRAMES_A_STEP, Lifted, usual_length
 
 # In seconds. Depth is less sure than the picture, and hands and feet are less sure than limbs.
 PICTURE_BLUR, DEPTH_BLUR, TURN_BLUR = 0.02, 0.05, 0.04
@@ -27,22 +27,18 @@ def performer(lifted: Lifted) -> Humanoid:
     """The standard skeleton in the person's proportions, with legs of length one."""
     joints, offsets = lifted.guess.joints[lifted.gaps < LONGEST_GUESS], standard.SKELETON.offsets.copy()
 
-    def usual(bones: Array, share: float = 70) -> float:
-        """Where the network is unsure it draws a bone short, so the middle length is too little."""
-        return float(np.percentile(rot.length(bones), share))
-
     def resize(parts: tuple[str, ...], axis: int, length: float) -> None:
         rows = [[_INDEX[name if name in _INDEX else f"{name}.{side}"] for name in parts] for side in "LR"]
         offsets[np.unique(rows), axis] *= np.clip(length / leg / abs(offsets[rows[0], axis].sum()), 0.7, 1.6)
 
-    thigh, shin = usual(joints[:, KNEES] - joints[:, HIPS]), usual(joints[:, ANKLES] - joints[:, KNEES])
-    leg, trunk = max(thigh + shin, 0.1), usual(joints[:, SHOULDERS].mean(axis=1))
+    thigh, shin = usual_length(joints[:, KNEES] - joints[:, HIPS]), usual_length(joints[:, ANKLES] - joints[:, KNEES])
+    leg, trunk = max(thigh + shin, 0.1), usual_length(joints[:, SHOULDERS].mean(axis=1))
     resize(("shin",), 2, thigh)
     resize(("foot",), 2, shin)
-    resize(("forearm",), 0, usual(joints[:, ELBOWS] - joints[:, SHOULDERS]))
-    resize(("hand",), 0, usual(joints[:, WRISTS] - joints[:, ELBOWS]))
-    resize(("thigh",), 0, usual(np.diff(joints[:, HIPS], axis=1)) / 2)
-    resize(("shoulder", "upper_arm"), 0, usual(np.diff(joints[:, SHOULDERS], axis=1)) / 2)
+    resize(("forearm",), 0, usual_length(joints[:, ELBOWS] - joints[:, SHOULDERS]))
+    resize(("hand",), 0, usual_length(joints[:, WRISTS] - joints[:, ELBOWS]))
+    resize(("thigh",), 0, usual_length(np.diff(joints[:, HIPS], axis=1)) / 2)
+    resize(("shoulder", "upper_arm"), 0, usual_length(np.diff(joints[:, SHOULDERS], axis=1)) / 2)
     offsets[_SPINE, 2] *= np.clip(trunk / leg / (standard.SKELETON.rest[JOINTS[0], 2] - offsets[0, 2]), 0.8, 1.4)
     return Humanoid(Skeleton(standard.NAMES, standard.SKELETON.parents, offsets))
 
