@@ -127,7 +127,9 @@ def cases(arguments: Any) -> dict[str, list[tuple[Path, Truth]]]:
         videos = sorted(arguments.cameras.glob("cam*.mp4"))
         truths = triangulated(arguments.cameras / "Calib.qca.txt", [watched(one, arguments.cache) for one in videos])
         pairs = zip(videos, truths, strict=True)
-        found["real cameras"] = [pair for pair in pairs if (pair[0].stem == TUNING_CAMERA) == (arguments.split == "val")]
+        found["real cameras"] = [
+            pair for pair in pairs if (pair[0].stem == TUNING_CAMERA) == (arguments.split == "val")
+        ]
     return found
 
 

@@ -30,7 +30,9 @@ def registered():
 @pytest.fixture(scope="module")
 def take(tmp_path_factory):
     """A walk toward the camera's left."""
-    save_landmarks(path := tmp_path_factory.mktemp("take") / "my walk.npz", filmed(true_walk(TIMES), place=(6, -1, 1.7)))
+    save_landmarks(
+        path := tmp_path_factory.mktemp("take") / "my walk.npz", filmed(true_walk(TIMES), place=(6, -1, 1.7))
+    )
     return path
 
 
@@ -189,7 +191,9 @@ def test_the_panel_says_how_to_get_mediapipe(stand_in, tmp_path, monkeypatch):
 
 def test_the_operator_takes_the_panels_settings(take):
     rig, operator = character(), bpy.ops.poise.capture
-    assert operator.bl_options == {"REGISTER", "UNDO"} and all(one.description for one in operator.get_rna_type().properties)
+    assert operator.bl_options == {"REGISTER", "UNDO"} and all(
+        one.description for one in operator.get_rna_type().properties
+    )
     with pytest.raises(RuntimeError, match="There is no video"):
         operator()
     chosen = bpy.context.scene.poise_capture

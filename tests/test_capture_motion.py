@@ -31,7 +31,11 @@ def errors(motion):
     points = motion.positions @ rot.about_z(np.arctan2(way[0], -way[1]))
     pose = rot.length((points - points[:, :1]) - (truth.positions - truth.root[:, None]))[:, LIMBS].mean()
     own, true = (rot.length(np.diff(one.positions[:, BODY.feet], axis=0)) * motion.fps for one in (motion, truth))
-    return pose, abs(np.linalg.norm(way) / np.linalg.norm(truth.root[-1] - truth.root[0]) - 1), np.median(own[true < 0.01])
+    return (
+        pose,
+        abs(np.linalg.norm(way) / np.linalg.norm(truth.root[-1] - truth.root[0]) - 1),
+        np.median(own[true < 0.01]),
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"pans": True}, {"roll": 20}, {"place": (-1.5, -8, 2.5)}])

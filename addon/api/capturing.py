@@ -60,7 +60,9 @@ def capture(
     """
     _require_target(armature)
     path, fps = _existing(video), frame_rate()
-    first = round(within("start frame", bpy.context.scene.frame_start if start is None else start, -LAST_FRAME, LAST_FRAME))
+    first = round(
+        within("start frame", bpy.context.scene.frame_start if start is None else start, -LAST_FRAME, LAST_FRAME)
+    )
     since = within("start in the video", video_start, 0)
     until = None if video_end is None else within("end in the video", video_end, 0)
     if until is not None and until <= since:
@@ -88,7 +90,9 @@ def capture(
     frames = first + round((motion.times[0] - since) * fps) + np.arange(len(motion), dtype=float)
     writing = play_as_new_action(armature, path.stem, frames, done.body, motion, root_motion=root_motion)
     action = yield from as_part(writing, 0.93, 1)
-    hidden = [f"The person is hidden in {frames_text(frames, done.unseen)}, so key those by hand."] * bool(done.unseen.any())
+    hidden = [f"The person is hidden in {frames_text(frames, done.unseen)}, so key those by hand."] * bool(
+        done.unseen.any()
+    )
     return Captured(action, int(frames[0]), int(frames[-1]), (*done.notes, *hidden))
 
 

@@ -66,13 +66,18 @@ def _windows(data: Dataset, random: np.random.Generator, count: int) -> tuple[Ar
     frames = data.draw_frames(random, count)
     takes = data.take_of_frame[frames]
     first, last = data.firsts[takes, None], (data.firsts + data.counts - 1)[takes, None]
-    places = np.clip(frames[:, None], first + 1, last - 1) + TAPS * (data.fps[takes] * random.uniform(*PACES, count))[:, None]
+    places = (
+        np.clip(frames[:, None], first + 1, last - 1)
+        + TAPS * (data.fps[takes] * random.uniform(*PACES, count))[:, None]
+    )
     clipped = np.clip(places, first, last)
     before = np.minimum(clipped.astype(int), last - 1)
     poses = data.poses[before].astype(np.float32, copy=False)
     poses += (clipped - before).astype(np.float32)[..., None, None] * (data.poses[before + 1] - poses)
     # Videos also start and stop in the middle of a move.
-    cut = (TAPS * random.choice((-1, 1), (count, 1)) > random.uniform(0, 0.5, (count, 1))) & (random.random((count, 1)) < 0.1)
+    cut = (TAPS * random.choice((-1, 1), (count, 1)) > random.uniform(0, 0.5, (count, 1))) & (
+        random.random((count, 1)) < 0.1
+    )
     return poses, (places == clipped) & ~cut
 
 

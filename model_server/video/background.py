@@ -30,7 +30,9 @@ class Background:
         mask = np.full(grey.shape, 255, np.uint8)
         if person is not None:
             margin = AROUND_PERSON * np.ptp(person, axis=0).max()
-            low, high = (np.maximum(scale * at, 0).astype(int) for at in (person.min(0) - margin, person.max(0) + margin))
+            low, high = (
+                np.maximum(scale * at, 0).astype(int) for at in (person.min(0) - margin, person.max(0) + margin)
+            )
             mask[low[1] : high[1], low[0] : high[0]] = 0
         self._grey, self._corners = grey, cv2.goodFeaturesToTrack(grey, CORNERS, 0.02, SIDE / 30, mask=mask)
         return STILL if shift is None else shift * (1, 1, 1 / scale)

@@ -26,7 +26,9 @@ NOSE, POINTS = 20, 21
 _LIMBS = marks.SHOULDERS + marks.ELBOWS + marks.WRISTS + marks.HIPS + marks.KNEES + marks.ANKLES
 _REST = [*marks.HEELS, *marks.TOES, *marks.EARS, marks.NOSE]
 # (POINTS, landmarks). A hand is the middle of its index and little finger.
-FROM_LANDMARKS = np.eye(marks.COUNT)[[_LIMBS + hand + _REST for hand in (marks.INDEX_FINGERS, marks.LITTLE_FINGERS)]].mean(0)
+FROM_LANDMARKS = np.eye(marks.COUNT)[
+    [_LIMBS + hand + _REST for hand in (marks.INDEX_FINGERS, marks.LITTLE_FINGERS)]
+].mean(0)
 MIRRORED = np.minimum(np.arange(POINTS) ^ 1, NOSE)
 _TRUSTED = ELBOWS + WRISTS + KNEES + ANKLES
 _SHAPES = {"joints": (len(JOINTS), 3), "axes": (len(TURNABLE), 2, 3), "up": (3,), "velocity": (3,), "height": (),

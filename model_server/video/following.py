@@ -1,4 +1,4 @@
-"""Staying with one person, by place, size and the colours of their clothes. These are thresholds, not a trained model."""
+"""Staying with one person, by place, size and the colours of clothes. These are thresholds, not a trained model."""
 
 import numpy as np
 
@@ -13,6 +13,7 @@ SURE, ALIKE, ALIKE_AGAIN = 0.85, 0.68, 0.78
 JUMP, SPEED, SAME_PLACE = 0.35, 2.0, 0.3
 SEARCH_EVERY, MEMORY, LONGEST_COAST = 0.2, 2.0, 1.0
 TURNS, TUMBLE = np.radians([-75, 75]), 0.4
+DOUBTFUL, LEAST_TRUST = (0.75, 0.92), 0.15  # shares of the usual visibility
 LEAST_VISIBLE = 0.35  # the mean over the landmarks
 
 
@@ -22,27 +23,34 @@ class Follower:
     def __init__(self, finder: Finder, person: int | None = None) -> None:
         self._finder, self._person = finder, person
         self.most_people = 0  # in one picture, until somebody is chosen
-        self._last: Sighting | None = None
+        self._region: Array | None = None
         self._seen_at = self._searched_at = self._previous_time = -np.inf
-        self._velocity, self._colours = np.zeros(2), np.zeros(0)
+        self._velocity, self._colours, self._usual_visibility = np.zeros(2), np.zeros(0), 0.0
 
     def see(self, time: float, picture: Array) -> Sighting | None:
-        found = self._choose(time, picture) if self._last is None else self._follow(time, picture, self._last)
-        self._previous_time = time
-        if found is None:
-            return None
-        worn, gap = colours(picture, found), time - self._seen_at
-        if self._last is None:
-            self._colours = worn
+        if self._region is None:
+            if found := self._choose(time, picture):
+                self._region, self._colours = found.region, colours(picture, found)
+                self._usual_visibility = found.visibility.mean()
         else:
-            moved = (found.region[0] - self._last.region[0]) / gap
-            self._velocity += min(gap / SEARCH_EVERY, 1) * (moved - self._velocity)
-            self._colours += min(gap, SEARCH_EVERY) / MEMORY * (worn - self._colours)
-        self._last, self._seen_at = found, time
+            gap = time - self._seen_at
+            expected = self._region + self._velocity * min(gap, LONGEST_COAST)
+            if found := self._follow(time, picture, expected):
+                # A poor sighting gives a poor region, and that a poorer sighting. So it counts for little.
+                trust = np.interp(found.visibility.mean() / self._usual_visibility, DOUBTFUL, (LEAST_TRUST, 1))
+                region, step = (
+                    expected + (1 if gap > SEARCH_EVERY else trust) * (found.region - expected),
+                    min(gap, SEARCH_EVERY),
+                )
+                self._velocity += step / SEARCH_EVERY * ((region[0] - self._region[0]) / gap - self._velocity)
+                self._colours += trust * step / MEMORY * (colours(picture, found) - self._colours)
+                self._usual_visibility += 2 * step / MEMORY * (found.visibility.mean() - self._usual_visibility)
+                self._region = region
+        self._previous_time, self._seen_at = time, time if found else self._seen_at
         return found
 
     def require_somebody(self, video: object) -> None:
-        if self._last is not None:
+        if self._region is not None:
             return
         if self.most_people:
             raise PoiseError(
@@ -60,14 +68,14 @@ class Follower:
             return sorted(people, key=lambda one: one.region[0, 0])[self._person - 1]
         return max(people, key=lambda one: _prominence(one, picture))
 
-    def _follow(self, time: float, picture: Array, last: Sighting) -> Sighting | None:
+    def _follow(self, time: float, picture: Array, expected: Array) -> Sighting | None:
         gap, was_seen = time - self._seen_at, self._seen_at == self._previous_time
-        expected = last.region + self._velocity * min(gap, LONGEST_COAST)
+        radius = radius_of(expected)
 
         def score(seen: Sighting) -> float:
             """Likeness, less what a change of place or size takes from it."""
-            strayed = np.linalg.norm(seen.region[0] - expected[0]) / last.radius / (JUMP + SPEED * gap)
-            grown = abs(np.log(seen.radius / last.radius)) / (JUMP + gap / 2)
+            strayed = np.linalg.norm(seen.region[0] - expected[0]) / radius / (JUMP + SPEED * gap)
+            grown = abs(np.log(seen.radius / radius)) / (JUMP + gap / 2)
             penalty = 0.05 * min(strayed, 1) + max(strayed - 1, 0) + max(grown - 1, 0)
             return likeness(colours(picture, seen), self._colours) - float(penalty)
 

@@ -16,7 +16,7 @@ from ..rigs.humanoid import Humanoid
 
 # In leg lengths and seconds.
 CONTACT_BLUR, SETTLE_TIME = 0.025, 0.07
-STANDS = (0.3, 0.55)  # the odds over which a lock takes hold
+STANDS = (0.2, 0.4)  # the odds over which a lock takes hold
 NEAR_FLOOR = (0.1, 0.22)  # a still foot that is higher is held up in the air
 FLATTENED = np.radians([25, 50])  # a standing foot that is tilted more is on its toes
 MOST_SWIVEL_HELD = np.radians(25)

@@ -15,7 +15,14 @@ from ..errors import PoiseError
 FORMAT, VERSION, SUFFIX = "poise landmarks", 1, ".npz"
 # MediaPipe's order. A pair is the person's left, then right.
 COUNT, NOSE = 33, 0
-EARS, SHOULDERS, ELBOWS, WRISTS, LITTLE_FINGERS, INDEX_FINGERS = [7, 8], [11, 12], [13, 14], [15, 16], [17, 18], [19, 20]
+EARS, SHOULDERS, ELBOWS, WRISTS, LITTLE_FINGERS, INDEX_FINGERS = (
+    [7, 8],
+    [11, 12],
+    [13, 14],
+    [15, 16],
+    [17, 18],
+    [19, 20],
+)
 HIPS, KNEES, ANKLES, HEELS, TOES = [23, 24], [25, 26], [27, 28], [29, 30], [31, 32]
 MIRRORED = np.array([0, 4, 5, 6, 1, 2, 3, *(point + (1 if point % 2 else -1) for point in range(7, COUNT))])
 LONGEST = 3600.0  # seconds

@@ -94,7 +94,9 @@ def lift(landmarks: Landmarks, fps: float, lens: float) -> Steps[Lifted]:
     hips = _fitted_hips(flat[:, :LIMB_JOINTS], guess.joints[:, :LIMB_JOINTS], trust[:, :LIMB_JOINTS])
     back = rot.inverse(views := levelled @ views)
     joints = guess.joints[gaps <= np.median(gaps)]
-    leg = max(usual_length(joints[:, KNEES] - joints[:, HIPS]) + usual_length(joints[:, ANKLES] - joints[:, KNEES]), 0.5)
+    leg = max(
+        usual_length(joints[:, KNEES] - joints[:, HIPS]) + usual_length(joints[:, ANKLES] - joints[:, KNEES]), 0.5
+    )
     guess = replace(
         guess,
         joints=guess.joints @ back / leg,
@@ -112,7 +114,9 @@ def usual_length(bones: Array) -> float:
 def _guesses(track: _Track, times: Array, views: Array, up: Array) -> Steps[Guess[Array]]:
     def guessed(part: slice) -> Guess[Array]:
         windows, network = track.windows(times[part], views[part], up[part]), shipped_network(MODEL)
-        return mean_with_mirror(*(Guess.of(network(one.inputs()), one.joints()) for one in (windows, windows.mirrored())))
+        return mean_with_mirror(
+            *(Guess.of(network(one.inputs()), one.joints()) for one in (windows, windows.mirrored()))
+        )
 
     parts = yield from in_parts(len(times), FRAMES_A_STEP, guessed)
     return Guess(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

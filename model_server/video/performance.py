@@ -7,24 +7,23 @@ import numpy as np
 from ..arrays import Array
 from ..errors import PoiseError
 from ..motion import rotations as rot
-from ..motion.contacts import runs, sole_points
+from ..motion.contacts import sole_points
 from ..motion.motion import Motion
 from ..physics.solve import physics_in_steps
 from ..physics.style import Style
 from ..rigs.humanoid import Humanoid
 from ..steps import Steps, as_part
 from ..unbake.cleaning import without_jitter
-from . import landmarks as marks
 from .camera import USUAL_LENS
 from .footing import contact_odds, locked
 from .landmarks import Landmarks
 from .lifting import lift
 from .poses import LONGEST_GUESS, performer, posed
+from .screening import SHORTEST, remarks, screened
 from .travel import travel
 
 RATES = (24.0, 60.0)  # frames a second at which the fit works well; others are resampled
 LEG, GRAVITY = 0.82, 9.81  # an adult's, in metres
-SHORTEST, GLIMPSE = 0.4, 0.25  # seconds: of a whole capture, and of a sighting with long gaps on both sides
 # Depth is too unsure to judge balance by.
 PHYSICS = Style(balance=0.0, compensation=0.0)
 
@@ -42,7 +41,7 @@ def perform(
     landmarks: Landmarks, fps: float, *, lens: float | None = None, smoothing: float = 0.5, physics: bool = True
 ) -> Steps[Performance]:
     """`lens` is a focal length in millimetres, for a picture whose longer side is 36."""
-    landmarks, rate = _without_glimpses(landmarks), float(np.clip(fps, *RATES))
+    landmarks, rate = screened(landmarks), float(np.clip(fps, *RATES))
     lifted = yield from as_part(lift(landmarks, rate, lens or USUAL_LENS), 0, 0.3)
     body = performer(lifted)
     motion = yield from as_part(posed(body, lifted, rate), 0.3, 0.5)
@@ -52,7 +51,7 @@ def perform(
     soles = sole_points(body, motion).reshape(len(motion), -1, 3)
     way = yield from as_part(travel(lifted, soles, odds.reshape(len(motion), -1), rate, lens is not None), 0.5, 0.6)
     motion = replace(motion.with_rotations(way.tilt @ motion.rotations), root=way.hips)
-    motion, notes = locked(body, motion, odds, way.levels), [*landmarks.notes, *_framing(landmarks)]
+    motion, notes = locked(body, motion, odds, way.levels), [*landmarks.notes, *remarks(landmarks)]
     if physics:
         try:
             mending = physics_in_steps(body, motion, floor=0.0, gravity=GRAVITY / LEG, style=PHYSICS)
@@ -69,31 +68,3 @@ def facing_forward(motion: Motion) -> Motion:
     first = motion.rotations[: max(round(SHORTEST * motion.fps), 1), 0].mean(axis=0)
     turn = rot.about_z(-rot.heading(first))
     return replace(motion.with_rotations(turn @ motion.rotations), root=motion.root @ turn.T)
-
-
-def _without_glimpses(landmarks: Landmarks) -> Landmarks:
-    """What is seen for a moment, far from any other sighting, is seldom the person."""
-    seen = np.flatnonzero(landmarks.seen)
-    times, pixels, lasting = landmarks.times[seen], landmarks.pixels.copy(), 0.0
-    for part in np.split(np.arange(len(seen)), 1 + np.flatnonzero(np.diff(times) > LONGEST_GUESS)) if len(seen) else ():
-        if np.ptp(times[part]) < GLIMPSE:
-            pixels[seen[part]] = np.nan
-        else:
-            lasting += np.ptp(times[part])
-    if lasting < SHORTEST:
-        raise PoiseError(
-            f"A person is seen for less than {SHORTEST} s. Choose a longer part of the video, with the whole body in "
-            "view and at least 10 frames a second."
-        )
-    return replace(landmarks, pixels=pixels)
-
-
-def _framing(landmarks: Landmarks) -> list[str]:
-    seen, notes = landmarks[landmarks.seen], []
-    ankles = seen.pixels[:, marks.ANKLES]
-    if ((ankles < 0) | (ankles > seen.size)).any(axis=2).all(axis=1).mean() > 0.3:
-        notes.append("The feet are often out of the picture, so the legs and the travel are a guess.")
-    for start, stop in runs(~landmarks.seen):
-        if stop == len(landmarks.times) and landmarks.times[-1] - landmarks.times[start] > 2 * LONGEST_GUESS:
-            notes.append(f"The person is last seen {landmarks.times[start]:.1f} s into the video.")
-    return notes

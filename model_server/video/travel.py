@@ -17,11 +17,11 @@ from ..motion import rotations as rot
 from ..steps import Steps
 from .lifting import SEEN_WITHIN, Lifted
 
-ACROSS_RAY, ALONG_RAY = 0.012, 0.1  # the second is a share of the distance
-STILL_DRIFT, MOVING_DRIFT = 0.08, 0.8  # a second
+ACROSS_RAY, ALONG_RAY = 0.012, 0.06  # the second is a share of the distance
+STILL_DRIFT, MOVING_DRIFT = 0.08, 0.25  # a second
 STANDING_SPEED, GUESSED_SPEED, ACCELERATION = 0.2, 0.5, 12.0
 ON_FLOOR, GUESSED_HEIGHT = 0.03, 0.12
-TILT, SIZE, KNOWN_LENS, UNKNOWN_LENS = 0.015, 0.02, 0.01, 0.15
+TILT, SIZE, KNOWN_LENS, UNKNOWN_LENS = 0.015, 0.005, 0.01, 0.1
 FLAT, CLIMBING = 1e-3, 1.0  # how fast the floor's level may change
 LEAST_CLIMB, FALSE_SLOPE = 0.3, 0.08  # a smaller change of level than this, and this share of the way, is an error
 STRAY = 2.5  # allowed errors at which a wish counts half
@@ -43,7 +43,7 @@ class _Wish(NamedTuple):
 
 
 def travel(lifted: Lifted, soles: Array, contacts: Array, fps: float, knows_lens: bool) -> Steps[Travel]:
-    """`soles` (frames, n, 3) are points of the feet, from the hips, and `contacts` (frames, n) how surely they stand."""
+    """`soles` (frames, n, 3) are points of the feet, from the hips, and `contacts` (frames, n) the odds of each."""
     wishes, levels = _wishes(lifted, soles, contacts, fps, knows_lens), _picking(len(soles), _LEVEL, 1)
     rising, bearing = (levels[1:] - levels[:-1]) * fps, contacts.max(axis=1) > 0.5
 
@@ -79,7 +79,9 @@ def _wishes(lifted: Lifted, soles: Array, contacts: Array, fps: float, knows_len
     places = lifted.hips - lifted.hips[seen > 0.5].mean(axis=0)
     # Through a wrong lens, what is across the picture keeps its size and only depth is stretched.
     depth = lifted.forward * rot.dot(lifted.forward, lifted.hips)
-    effects = np.stack([*(rot.cross(axis, places) for axis in rot.IDENTITY[:2]), places, depth - depth.mean(axis=0)], -1)
+    effects = np.stack(
+        [*(rot.cross(axis, places) for axis in rot.IDENTITY[:2]), places, depth - depth.mean(axis=0)], -1
+    )
     frames = rot.inverse(rot.from_axes(lifted.hips, np.broadcast_to(rot.UP, lifted.hips.shape)))
     along = sparse.bsr_matrix((frames, np.arange(count), np.arange(count + 1)))
     allowed = np.c_[ALONG_RAY * np.maximum(rot.length(lifted.hips), 1), np.full((count, 2), ACROSS_RAY)]
@@ -116,7 +118,10 @@ def _solved(wishes: list[_Wish], last: Array | None) -> Array:
         for wish in wishes
     ]
     scale = sparse.diags(np.concatenate(weights))
-    matrix, goal = scale @ sparse.vstack([wish.matrix for wish in wishes]), scale @ np.concatenate([w.goal for w in wishes])
+    matrix, goal = (
+        scale @ sparse.vstack([wish.matrix for wish in wishes]),
+        scale @ np.concatenate([w.goal for w in wishes]),
+    )
     normal = (matrix.T @ matrix + 1e-8 * sparse.eye(matrix.shape[1])).tocsc()
     # In this order the matrix is a band with a border, and its factors are too.
     return splu(normal, permc_spec="NATURAL", diag_pivot_thresh=0).solve(matrix.T @ goal)

@@ -10,7 +10,12 @@ _SECONDS = {"subtype": "TIME_ABSOLUTE", "min": 0.0}
 
 # The operator has these too, and takes the scene's for any that it is not given.
 OPTIONS: dict[str, tuple[Any, str, str, dict[str, Any]]] = {
-    "video": (StringProperty, "Video", "A video of a person, or a file from 'poise landmarks'", {"subtype": "FILE_PATH"}),
+    "video": (
+        StringProperty,
+        "Video",
+        "A video of a person, or a file from 'poise landmarks'",
+        {"subtype": "FILE_PATH"},
+    ),
     "video_start": (FloatProperty, "From", "Where to start in the video", _SECONDS),
     "video_end": (FloatProperty, "To", "Where to end in the video. Zero is its end", _SECONDS),
     "person": (
