@@ -59,7 +59,7 @@ def test_wide_pixels_and_parts_are_read(videos):
 
 
 def test_damage_is_named(videos):
-    for name in ("empty.mp4", "words.mp4", "cut.mp4"):
+    for name in ("empty.mp4", "words.mp4", "list.mp4", "cut.mp4"):
         assert "holds no video that can be read" in videos[1][name]
     assert "cut short at 1." in videos[1]["cut.mkv"]
 

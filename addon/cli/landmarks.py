@@ -11,7 +11,6 @@ from ...model_server.errors import PoiseError
 from . import values
 from .chatter import without_chatter
 
-PROGRESS = "progress "  # with --progress, lines of output start so, and end in the share that is done
 SUMMARY = "follow one person through a video, and keep their landmarks for capture"
 VIDEO_OPTIONS: dict[str, dict[str, Any]] = {
     "start": {"type": values.number, "metavar": "SECONDS", "help": "where to start in the video"},
@@ -48,6 +47,8 @@ def run(args: argparse.Namespace) -> str:
 
 
 def _watched(args: argparse.Namespace, output: IO[str]) -> Any:
+    from ...model_server.video.landmarks import PROGRESS
+
     try:
         from ...model_server.video.watching import watch
     except ImportError as error:

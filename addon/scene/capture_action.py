@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.rigs.humanoid import Humanoid
-from ...model_server.rigs.retarget import retarget_motion
+from ...model_server.rigs.pose_transfer import between_pair
+from ...model_server.rigs.retarget import Stand, retarget_motion
 from ...model_server.steps import Steps, as_part
-from ..retargeting import _at_rest, _held_channels, _play, _stand, _Take, _write
+from ..retargeting import _at_rest, _held_channels, _play, _Take, _write
 from .bulk import bulk_of
 from .mapping import remember
 from .rig import Rig
@@ -22,7 +24,9 @@ def play_as_new_action(
 ) -> Steps[Any]:
     """`motion` of `body`, on z = 0, from where the armature stands. Nothing changes before the last step."""
     with _at_rest(armature) as rig:
-        stand = _stand(rig.read(None), Rig.of(armature, fingers=True).read(None).floor)
+        rest, floor = rig.read(None).motion, Rig.of(armature, fingers=True).read(None).floor
+        x, y, _ = between_pair(rest.skeleton, rest.positions[0], "thigh")
+        stand = Stand(np.array([x, y, floor]), float(rot.heading(rest.rotations[0, 0])))
         held, bulk = _held_channels(armature, rig), bulk_of(Rig.of(armature))
         yield 0.05
         motion = stand.to_world(retarget_motion(body, motion, rig.body, bulk=bulk))

@@ -9,8 +9,7 @@ from typing import IO
 
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps
-from ...model_server.video.landmarks import SUFFIX, Landmarks, load_landmarks
-from ..cli.landmarks import PROGRESS
+from ...model_server.video.landmarks import PROGRESS, SUFFIX, Landmarks, load_landmarks
 from .capture_command import HOW_TO_GET, find_command
 
 WAIT = 0.02  # seconds between looks at the command

@@ -80,7 +80,7 @@ def landmarks_on(random: np.random.Generator, positions: Array, axes: Array) -> 
     """(n, TAPS, POINTS, 3) from the standard joints' positions and axes. They sit a little off the joints."""
     count = len(positions)
     offsets = _OFFSETS + MISPLACED[:, None] * random.standard_normal((count, POINTS, 3), np.float32)
-    offsets = 0.45 * offsets + 0.55 * offsets[:, MIRRORED] * np.float32([-1, 1, 1])
+    offsets = 0.45 * offsets + 0.55 * offsets[:, MIRRORED] * np.array([-1, 1, 1], np.float32)
     x, z = np.moveaxis(axes.swapaxes(1, 2).take(_CARRIERS, 1), 3, 0).copy()
     turned = offsets[:, :, None] @ np.stack([x, np.cross(z, x), z], axis=2).reshape(count, POINTS, 3, -1)
     points = positions.take(_CARRIERS, 2) + turned.reshape(x.shape).swapaxes(1, 2)

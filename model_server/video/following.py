@@ -1,5 +1,7 @@
 """Staying with one person, by place, size and the colours of clothes. These are thresholds, not a trained model."""
 
+import math
+
 import numpy as np
 
 from ..arrays import Array
@@ -74,10 +76,10 @@ class Follower:
 
         def score(seen: Sighting) -> float:
             """Likeness, less what a change of place or size takes from it."""
-            strayed = np.linalg.norm(seen.region[0] - expected[0]) / radius / (JUMP + SPEED * gap)
-            grown = abs(np.log(seen.radius / radius)) / (JUMP + gap / 2)
+            strayed = math.dist(seen.region[0], expected[0]) / radius / (JUMP + SPEED * gap)
+            grown = abs(math.log(seen.radius / radius)) / (JUMP + gap / 2)
             penalty = 0.05 * min(strayed, 1) + max(strayed - 1, 0) + max(grown - 1, 0)
-            return likeness(colours(picture, seen), self._colours) - float(penalty)
+            return likeness(colours(picture, seen), self._colours) - penalty
 
         near = self._finder.look(picture, expected) if was_seen else self._settled(picture, expected)
         if near is not None and score(near) > SURE:

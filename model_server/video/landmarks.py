@@ -13,6 +13,7 @@ from ..arrays import Array
 from ..errors import PoiseError
 
 FORMAT, VERSION, SUFFIX = "poise landmarks", 1, ".npz"
+PROGRESS = "progress "  # while the command makes one, its lines of output start so, and end in the share done
 # MediaPipe's order. A pair is the person's left, then right.
 COUNT, NOSE = 33, 0
 EARS, SHOULDERS, ELBOWS, WRISTS, LITTLE_FINGERS, INDEX_FINGERS = (

@@ -60,6 +60,7 @@ for suffix in ("mp4", "mkv"):
     (folder / f"cut.{suffix}").write_bytes(whole.read_bytes()[: whole.stat().st_size * 6 // 10])
 (folder / "empty.mp4").write_bytes(b"")
 (folder / "words.mp4").write_text("not a video\n" * 99)
+(folder / "list.mp4").write_text("ffconcat version 1.0\nfile whole.mp4\n")
 report = {path.name: read(path) for path in folder.iterdir()}
 report |= {"part": read(folder / "turned0.mp4", 0.12, 0.35), "beyond": read(folder / "turned0.mp4", 9)}
 
