@@ -9,11 +9,13 @@ from filmed_walks import BODY, filmed, hidden, true_walk
 from poise import PoiseError
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.contacts import lowest_points
+from poise.model_server.motion.limb_ik import reach
+from poise.model_server.physics.mass import MassModel
 from poise.model_server.steps import finish
 from poise.model_server.video import camera, features
 from poise.model_server.video import landmarks as marks
 from poise.model_server.video.following import Follower
-from poise.model_server.video.performance import facing_forward, perform
+from poise.model_server.video.performance import GRAVITY, LEG, facing_forward, perform
 from poise.model_server.video.sightings import Sighting
 
 TIMES = np.arange(75) / 30
@@ -65,6 +67,35 @@ def test_a_short_occlusion_is_bridged_and_a_long_one_is_marked():
     assert rot.length(np.diff(done.motion.positions, axis=0)).max() < 0.25
 
 
+def test_garbled_frames_are_dropped():
+    landmarks = filmed(true_walk(TIMES))
+    head = landmarks.pixels[30:36, :1]
+    landmarks.pixels[30:36], landmarks.visibility[30:36] = head + 0.4 * (landmarks.pixels[30:36] - head), 0.7
+    done = performed(landmarks)
+    assert errors(done.motion)[0] < 0.11 and lowest_points(done.body, done.motion).max() < 0.06
+
+
+def test_a_climb_is_followed_unless_the_floor_is_said_to_be_flat():
+    truth = true_walk(TIMES)
+    ankles = truth.positions[:, BODY.feet]
+    climbing = replace(truth, root=truth.root - 0.45 * truth.root[:, 1:2] * rot.UP - 0.05 * rot.UP)
+    landmarks = filmed(reach(climbing, BODY.legs, ankles - 0.45 * ankles[..., 1:2] * rot.UP))
+    rises = [np.ptp(performed(landmarks, flat_floor=flat).motion.root[:, 2]) for flat in (False, True)]
+    assert 0.5 < rises[0] < 1.4 and rises[1] < 0.2
+
+
+def test_physics_makes_a_jump_fall_freely():
+    standing = true_walk(np.zeros(len(TIMES)))
+    height = 0.35 * np.sin(np.pi * np.clip((TIMES - 1) / 0.5, 0, 1))
+    landmarks = filmed(replace(standing, times=TIMES, root=standing.root + height[:, None] * rot.UP))
+    misses = []
+    for physics in (False, True):
+        done = performed(landmarks, physics=physics)
+        falls = np.diff(MassModel.of(done.body).centre(done.motion)[33:43, 2], 2) * 30**2 * LEG
+        misses.append(abs(falls + GRAVITY).max())
+    assert misses[1] < 0.5 < misses[0]
+
+
 def test_a_glimpse_of_somebody_is_no_performance():
     with pytest.raises(PoiseError, match="seen for less than"):
         performed(hidden(filmed(true_walk(TIMES)), 0.2, 2.3))
@@ -81,7 +112,7 @@ def test_feet_out_of_the_picture_are_named():
 def test_nonsense_gives_finite_motion(seed):
     random, landmarks = np.random.default_rng(seed), filmed(true_walk(TIMES[:20]))
     pixels = random.normal(500, (0, 1, 300, 1e5)[seed], landmarks.pixels.shape)
-    motion = performed(replace(landmarks, pixels=pixels, visibility=random.random((20, marks.COUNT)) * seed / 3)).motion
+    motion = performed(replace(landmarks, pixels=pixels, visibility=np.full((20, marks.COUNT), (1 + seed) / 4))).motion
     assert np.isfinite(motion.positions).all()
 
 

@@ -47,6 +47,7 @@ def capture(
     lens: float | None = None,
     smoothing: float = 0.5,
     physics: bool = True,
+    flat_floor: bool = False,
     face_forward: bool = False,
     root_motion: bool = False,
 ) -> Steps[Captured]:
@@ -56,7 +57,7 @@ def capture(
     left of the picture; without it, the most prominent is followed. `lens` is the focal length in millimetres, for
     35 mm film. `smoothing` runs from 0 to 1, and `physics` makes jumps and landings possible ones. The character's
     front view matches the video, unless it is to `face_forward` at the start. `root_motion` puts the travel on the
-    root bone.
+    root bone, and `flat_floor` keeps the feet on one level even if they seem to climb.
     """
     _require_target(armature)
     path, fps = _existing(video), frame_rate()
@@ -71,6 +72,7 @@ def capture(
         raise PoiseError(f"The person is {person!r}. Count from 1 at the left of the picture, or give None.")
     lens = None if lens is None else within("lens", lens, *LENSES)
     smoothing, physics = within("smoothing", smoothing, 0, 1), flag("physics", physics)
+    flat_floor = flag("flat_floor", flat_floor)
     face_forward, root_motion = flag("face_forward", face_forward), flag("root_motion", root_motion)
 
     if path.suffix.lower() != SUFFIX:
@@ -85,7 +87,8 @@ def capture(
             f"{length:.0f} s of video are {length * fps:,.0f} frames. The limit is {MAX_FRAMES:,}, within Blender's "
             "timeline. Choose a part of the video."
         )
-    done = yield from as_part(perform(landmarks, fps, lens=lens, smoothing=smoothing, physics=physics), WATCHING, 0.93)
+    performing = perform(landmarks, fps, lens=lens, smoothing=smoothing, physics=physics, flat_floor=flat_floor)
+    done = yield from as_part(performing, WATCHING, 0.93)
     motion = facing_forward(done.motion) if face_forward else done.motion
     frames = first + round((motion.times[0] - since) * fps) + np.arange(len(motion), dtype=float)
     writing = play_as_new_action(armature, path.stem, frames, done.body, motion, root_motion=root_motion)

@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add("--lens", type=values.positive, metavar="MM", help="the focal length, for 35 mm film"),
         add("--smoothing", type=values.number, metavar="0..1", help="how much jitter to take out"),
         add("--no-physics", action="store_const", const=False, dest="physics", help="as for slow motion"),
+        add("--flat-floor", action="store_const", const=True, help="keep the feet on one level"),
         add("--face-forward", action="store_const", const=True, help="start out facing the way the character does"),
         add("--root-motion", action="store_const", const=True, help="put the travel on the root bone"),
     ]

@@ -69,4 +69,4 @@ def _no_extra(error: ImportError) -> PoiseError:
     if not isinstance(error, ModuleNotFoundError):
         return PoiseError(f"MediaPipe does not start: {error}. Install that system library.")
     python = "" if sys.version_info < (3, 13) else ", with Python 3.11 or 3.12,"
-    return PoiseError(f'Reading video needs MediaPipe. In Poise\'s folder{python} run: pip install ".[video]"')
+    return PoiseError(f'Reading video needs MediaPipe. In a clone of Poise{python} run: pip install ".[video]"')

@@ -8,16 +8,15 @@ from pathlib import Path
 import bpy
 
 from ...model_server.errors import PoiseError
+from .preferences import preference
 
 VARIABLE = "POISE_COMMAND"
-HOW_TO_GET = 'In Poise\'s folder, with Python 3.11 or 3.12, run: pip install ".[video]"'
-_ADD_ON = (__package__ or "").removesuffix(".addon.scene")
+HOW_TO_GET = 'In a clone of Poise, with Python 3.11 or 3.12, run: pip install ".[video]"'
 
 
 def find_command() -> Path:
     """The one in the preferences or in POISE_COMMAND; else one on the PATH, or where pip and pipx put it."""
-    add_on = bpy.context.preferences.addons.get(_ADD_ON)
-    chosen = bpy.path.abspath(getattr(add_on and add_on.preferences, "command", "")) or os.environ.get(VARIABLE)
+    chosen = bpy.path.abspath(preference("command")) or os.environ.get(VARIABLE)
     if chosen:
         if found := shutil.which(os.path.expanduser(chosen)):
             return Path(found)

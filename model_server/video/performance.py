@@ -38,7 +38,13 @@ class Performance:
 
 
 def perform(
-    landmarks: Landmarks, fps: float, *, lens: float | None = None, smoothing: float = 0.5, physics: bool = True
+    landmarks: Landmarks,
+    fps: float,
+    *,
+    lens: float | None = None,
+    smoothing: float = 0.5,
+    physics: bool = True,
+    flat_floor: bool = False,
 ) -> Steps[Performance]:
     """`lens` is a focal length in millimetres, for a picture whose longer side is 36."""
     landmarks, rate = screened(landmarks), float(np.clip(fps, *RATES))
@@ -49,7 +55,8 @@ def perform(
     unseen = lifted.gaps >= LONGEST_GUESS
     odds = contact_odds(lifted.guess.contacts, rate) * ~unseen[:, None, None]
     soles = sole_points(body, motion).reshape(len(motion), -1, 3)
-    way = yield from as_part(travel(lifted, soles, odds.reshape(len(motion), -1), rate, lens is not None), 0.5, 0.6)
+    fitting = travel(lifted, soles, odds.reshape(len(motion), -1), rate, lens is not None, flat_floor)
+    way = yield from as_part(fitting, 0.5, 0.6)
     motion = replace(motion.with_rotations(way.tilt @ motion.rotations), root=way.hips)
     motion, notes = locked(body, motion, odds, way.levels), [*landmarks.notes, *remarks(landmarks)]
     if physics:

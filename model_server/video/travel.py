@@ -23,7 +23,9 @@ STANDING_SPEED, GUESSED_SPEED, ACCELERATION = 0.2, 0.5, 12.0
 ON_FLOOR, GUESSED_HEIGHT = 0.03, 0.12
 TILT, SIZE, KNOWN_LENS, UNKNOWN_LENS = 0.015, 0.005, 0.01, 0.1
 FLAT, CLIMBING = 1e-3, 1.0  # how fast the floor's level may change
-LEAST_CLIMB, FALSE_SLOPE = 0.3, 0.08  # a smaller change of level than this, and this share of the way, is an error
+LEAST_CLIMB, FALSE_SLOPE = 0.2, 0.04  # a smaller change of level than this, and this share of the way, is an error
+MOST_TILT = np.radians(3)  # more is a slope, on which the person is still upright
+UPRIGHT = 0.8  # the feet of someone whose hips are lower say little about the floor
 STRAY = 2.5  # allowed errors at which a wish counts half
 ROUNDS = 4
 _HIPS, _DRIFT, _LEVEL, _EACH, _SHARED = 0, 3, 6, 7, 4
@@ -42,10 +44,10 @@ class _Wish(NamedTuple):
     gives_way: bool = False
 
 
-def travel(lifted: Lifted, soles: Array, contacts: Array, fps: float, knows_lens: bool) -> Steps[Travel]:
+def travel(lifted: Lifted, soles: Array, contacts: Array, fps: float, knows_lens: bool, is_flat: bool) -> Steps[Travel]:
     """`soles` (frames, n, 3) are points of the feet, from the hips, and `contacts` (frames, n) the odds of each."""
     wishes, levels = _wishes(lifted, soles, contacts, fps, knows_lens), _picking(len(soles), _LEVEL, 1)
-    rising, bearing = (levels[1:] - levels[:-1]) * fps, contacts.max(axis=1) > 0.5
+    rising, bearing = (levels[1:] - levels[:-1]) * fps, (contacts.max(axis=1) > 0.5) & (lifted.guess.height > UPRIGHT)
 
     def solved(allowed: Array | float, last: Array | None) -> Array:
         steady = _Wish(rising, np.zeros(rising.shape[0]), np.broadcast_to((30 / fps) ** 0.5 / allowed, rising.shape[0]))
@@ -53,7 +55,8 @@ def travel(lifted: Lifted, soles: Array, contacts: Array, fps: float, knows_lens
 
     found = solved(CLIMBING, None)
     stood_on, way = (levels @ found)[bearing], np.linalg.norm(np.ptp(lifted.hips[:, :2], axis=0))
-    climbs = len(stood_on) > 0 and np.ptp(stood_on) > LEAST_CLIMB + FALSE_SLOPE * way
+    climb = np.ptp(np.percentile(stood_on, (2, 98))) if len(stood_on) else 0
+    climbs = not is_flat and climb > LEAST_CLIMB + FALSE_SLOPE * way * (1 + lifted.camera_moves)
     for done in range(ROUNDS):
         yield done / ROUNDS
         # Where the level changed fast it may change faster, and elsewhere it settles.
@@ -62,7 +65,8 @@ def travel(lifted: Lifted, soles: Array, contacts: Array, fps: float, knows_lens
     frames = found[:-_SHARED].reshape(-1, _EACH)
     level = frames[:, _LEVEL] if climbs else np.full(len(frames), frames[:, _LEVEL].mean())
     hips = frames[:, :3] - np.r_[frames[0, :2], level.min()]
-    return Travel(hips, level - level.min(), rot.exp(np.r_[found[-_SHARED : -_SHARED + 2], 0]))
+    tilt = np.clip(found[-_SHARED : -_SHARED + 2], -MOST_TILT, MOST_TILT)
+    return Travel(hips, level - level.min(), rot.exp(np.r_[tilt, 0]))
 
 
 def _wishes(lifted: Lifted, soles: Array, contacts: Array, fps: float, knows_lens: bool) -> list[_Wish]:

@@ -25,6 +25,7 @@ class POISE_OT_capture(StepsOperator):
     lens: option("lens", "SKIP_SAVE")
     smoothing: option("smoothing", "SKIP_SAVE")
     physics: option("physics", "SKIP_SAVE")
+    flat_floor: option("flat_floor", "SKIP_SAVE")
     face_forward: option("face_forward", "SKIP_SAVE")
     root_motion: operator_option("root_motion")
 

@@ -29,7 +29,7 @@ class POISE_PT_capture(SidebarPanel):
             column.prop(settings, "video_end")
             for name in ("person", "lens", "smoothing"):
                 body.prop(settings, name)
-            check_boxes(body, settings, "physics", "face_forward")
+            check_boxes(body, settings, "physics", "flat_floor", "face_forward")
             check_boxes(body, context.scene.poise, "root_motion")
 
 

@@ -42,6 +42,7 @@ OPTIONS: dict[str, tuple[Any, str, str, dict[str, Any]]] = {
         "Make jumps and landings obey gravity. Switch it off for slow motion",
         {"default": True},
     ),
+    "flat_floor": (BoolProperty, "Flat Floor", "Keep the feet on one level, even if they seem to climb", {}),
     "face_forward": (
         BoolProperty,
         "Face Forward",
@@ -66,6 +67,7 @@ class PoiseCaptureSettings(bpy.types.PropertyGroup):
     lens: option("lens")
     smoothing: option("smoothing")
     physics: option("physics")
+    flat_floor: option("flat_floor")
     face_forward: option("face_forward")
 
 
