@@ -123,7 +123,7 @@ def cases(arguments: Any) -> dict[str, list[tuple[Path, Truth]]]:
         sizes = [watched(video, arguments.cache).size for video in videos]
         truths = [filmed(video.with_suffix(".truth.npz"), size[0]) for video, size in zip(videos, sizes, strict=True)]
         found["filmed clips"] = list(zip(videos, truths, strict=True))
-    if arguments.cameras:
+    if arguments.cameras and arguments.split != "unseen":
         videos = sorted(arguments.cameras.glob("cam*.mp4"))
         truths = triangulated(arguments.cameras / "Calib.qca.txt", [watched(one, arguments.cache) for one in videos])
         pairs = zip(videos, truths, strict=True)
@@ -137,7 +137,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("shots", "cameras", "cache", "sheets"):
         parser.add_argument(f"--{name}", type=Path, required=name == "cache")
-    parser.add_argument("--split", choices=("val", "test"), default="test")
+    parser.add_argument("--split", choices=("val", "test", "unseen"), default="test")
     arguments, missed = parser.parse_args(), False
     arguments.cache.mkdir(parents=True, exist_ok=True)
     print(f"{'':36}{'Poise: aligned':>14}  world  slide {'MediaPipe: aligned':>20}  world  slide  true slide")

@@ -56,6 +56,13 @@ SHOTS = {
         Shot("cmu/05_07", 3, -15, 1.6, 50),
         Shot("cmu/49_06", 0.5, 70, 1.4),
     ),
+    # Other clips of the test split. The follower's faults were found on those above, and on none of these.
+    "unseen": (
+        Shot("accad/Female1_B24_WalkToCrouch", 2.5, -50),
+        Shot("cmu/13_29", 2, 30, 1.2, extra="bystander"),
+        Shot("cmu/16_17", 0.5, 70, pans=True, extra="pillar"),
+        Shot("cmu/02_07", 3, -20, 1.9, 35),
+    ),
 }
 
 

@@ -16,6 +16,7 @@ from poise.model_server.video import camera, features
 from poise.model_server.video import landmarks as marks
 from poise.model_server.video.following import Follower
 from poise.model_server.video.performance import GRAVITY, LEG, facing_forward, perform
+from poise.model_server.video.screening import screened
 from poise.model_server.video.sightings import Sighting
 
 TIMES = np.arange(75) / 30
@@ -73,6 +74,22 @@ def test_garbled_frames_are_dropped():
     landmarks.pixels[30:36], landmarks.visibility[30:36] = head + 0.4 * (landmarks.pixels[30:36] - head), 0.7
     done = performed(landmarks)
     assert errors(done.motion)[0] < 0.11 and lowest_points(done.body, done.motion).max() < 0.06
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_front_taken_for_back_is_put_right(seed):
+    right, wrong = (filmed(true_walk(TIMES), place=(1, -8, 1.5)) for _ in range(2))
+    part = slice(start := np.random.default_rng(seed).integers(60), start + 3 + 4 * seed)
+    arrays = wrong.pixels[part], wrong.points[part], wrong.visibility[part]
+    arrays[0][:], arrays[1][:], arrays[2][:] = marks.turned_round(*arrays)
+    np.testing.assert_array_equal(screened(wrong).pixels, right.pixels)
+
+
+def test_a_real_turn_is_left_alone():
+    standing = true_walk(np.zeros(len(TIMES)))
+    turns = rot.about_z(2 * np.pi * TIMES)[:, None] @ standing.rotations
+    landmarks = filmed(replace(standing.with_rotations(turns), times=TIMES))
+    np.testing.assert_array_equal(screened(landmarks).pixels, landmarks.pixels)
 
 
 def test_a_climb_is_followed_unless_the_floor_is_said_to_be_flat():

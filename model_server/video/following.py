@@ -16,6 +16,7 @@ JUMP, SPEED, SAME_PLACE = 0.35, 2.0, 0.3
 SEARCH_EVERY, MEMORY, LONGEST_COAST = 0.2, 2.0, 1.0
 TURNS, TUMBLE = np.radians([-75, 75]), 0.4
 DOUBTFUL, LEAST_TRUST = (0.75, 0.92), 0.15  # shares of the usual visibility
+DOUBT = 0.45  # likeness that a sighting with no visibility loses
 LEAST_VISIBLE = 0.35  # the mean over the landmarks
 
 
@@ -33,20 +34,17 @@ class Follower:
         if self._region is None:
             if found := self._choose(time, picture):
                 self._region, self._colours = found.region, colours(picture, found)
-                self._usual_visibility = found.visibility.mean()
+                self._usual_visibility = float(found.visibility.mean())
         else:
             gap = time - self._seen_at
             expected = self._region + self._velocity * min(gap, LONGEST_COAST)
             if found := self._follow(time, picture, expected):
                 # A poor sighting gives a poor region, and that a poorer sighting. So it counts for little.
                 trust = np.interp(found.visibility.mean() / self._usual_visibility, DOUBTFUL, (LEAST_TRUST, 1))
-                region, step = (
-                    expected + (1 if gap > SEARCH_EVERY else trust) * (found.region - expected),
-                    min(gap, SEARCH_EVERY),
-                )
+                region, step = _blended(expected, found.region, trust), min(gap, SEARCH_EVERY)
                 self._velocity += step / SEARCH_EVERY * ((region[0] - self._region[0]) / gap - self._velocity)
                 self._colours += trust * step / MEMORY * (colours(picture, found) - self._colours)
-                self._usual_visibility += 2 * step / MEMORY * (found.visibility.mean() - self._usual_visibility)
+                self._usual_visibility += step / MEMORY * (found.visibility.mean() - self._usual_visibility)
                 self._region = region
         self._previous_time, self._seen_at = time, time if found else self._seen_at
         return found
@@ -75,10 +73,11 @@ class Follower:
         radius = radius_of(expected)
 
         def score(seen: Sighting) -> float:
-            """Likeness, less what a change of place or size takes from it."""
+            """Likeness, less what doubt, or a change of place or size, takes from it."""
             strayed = math.dist(seen.region[0], expected[0]) / radius / (JUMP + SPEED * gap)
             grown = abs(math.log(seen.radius / radius)) / (JUMP + gap / 2)
-            penalty = 0.05 * min(strayed, 1) + max(strayed - 1, 0) + max(grown - 1, 0)
+            doubt = max(1 - float(seen.visibility.mean()) / self._usual_visibility, 0)
+            penalty = DOUBT * doubt + 0.05 * min(strayed, 1) + max(strayed - 1, 0) + max(grown - 1, 0)
             return likeness(colours(picture, seen), self._colours) - penalty
 
         near = self._finder.look(picture, expected) if was_seen else self._settled(picture, expected)
@@ -105,6 +104,13 @@ class Follower:
         seen = self._finder.look(picture, region)
         seen = seen and self._finder.look(picture, seen.region)
         return seen if seen and seen.visibility.mean() > LEAST_VISIBLE else None
+
+
+def _blended(region: Array, other: Array, share: float) -> Array:
+    """Its size follows least readily: a region that has shrunk onto one limb never sees the body again."""
+    middle, top = region + share * (other - region)
+    radius = radius_of(region) + share**2 * (radius_of(other) - radius_of(region))
+    return np.array([middle, middle + (top - middle) * radius / radius_of(np.array([middle, top]))])
 
 
 def _turned(region: Array, angle: float) -> Array:

@@ -51,6 +51,11 @@ class Landmarks:
         return Landmarks(**{name: getattr(self, name)[frames] for name in _SHAPES}, size=self.size, notes=self.notes)
 
 
+def turned_round(pixels: Array, points: Array, visibility: Array) -> tuple[Array, Array, Array]:
+    """The other reading of the same outline, with front for back. MediaPipe wavers between them if it sees no face."""
+    return pixels[..., MIRRORED, :], points[..., MIRRORED, :] * (1, 1, -1), visibility[..., MIRRORED]
+
+
 def save_landmarks(path: Path, landmarks: Landmarks) -> None:
     """Replaces the file in one step."""
     card = {"format": FORMAT, "version": VERSION, "size": landmarks.size, "notes": landmarks.notes}

@@ -14,7 +14,7 @@ from mediapipe.framework.formats.rect_pb2 import NormalizedRect
 from mediapipe.python.solution_base import SolutionBase
 
 from ..arrays import Array
-from .landmarks import MIRRORED
+from .landmarks import MIRRORED, turned_round
 from .sightings import Sighting, radius_of
 
 DETECTOR_SIDE, LANDMARKER_SIDE, MARGIN = 224, 256, 1.25  # as the networks were trained
@@ -90,6 +90,9 @@ def _mirrored(seen: Sighting) -> Sighting:
 
 def _mean(one: Sighting, other: Sighting) -> list[Array]:
     """Where the two disagree on a landmark, it counts as less visible."""
+    turned = Sighting(*turned_round(other.pixels, other.points, other.visibility), other.region)
+    if abs(turned.pixels - one.pixels).sum() < abs(other.pixels - one.pixels).sum() / 3:
+        other = turned
     parts = [(a + b) / 2 for a, b in zip(vars(one).values(), vars(other).values(), strict=True)]
     parts[2] = parts[2] / (1 + (np.linalg.norm(one.pixels - other.pixels, axis=1) / DISAGREEMENT) ** 2)
     return parts
