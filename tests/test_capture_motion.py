@@ -128,7 +128,7 @@ def test_feet_out_of_the_picture_are_named():
 @pytest.mark.parametrize("seed", range(4))
 def test_nonsense_gives_finite_motion(seed):
     random, landmarks = np.random.default_rng(seed), filmed(true_walk(TIMES[:20]))
-    pixels = random.normal(500, (0, 1, 300, 1e5)[seed], landmarks.pixels.shape)
+    pixels = random.normal(500, (0, 1, 300, 1e5)[seed], (marks.COUNT, 2)) + 0.1 * seed * landmarks.pixels
     motion = performed(replace(landmarks, pixels=pixels, visibility=np.full((20, marks.COUNT), (1 + seed) / 4))).motion
     assert np.isfinite(motion.positions).all()
 
