@@ -41,7 +41,7 @@ class Follower:
             if found := self._follow(time, picture, expected):
                 # A poor sighting gives a poor region, and that a poorer sighting. So it counts for little.
                 trust = np.interp(found.visibility.mean() / self._usual_visibility, DOUBTFUL, (LEAST_TRUST, 1))
-                region, step = _blended(expected, found.region, trust), min(gap, SEARCH_EVERY)
+                region, step = _blended(expected, found.region, float(trust)), min(gap, SEARCH_EVERY)
                 self._velocity += step / SEARCH_EVERY * ((region[0] - self._region[0]) / gap - self._velocity)
                 self._colours += trust * step / MEMORY * (colours(picture, found) - self._colours)
                 self._usual_visibility += step / MEMORY * (found.visibility.mean() - self._usual_visibility)
