@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from . import project
-from .environments import BLENDERS, Environment, prepare_blender
+from .environments import BLENDERS, VIDEO, Environment, prepare_blender
 from .steps import BuildError, say, succeeds
 
 TEST_TOOLS = ("pytest>=8", "pillow>=10.1", "hatchling>=1.27")
@@ -24,6 +24,7 @@ def test(pytest_arguments: list[str]) -> None:
     for blender in BLENDERS:
         prepare_blender(blender, *TEST_TOOLS)
     has_torch = BLENDERS[0].install(TORCH, quiet=True)
+    VIDEO.prepare()
     older, newer = BLENDERS
     with tempfile.TemporaryFile("w+", errors="replace") as held_back:
         say(f"Testing on {older.name}")

@@ -59,6 +59,8 @@ BLENDERS = (
     Environment("blender-4.5", "3.11", ("bpy==4.5.*", SCIPY, MUJOCO_WHERE_BUILT)),
     Environment("blender-5.2", "3.13", ("bpy==5.2.*", SCIPY, MUJOCO_WHERE_BUILT)),
 )
+# For `poise landmarks`: the extra `video`, and no bpy.
+VIDEO = Environment("video", "3.11", ("mediapipe==0.10.21", "av>=14.1", SCIPY))
 
 
 def any_blender() -> Environment:

@@ -9,6 +9,7 @@ from ..character import add_character
 from ..retargeting import retarget
 from ..scene.mapping import map_rig
 from ..scene.replay import Outcome as Outcome
+from .capturing import capture
 from .creatures import forget_learned, learn_from_actions, set_limb
 from .follow_through import find_chains, secondary_motion
 from .generating import discard_variation, generate, keep_variation, next_variation, restyle, styles
@@ -31,6 +32,7 @@ __all__ = [
     "adapt_to_ground",
     "add_character",
     "auto_pose",
+    "capture",
     "check_physics",
     "clear_generated",
     "clear_marks",

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from importlib import metadata
 
-from . import train, values
+from . import capture, landmarks, train, values
 from .tool_options import OPTIONS
 from .values import SUFFIXES
 
@@ -23,6 +23,7 @@ SUMMARIES = {
     "clear": "remove a .blend's generated keys in a range",
     "merge": "merge a .blend's additive layers into its action",
     "retarget": "put the input's motion on another character",
+    "capture": capture.SUMMARY,
     "map": "show which bone has which role",
 }
 
@@ -59,8 +60,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     sub["retarget"].add_argument("--onto", metavar="NAME", help="that file's armature, if it has several")
     sub["map"].add_argument("--json", action="store_true", help="print JSON instead of a table")
+    capture.add_arguments(sub["capture"])
     # These are no tools on one file. Each has its own options, and starts Blender only if it needs to.
-    for name, module in {"train": train}.items():
+    for name, module in {"train": train, "landmarks": landmarks}.items():
         command = commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
         command.set_defaults(run=module.run)
         module.add_options(command)

@@ -16,13 +16,13 @@ from ...model_server.errors import PoiseError
 from .. import api
 from ..scene.gaps import NoGaps
 from ..scene.keys import LAST_FRAME
-from . import baked, files, scenery, timing
+from . import baked, capture, files, scenery, timing
 from .shot import open_shot
 
 
 def run(args: Namespace) -> str:
     """Carry out a parsed command, and return what to tell the user."""
-    others = [path for name in ("character", "set") if (path := getattr(args, name, None))]
+    others = [path for name in ("character", "set", "video") if (path := getattr(args, name, None))]
     if args.output:
         files.check_output(args.output, [args.input, *others])
     if args.command in ("update", "revert", "clear", "merge") and not files.is_blend(args.input):
@@ -159,6 +159,7 @@ TOOLS: dict[str, Callable[[bpy.types.Object, Namespace], Sequence[str]]] = {
     "clear": partial(_plainly, "clear_generated"),
     "merge": partial(_plainly, "merge_down"),
     "revert": _revert,
+    "capture": lambda armature, args: capture.run(armature, args.video, _keywords(args)),
 }
 
 

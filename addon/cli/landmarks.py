@@ -19,8 +19,7 @@ VIDEO_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("landmarks", help=SUMMARY, description=SUMMARY)
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("video", type=Path, help="the video to read; it is never changed")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.npz", help="the file to write")
     for name, details in VIDEO_OPTIONS.items():

@@ -4,10 +4,21 @@ from typing import Any
 
 import bpy
 
-from . import follow_through, generating, inbetweening, matching, previews, ragdolls, terrain, weight, workflow
+from . import (
+    capturing,
+    follow_through,
+    generating,
+    inbetweening,
+    matching,
+    previews,
+    ragdolls,
+    terrain,
+    weight,
+    workflow,
+)
 
 # Each lists its MODULES to register, and the operators of its MENU.
-TOPICS = (inbetweening, generating, matching, workflow, weight, follow_through, terrain, ragdolls, previews)
+TOPICS = (inbetweening, generating, matching, capturing, workflow, weight, follow_through, terrain, ragdolls, previews)
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
 # As in the sidebar.
 SUBMENUS: dict[str, list[tuple[str, ...]]] = {
@@ -17,7 +28,7 @@ SUBMENUS: dict[str, list[tuple[str, ...]]] = {
         ("hold_bones", "release_all", "forget_held"),
         ("pin", "snap_to_pins", "follow_pins"),
     ],
-    "Animate": [inbetweening.MENU, generating.MENU, matching.MENU],
+    "Animate": [inbetweening.MENU, generating.MENU, matching.MENU, capturing.MENU],
     "Physics": [topic.MENU for topic in (weight, follow_through, terrain, ragdolls)],
     "Previews": [previews.MENU],
     "Keys and Passes": [("update", "revert", "keep_result"), workflow.MENU],

@@ -1,4 +1,4 @@
-"""Train the posing, inbetweening or generator model on a folder of BVH files with a clips.csv."""
+"""Train the posing, inbetweening, generator or capture model on a folder of BVH files with a clips.csv."""
 
 import argparse
 import sys
@@ -17,6 +17,7 @@ SHIPPED = {
     "posing": Recipe(steps=14000, width=448),
     "inbetween": Recipe(steps=28000, width=512),
     "generator": Recipe(steps=12000, width=256, blocks=8, batch=2048, learning_rate=2e-3, optimiser="soap"),
+    "capture": Recipe(steps=3000, width=320, learning_rate=2e-3, optimiser="soap"),
 }
 
 

@@ -12,6 +12,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from ..arrays import Array
 from ..errors import PoiseError
 from ..weights_file import opened_weights, save_weights
+from .capture import CaptureModel
 from .dataset import load_dataset
 from .inbetween import InbetweenModel
 from .posing import PosingModel
@@ -20,7 +21,11 @@ from .team import joined_team
 
 CHECKPOINT_VERSION = 2  # 1 has no `optimiser` in its recipe and no `earlier`
 OPTIMISERS = ("adam", "soap")
-MODELS: dict[str, type[PosingModel | InbetweenModel]] = {"posing": PosingModel, "inbetween": InbetweenModel}
+MODELS: dict[str, type[PosingModel | InbetweenModel | CaptureModel]] = {
+    "posing": PosingModel,
+    "inbetween": InbetweenModel,
+    "capture": CaptureModel,
+}
 WARM_UP_STEPS, DECAY_SHARE, AVERAGE_EVERY = 200, 0.5, 10
 START_AFRESH = "Choose another output folder to start afresh."
 
@@ -155,7 +160,7 @@ class Loop:
 
 
 class Run(Loop):
-    """The training of the posing or the inbetweening model.
+    """The training of one of the `MODELS`.
 
     A new run starts from the weights in `start_from`, if given, and its card then holds theirs as `earlier`.
     """
