@@ -17,10 +17,11 @@ def press(window: Window, name: str) -> None:
 
 def check(window: Window, out: Path, expect: Expect) -> None:
     window.ask("ask_for", "walk like an old man")
+    nothing = window.ask("keys")
     window.point_at(300, 300)
     press(window, "generate")
     first = window.ask("keys")
-    expect("Generate keys a character that had no keys", bool(first))
+    expect("Generate keys a character that had no keys", first != nothing)
     press(window, "next_variation")
     expect("The arrow shows another variation", window.ask("keys") != first)
     window.ask("go_to", 50)
@@ -28,7 +29,7 @@ def check(window: Window, out: Path, expect: Expect) -> None:
     window.ask("scale_interface", 0.8)
     window.photograph(out / "generate-panel.png", window.ask("box"), "100%")
     press(window, "discard_variation")
-    expect("Discard takes it away", not window.ask("keys"))
+    expect("Discard takes it away", window.ask("keys") == nothing)
 
 
 if __name__ == "__main__":

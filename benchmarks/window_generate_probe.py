@@ -10,7 +10,9 @@ __all__ = ["go_to", "keys", "scale_interface", "set_stage"]
 def ask_for(prompt: str) -> None:
     """Fill the panel in, for a character without keys."""
     armature, scene = rig(), bpy.context.scene
-    armature.animation_data_clear()
+    armature.animation_data.action = None
+    for bone in armature.pose.bones:
+        bone.matrix_basis.identity()
     curve = bpy.data.curves.new("Path", "CURVE")
     points = curve.splines.new("NURBS").points
     points.add(3)
