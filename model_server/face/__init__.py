@@ -1,0 +1,1 @@
+"""Speech and faces: sound in, curves of visemes, expressions and accents out."""
