@@ -51,6 +51,9 @@ class Phone:
     def length(self) -> float:
         return self.end - self.start
 
+    def stretched(self, factor: float) -> "Phone":
+        return Phone(self.name, self.start * factor, self.end * factor)
+
 
 def read_labels(text: str) -> list[Phone]:
     rows = (line.split() for line in text.splitlines())
