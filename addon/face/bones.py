@@ -10,7 +10,7 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from ...model_server.motion import rotations as rot
-from ...model_server.motion.rotation_modes import turned
+from ...model_server.motion.rotation_modes import AXIS_ANGLE, turned, without_flips
 from ...model_server.rigs.bone_names import read_labels, tokens_of
 from ..scene.channels import Channel, Channels, bone_path, properties
 from ..scene.mapping import mapping_of
@@ -47,7 +47,11 @@ class FaceBones:
         present = np.zeros((len(angles), 4))
         present[:, : len(channels)] = np.transpose([under(channel) for channel in channels])
         change = rot.exp(np.radians(angles) @ self.axes @ np.array(bone.bone.matrix_local.to_3x3()))
-        added = (turned(present, change, bone.rotation_mode) - present) * angles.any(axis=1, keepdims=True)
+        mode, is_turned = bone.rotation_mode, angles.any(axis=1, keepdims=True)
+        values = np.where(is_turned, turned(present, change, mode), present)
+        if mode == AXIS_ANGLE:  # no turn has no axis, and must not swing back to the one that it started with
+            values = without_flips(values[:, None], np.full_like(values[:, None], np.nan), mode)[:, 0]
+        added = values - present
         return dict(zip(channels, added.T, strict=False))
 
 

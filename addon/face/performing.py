@@ -138,9 +138,11 @@ def _place_body(writer: Writer, acted: Performance, frames: Array, line: Line, d
     changes = [clip.added(rest, below - own) for clip in direction.gestures]
     parts = [(float(round(line.start + beat.start * frame_rate())), changes[beat.gesture]) for beat in beats]
     parts.append((frames[0], writer.placed.get(LAYER, (frames, {}))[1]))
-    if head:
+    if head and any(path == head.path_from_id("rotation_axis_angle") for path, _ in own | below):
+        writer.notes.append("The head got no accents, which cannot be added to keys of an axis and an angle.")
+    elif head:
         nods = FaceBones.of(armature).turn(head, acted.head, lambda one: np.full(len(frames), rest(one)))
         parts.append((frames[0], nods))
     ends = [at for start, part in parts for row in part.values() for at in (start, start + len(row) - 1)]
-    longer = np.arange(min(frames[0], *ends), max(frames[-1], *ends) + 1)
+    longer = np.arange(min([frames[0], *ends]), max([frames[-1], *ends]) + 1)
     writer.place(LAYER, longer, visible(placed(parts, longer)))

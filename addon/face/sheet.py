@@ -197,7 +197,9 @@ def _is_alike(present: Array, written: Array) -> bool:
 
 
 def _tolerance(channel: Channel, staying: list[Take]) -> float:
-    moves = (np.abs(values).max() for take in staying for one, values in take.added.items() if one[0] == channel[0])
+    """The parts of a location or rotation share one, but for an angle, which is not measured like its axis."""
+    alike = [channel] if channel[0].endswith("axis_angle") else [(channel[0], index) for index in range(4)]
+    moves = (np.abs(take.added[one]).max() for take in staying for one in alike if one in take.added)
     return max(TOLERANCE * max(moves, default=0), LEAST_SHAPE_TOLERANCE if is_shape(channel) else 1e-4)
 
 

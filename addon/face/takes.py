@@ -35,11 +35,10 @@ class Line:
     strip: str = ""
 
     def replaces(self, other: "Line") -> bool:
-        """A line takes the place of the same strip's, and of one of its own kind that it mostly overlaps."""
+        """The same strip's, one of its kind that it mostly covers, and speech that starts on its frame."""
         shared = min(self.end, other.end) - max(self.start, other.start)
-        is_alike = bool(self.name) == bool(other.name)
-        shorter = min(self.end - self.start, other.end - other.start)
-        return bool(self.strip and self.strip == other.strip) or (is_alike and 2 * shared > shorter)
+        is_retake = 2 * shared > other.end - other.start or (bool(self.name) and abs(self.start - other.start) < 1)
+        return bool(self.strip and self.strip == other.strip) or (bool(self.name) == bool(other.name) and is_retake)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +63,18 @@ class Memory:
 
 
 def total(takes: Iterable[Take], channel: Channel, frames: Array) -> Array:
-    """What all takes add. Where two overlap the greater counts, so that a smile is not doubled."""
-    (spoken, silent), hidden = np.zeros((2, 2, len(frames))), np.zeros(len(frames))
+    """What all takes add. Speech, and then the later take, hides one without speech.
+
+    Where two spoken lines overlap the greater counts, so that a smile is not doubled.
+    """
+    least, most, silent, hidden = np.zeros((4, len(frames)))
     for take in (take for take in takes if take.covers(frames).any()):
-        extremes, values = spoken if take.line.name else silent, take.at(frames, take.added.get(channel))
-        extremes[:] = np.minimum(extremes[0], values), np.maximum(extremes[1], values)
-        hidden = np.maximum(hidden, bool(take.line.name) * take.at(frames, take.presence))
-    return spoken.sum(axis=0) + (1 - hidden) * silent.sum(axis=0)
+        values, present = take.at(frames, take.added.get(channel)), take.at(frames, take.presence)
+        if take.line.name:
+            least, most, hidden = np.minimum(least, values), np.maximum(most, values), np.maximum(hidden, present)
+        else:
+            silent = (1 - present) * silent + values
+    return least + most + (1 - hidden) * silent
 
 
 def bent(frames: Array, values: Array, pins: Array, goals: Array, reach: float) -> Array:

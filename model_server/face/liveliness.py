@@ -12,7 +12,7 @@ from ..motion.easing import ease
 from .prosody import Prosody
 
 BLINK_CLOSING, BLINK_OPENING = 0.08, 0.16
-BLINK_GAP, LEAST_BLINK_GAP = 3.6, 1.1
+BLINK_GAP, LEAST_BLINK_GAP = 4.0, 1.1
 DART_SECONDS = 0.05
 NOD, SWAY = 3.2, 2.2
 
@@ -26,7 +26,7 @@ def blinks(prosody: Prosody, times: Array, length: float, rate: float, random: n
     last, due = -np.inf, random.uniform(0.15, 0.8) * BLINK_GAP / rate
     while True:
         soonest = last + LEAST_BLINK_GAP / max(rate, 1)
-        last = next((pause for pause in pauses if soonest < pause < due + 0.7), max(due, soonest))
+        last = next((pause for pause in pauses if soonest < pause < due + LEAST_BLINK_GAP + 0.4), max(due, soonest))
         if last > length:
             return lids
         shut = times[np.abs(times - last).argmin()]

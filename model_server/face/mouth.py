@@ -2,6 +2,7 @@
 
 Each phone dominates around its own time, and the weights are its share of all dominance (Cohen and Massaro 1993).
 Sounds made by the tongue dominate little, so the vowels beside them show through, and rounded lips start early.
+No shape may outweigh the one that sounds, which keeps quick speech readable.
 Lips that must touch then overrule the rest, on a whole frame so that the touch is seen at any frame rate.
 """
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion.easing import ease
-from .visemes import SILENCE, VISEMES, Phone
+from .visemes import SILENCE, VISEME_OF, VISEMES, Phone, phones_at
 
 # Dominance, and the seconds over which it grows before the phone and fades after it.
 DOMINANCE = {
@@ -19,11 +20,11 @@ DOMINANCE = {
     "PP": (1.0, 0.04, 0.035),
     "FF": (1.0, 0.04, 0.035),
     "TH": (1.2, 0.045, 0.035),
-    "DD": (0.5, 0.04, 0.035),
-    "kk": (0.3, 0.04, 0.035),
+    "DD": (0.7, 0.04, 0.035),
+    "kk": (0.5, 0.04, 0.035),
     "CH": (1.6, 0.065, 0.05),
     "SS": (1.3, 0.05, 0.04),
-    "nn": (0.45, 0.04, 0.035),
+    "nn": (0.6, 0.04, 0.035),
     "RR": (1.0, 0.06, 0.05),
     "aa": (1.0, 0.055, 0.055),
     "E": (1.0, 0.055, 0.055),
@@ -35,18 +36,20 @@ GLIDES = {"ay": "iy", "ey": "iy", "oy": "iy", "aw": "uw", "ow": "uw"}
 GLIDE_SHARE, SHORTEST_GLIDE = 0.35, 0.11
 OPENNESS = {"ah": 0.7, "hh": 0.8}  # against the other phones of their visemes
 TOUCH = {"PP": 1.0, "FF": 0.9}
-TOUCH_SECONDS = 0.065  # for the lips to meet, and to part
-LEAD = 0.015  # the mouth moves before its sound is heard
+RELEASE = {"p": 0.4, "b": 0.2}  # the share that is a puff of air, through lips that have parted already
+TOUCH_SECONDS = 0.05  # for the lips to meet, and to part
+LEAST_SHARE = 0.56  # of the shape that sounds, against any one other
+INSET = 0.2  # the share at each end of a phone in which it does not yet dominate fully
 SETTLE = 0.1  # seconds of a pause in which the mouth still relaxes
 UNSEEN = 0.01
 
 
-def viseme_weights(phones: Sequence[Phone], stresses: Mapping[Phone, float], times: Array, scale: float = 1) -> Array:
+def viseme_weights(phones: list[Phone], stresses: Mapping[Phone, float], times: Array, scale: float = 1) -> Array:
     """(times, visemes) for increasing frame times. `scale` exaggerates all but the touches. Silence has no weight."""
     shapes, total = np.zeros((len(times), len(VISEMES))), np.full(len(times), 1e-3)
     for phone, amount in _targets(phones, stresses):
         strength, before, after = DOMINANCE[VISEMES[phone.viseme]]
-        start, end = phone.start + 0.3 * phone.length - LEAD, phone.end - 0.3 * phone.length - LEAD
+        start, end = phone.start + INSET * phone.length, phone.end - INSET * phone.length
         if phone.viseme == SILENCE:
             start = min(phone.start + SETTLE, phone.middle)
             end, strength = max(phone.end - SETTLE, start), strength * min(phone.length / (2 * SETTLE), 1) ** 2
@@ -56,6 +59,7 @@ def viseme_weights(phones: Sequence[Phone], stresses: Mapping[Phone, float], tim
         shapes[near, phone.viseme] += amount * dominance
         total[near] += dominance
     weights = (scale * shapes / total[:, None] - UNSEEN).clip(0, 1)
+    _keep_readable(weights, np.where(times < phones[0].start, SILENCE, VISEME_OF[phones_at(phones, times)]))
     for name in ("FF", "PP"):
         viseme = VISEMES.index(name)
         touch = TOUCH[name] * _touches([phone for phone in phones if phone.viseme == viseme], times)
@@ -63,6 +67,16 @@ def viseme_weights(phones: Sequence[Phone], stresses: Mapping[Phone, float], tim
         weights[:, viseme] += touch
     weights[:, SILENCE] = 0
     return weights
+
+
+def _keep_readable(weights: Array, sounding: Array) -> None:
+    """No shape outweighs the one that sounds: the excess goes over to that."""
+    rows = np.flatnonzero(sounding != SILENCE)
+    for _ in range(3):
+        leaders = weights[rows].argmax(axis=1)
+        both = weights[rows, leaders] + weights[rows, sounding[rows]]
+        share = np.where(leaders == sounding[rows], 0.5, LEAST_SHARE)
+        weights[rows, leaders], weights[rows, sounding[rows]] = both * (1 - share), both * share
 
 
 def _targets(phones: Sequence[Phone], stresses: Mapping[Phone, float]) -> Iterator[tuple[Phone, float]]:
@@ -83,8 +97,7 @@ def _targets(phones: Sequence[Phone], stresses: Mapping[Phone, float]) -> Iterat
 def _touches(phones: Sequence[Phone], times: Array) -> Array:
     touch = np.zeros(len(times))
     for phone in phones:
-        # A p ends with a puff of air, through lips that have parted already.
-        start, end = phone.start + 0.1 * phone.length, phone.end - (0.5 if phone.name == "p" else 0.35) * phone.length
+        start, end = phone.start + 0.1 * phone.length, phone.end - RELEASE.get(phone.name, 0.1) * phone.length
         near = slice(*(times.searchsorted((start - TOUCH_SECONDS, end + TOUCH_SECONDS)) + np.array([-1, 1])).clip(0))
         if len(around := times[near]):
             frame = around[np.abs(around - (start + end) / 2).argmin()]

@@ -13,7 +13,7 @@ from ..settings import operator_option
 from ..tool_operator import ToolOperator
 from .settings import VERSION, option
 
-FACE_TYPES = ("MESH", "ARMATURE", "EMPTY")
+FACE_TYPES = ("MESH", "ARMATURE", "EMPTY", "CURVE", "LATTICE")
 
 
 def why_no_face(context: Any) -> str | None:
