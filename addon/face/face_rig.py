@@ -79,7 +79,7 @@ def _shape_wires(character: Character, mouth: str) -> tuple[set[str], list[Wire]
 
 def _mix(character: Character, pose: Pose, poses: Mapping[str, Pose]) -> dict[Target, float]:
     """How far a pose lies from the resting one, on each target that the character still has."""
-    mix = {}
+    mix: dict[Target, float] = {}
     for channel in {**poses.get(REST, {}), **pose}:
         change = pose.get(channel, resting(channel, {})) - resting(channel, poses)
         holders = character.shape_keys if is_shape(channel) else filter(None, [character.armature])

@@ -186,7 +186,8 @@ class Sheet:
         for old in [channel for channel in tracks if channel not in curves and len(tracks[channel].written)]:
             others = (one for one in curves if one not in tracks and one[1] == old[1])
             new = next((one for one in others if _is_alike(self.slot.read(one), tracks[old].written)), None)
-            for table in (tracks, *(one for take in self.memory.takes for one in (take.under, take.added))):
+            tables: list[dict] = [tracks, *(one for take in self.memory.takes for one in (take.under, take.added))]
+            for table in tables:
                 if new and old in table:
                     table[new] = table.pop(old)
 

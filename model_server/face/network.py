@@ -38,8 +38,9 @@ class PhoneNetwork:
         hidden = self._linear("first", seen.reshape(len(seen), -1))
         for block in (f"blocks.{number}" for number in range(self.card["recipe"]["blocks"])):
             around = np.pad(_normalised(hidden), ((KERNEL // 2,) * 2, (0, 0)))
-            taps = self.arrays[f"{block}.taps"].T.copy()
-            filtered = sum(tap * around[shift : shift + len(hidden)] for shift, tap in enumerate(taps))
+            filtered = np.zeros_like(hidden)
+            for shift, tap in enumerate(self.arrays[f"{block}.taps"].T.copy()):
+                filtered += tap * around[shift : shift + len(hidden)]
             half = 0.5 * self._linear(f"{block}.expand", filtered)
             hidden += self._linear(f"{block}.mix", half + half * np.tanh(half))  # the SiLU of twice `half`
         return self._linear("last", _normalised(hidden)).reshape(-1, len(PHONES))[: len(features)]
