@@ -46,12 +46,17 @@ class PhoneNetwork:
         return self._linear("last", _normalised(hidden)).reshape(-1, len(PHONES))[: len(features)]
 
     def chances(self, features: Array) -> Steps[Array]:
-        """(steps, phones) probabilities. Parts overlap by all that the network sees, so they leave no seam."""
-        reach = PAIR * (self.card["recipe"]["blocks"] * (KERNEL // 2) + 1)
+        """(steps, phones) probabilities, from both ways to pair the steps.
+
+        Parts overlap by all that the network sees, so they leave no seam.
+        """
+        reach = PAIR * (self.card["recipe"]["blocks"] * (KERNEL // 2) + 2)
 
         def of_part(part: slice) -> Array:
             first = max(part.start - reach, 0)
-            return self.logits(features[first : part.stop + reach])[part.start - first : part.stop - first]
+            heard = features[first : part.stop + reach]
+            both = self.logits(heard) + self.logits(np.r_[heard[:1], heard])[1:]
+            return both[part.start - first : part.stop - first] / 2
 
         return softmax(np.concatenate((yield from in_parts(len(features), STEPS_AT_ONCE, of_part))), axis=1)
 

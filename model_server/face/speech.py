@@ -19,8 +19,8 @@ from .visemes import CLOSED, MEMBERS, PHONES, SILENCE, VISEME_OF, Phone
 SILENT_PEAK = 1e-4  # of full scale
 SHORTEST_SPEECH = 0.08  # seconds
 # In units of log probability, chosen on LibriSpeech's held-out speakers.
-CHANGE_COST = 2.0
-CLOSURE_BONUS = 1.0  # a missed p, b or m shows more than a needless one
+CHANGE_COST = 3.0
+CLOSURE_BONUS = 0.75  # a missed p, b or m shows more than a needless one
 GATE, GATE_STEPS = 1e-5, 20  # a stretch this far under the voice's power, for this long, is a pause
 
 
