@@ -43,7 +43,7 @@ def page_through(window: Window) -> None:
 def check(window: Window, out: Path, expect: Expect) -> None:
     PAGES.mkdir(parents=True, exist_ok=True)
     titles = window.ask("outline")
-    expect("The panels follow the work", titles == ["Rig", "Pose", "Animate", "Physics", "Previews", "Passes"])
+    expect("The panels follow the work", titles == ["Rig", "Pose", "Animate", "Physics", "Face", "Previews", "Passes"])
     window.ask("look", (0, -3.3, 1.1), 3.9, 80, 78)
     window.ask("scale_interface", 0.72)  # so that every panel fits
     window.heighten_timeline(15)

@@ -293,7 +293,10 @@ def test_body_passes_and_lip_sync_leave_each_other_alone(line):
     poise.lip_sync(rig, line)
     assert body.items() <= all_keys().items()
     talking = {name: keys for name, keys in all_keys().items() if name not in body}
+    head = rig.pose.bones["head"]
+    nods = played(lambda: head.matrix, range(1, 31, 3))
     poise.update(rig)
+    assert np.allclose(played(lambda: head.matrix, range(1, 31, 3)), nods, atol=2e-3)
     poise.revert(rig)
     assert talking.items() <= all_keys().items() and any("Jaw" in name[1] for name in talking)
 

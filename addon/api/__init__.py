@@ -11,6 +11,7 @@ from ..scene.mapping import map_rig
 from ..scene.replay import Outcome as Outcome
 from .capturing import capture
 from .creatures import forget_learned, learn_from_actions, set_limb
+from .faces import clear_face, clear_face_pose, express, keep_face, lip_sync, set_emotion, set_face_pose
 from .follow_through import find_chains, secondary_motion
 from .generating import discard_variation, generate, keep_variation, next_variation, restyle, styles
 from .inbetweening import clear_marks, find_contacts, inbetween, mark_pose, set_contact, set_timing
@@ -34,11 +35,14 @@ __all__ = [
     "auto_pose",
     "capture",
     "check_physics",
+    "clear_face",
+    "clear_face_pose",
     "clear_generated",
     "clear_marks",
     "clear_supports",
     "discard_variation",
     "drop_prop",
+    "express",
     "find_chains",
     "find_contacts",
     "fix_timing",
@@ -48,8 +52,10 @@ __all__ = [
     "hide_previews",
     "hold_prop",
     "inbetween",
+    "keep_face",
     "keep_variation",
     "learn_from_actions",
+    "lip_sync",
     "map_rig",
     "mark_pose",
     "match",
@@ -66,6 +72,8 @@ __all__ = [
     "revert",
     "secondary_motion",
     "set_contact",
+    "set_emotion",
+    "set_face_pose",
     "set_jump_height",
     "set_limb",
     "set_mass",

@@ -25,6 +25,7 @@ from .requirements import why_gone
 from .slot import Slot
 
 PROPERTY = "poise_layer"
+ACCENTS_PROPERTY = "poise_face_layer"  # marks the action of a speech's nods and gestures
 VERSION = 1
 BLENDING = {"action_blend_type": "COMBINE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
 
@@ -48,8 +49,8 @@ class Layers:
 
     @contextmanager
     def hushed(self) -> Iterator[None]:
-        """Mute the layers, so that tools see the action alone."""
-        heard = [name for name, (track, _) in self._found().items() if not track.mute]
+        """Mute the layers and the speech accents, so that tools see the action alone."""
+        heard = [name for name, track in self._tracks().items() if not track.mute]
         self._mute(heard, True)
         try:
             yield
@@ -138,8 +139,16 @@ class Layers:
             return np.full(len(frames), float(name not in self._muted))
         return strip_influence(self._found()[name][1], frames)
 
+    def _tracks(self) -> dict[str, Any]:
+        """The layers' tracks by name, and that of the speech accents under the empty name."""
+        armature = self._slot.armature
+        data = None if why_gone(armature, "armature") else armature.animation_data
+        strips = ((track, strip) for track in getattr(data, "nla_tracks", ()) for strip in track.strips if strip.action)
+        accents = next((track for track, strip in strips if ACCENTS_PROPERTY in strip.action), None)
+        return ({"": accents} if accents else {}) | {name: track for name, (track, _) in self._found().items()}
+
     def _mute(self, names: list[str], mute: bool) -> None:
-        tracks = [track for name, (track, _) in self._found().items() if name in names]
+        tracks = [track for name, track in self._tracks().items() if name in names]
         for track in tracks:
             track.mute = mute
         if tracks:

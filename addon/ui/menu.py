@@ -6,6 +6,7 @@ import bpy
 
 from . import (
     capturing,
+    faces,
     follow_through,
     generating,
     inbetweening,
@@ -18,7 +19,19 @@ from . import (
 )
 
 # Each lists its MODULES to register, and the operators of its MENU.
-TOPICS = (inbetweening, generating, matching, capturing, workflow, weight, follow_through, terrain, ragdolls, previews)
+TOPICS = (
+    inbetweening,
+    generating,
+    matching,
+    capturing,
+    workflow,
+    weight,
+    follow_through,
+    terrain,
+    ragdolls,
+    faces,
+    previews,
+)
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
 # As in the sidebar.
 SUBMENUS: dict[str, list[tuple[str, ...]]] = {
@@ -30,6 +43,7 @@ SUBMENUS: dict[str, list[tuple[str, ...]]] = {
     ],
     "Animate": [inbetweening.MENU, generating.MENU, matching.MENU, capturing.MENU],
     "Physics": [topic.MENU for topic in (weight, follow_through, terrain, ragdolls)],
+    "Face": [faces.MENU],
     "Previews": [previews.MENU],
     "Keys and Passes": [("update", "revert", "keep_result"), workflow.MENU],
 }
