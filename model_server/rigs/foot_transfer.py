@@ -51,7 +51,7 @@ def plant_feet(
         stillness = 1 / (rot.length(wanted) * motion.fps / target.leg_length + AS_STILL) ** 2
         slip = (stillness * slip).sum(axis=2) / stillness.sum(axis=2)
         ankles[..., :2] += without_slip(slip, _between_frames(stance), motion.times)
-    return reach(_lowered_to_reach(target, motion, ankles, stance), target.legs, ankles)
+    return reach(lowered_to_reach(target, motion, ankles, stance), target.legs, ankles)
 
 
 def _hips(body: Humanoid, motion: Motion) -> Array:
@@ -95,7 +95,7 @@ def _steps(ankles: Array, soles: Array) -> Array:
     return np.diff(np.concatenate([ankles[:, :, None], soles], axis=2)[..., :2], axis=0)
 
 
-def _lowered_to_reach(body: Humanoid, motion: Motion, ankles: Array, stance: Array) -> Motion:
+def lowered_to_reach(body: Humanoid, motion: Motion, ankles: Array, stance: Array) -> Motion:
     """The hips dip, smoothly, wherever a standing leg would fall short or snap straight."""
     hips = _hips(body, motion)
     longest = np.maximum(rot.length(motion.positions[:, body.feet] - hips)[..., 0], (1 - SOFT_ZONE) * body.leg_length)

@@ -11,7 +11,7 @@ from ..motion.contacts import lowest_points, runs, sole_points
 from ..motion.limb_ik import reach
 from ..motion.motion import Motion
 from ..motion.slip import without_slip
-from ..rigs.foot_transfer import _lowered_to_reach
+from ..rigs.foot_transfer import lowered_to_reach
 from ..rigs.humanoid import Humanoid
 
 # In leg lengths and seconds.
@@ -43,7 +43,7 @@ def locked(body: Humanoid, motion: Motion, odds: Array, levels: Array) -> Motion
     pivots = (pivots[1:] + pivots[:-1])[..., None]
     slip = (pivots * np.diff(ankles[:, :, None] + levers, axis=0)).sum(axis=2) / pivots.sum(axis=2)
     ankles[..., :2] += without_slip(slip[..., :2], (stance[1:] + stance[:-1]) / 2, motion.times)
-    motion = reach(_lowered_to_reach(body, motion, ankles, stance), body.legs, ankles, soft=True)
+    motion = reach(lowered_to_reach(body, motion, ankles, stance), body.legs, ankles, soft=True)
     return _above_floor(body, motion, np.minimum(levels, floors.min(axis=1)))
 
 
