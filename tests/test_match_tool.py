@@ -15,6 +15,7 @@ from poise.addon.scene import keys, match_cache
 from poise.addon.scene.curves import key_pose
 from poise.addon.scene.match_actions import riders_of
 from poise.addon.scene.reader import read_frames
+from poise.addon.scene.record import load_outline
 from poise.addon.scene.rig import Rig
 from poise.addon.ui.matching import panel, settings
 from poise.model_server.creatures.gait.paws import paw_points
@@ -170,6 +171,17 @@ def test_it_goes_after_an_object_and_leaves_nla_tracks_for_revert(human):
     assert np.linalg.norm(play(rig, [LAST], ["root"])[0, 0]) > 2
     poise.revert(rig)
     assert not track.mute and rig.animation_data.action is None
+
+
+def test_all_of_a_files_actions_leave_out_those_of_props_and_of_other_matches(human):
+    rig, actions = human
+    poise.match(twin_of(rig, (5, 0, 0)), actions, PATH)
+    bpy.context.scene.collection.objects.link(ball := bpy.data.objects.new("Ball", None))
+    ball.location = 1, -2, 0
+    ball.keyframe_insert("location", frame=1)
+    poise.match(rig, bpy.data.actions, ball)
+    (made,) = load_outline(rig.animation_data.action, rig.animation_data.action_slot_handle).passes
+    assert {entry["action"] for entry in made.settings["library"]} == {action.name for action in actions}
 
 
 def test_several_characters_take_their_own_paths_at_their_own_times(human):

@@ -14,7 +14,7 @@ from ...model_server.steps import Steps, as_part
 from ..scene.keys import LAST_FRAME
 from ..scene.mapping import remember
 from ..scene.match_actions import Entry, read_library, riders_of
-from ..scene.match_slot import action_for, holds_match
+from ..scene.match_slot import action_for, holds_match, library_actions
 from ..scene.match_ways import Way, choose_way, describe_way
 from ..scene.replay import Outcome, Request, replay_with
 from ..scene.requirements import why_gone
@@ -152,7 +152,9 @@ def _ways(path: Any, cast: list[Any]) -> list[Way]:
 
 
 def _library(actions: Any, mirror: bool, cast: list[Any]) -> list[Entry]:
-    """A match's own result is left out, so that all of a file's actions can be given a second time."""
+    """Results of matches are left out, and of all the file's actions, also those of other things."""
+    if isinstance(actions, bpy.types.bpy_prop_collection) and actions == bpy.data.actions:
+        actions = library_actions(cast[0])
     listed = list(actions) if _is_many(actions) else [] if actions is None else [actions]
     entries = [_entry(item if isinstance(item, Mapping) else {"action": item}, mirror) for item in listed]
     playing = [one.animation_data.action for one in cast if one.animation_data and one.animation_data.action]

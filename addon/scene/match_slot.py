@@ -13,6 +13,7 @@ from .reader import curves_of, strips_that_play
 from .record import load_outline
 from .requirements import intended_slot, why_gone, why_read_only
 from .slot import Slot
+from .source_actions import fitting_actions
 from .unkeyed import Pose
 
 PROPERTY = "poise_match"  # of an action that was made for a match: what the armature played before
@@ -21,6 +22,11 @@ VERSION = 1
 
 def holds_match(action: Any) -> bool:
     return any(item.tool == "match" for slot in action.slots for item in load_outline(action, slot.handle).passes)
+
+
+def library_actions(armature: Any) -> list[Any]:
+    """Those of the file that animate its bones, but for the results of matches."""
+    return [action for action in fitting_actions(armature) if not holds_match(action)]
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringPrope
 
 from ....model_server.errors import PoiseError
 from ....model_server.steps import Steps
-from ...scene.source_actions import fitting_actions
 from ..pass_operators import StepsOperator
 from ..settings import operator_option
 from ..tool_operator import ToolOperator
@@ -144,11 +143,11 @@ class POISE_OT_add_to_library(LibraryOperator):
     )
 
     def work(self, context: Any, armature: Any) -> None:
-        from ...scene.match_slot import holds_match
+        from ...scene.match_slot import library_actions
 
         settings = context.scene.poise_match
         listed = {one.action for one in settings.library}
-        fitting = [one for one in fitting_actions(armature) if not holds_match(one)]
+        fitting = library_actions(armature)
         new = [one for one in fitting if one not in listed]
         if self.all and not fitting:
             raise PoiseError(
