@@ -173,6 +173,18 @@ def test_it_goes_after_an_object_and_leaves_nla_tracks_for_revert(human):
     assert not track.mute and rig.animation_data.action is None
 
 
+def test_clearing_all_of_a_match_brings_back_what_played_before(human):
+    rig, actions = human
+    assign(rig, actions[1])
+    track = rig.animation_data.nla_tracks.new()
+    track.strips.new("Walk", 1, actions[0])
+    poise.match(rig, actions, PATH, end=LAST)
+    poise.clear_generated(rig, 30, 40)
+    assert track.mute and rig.animation_data.action not in actions
+    poise.clear_generated(rig)
+    assert not track.mute and rig.animation_data.action == actions[1] and len(bpy.data.actions) == 2
+
+
 def test_all_of_a_files_actions_leave_out_those_of_props_and_of_other_matches(human):
     rig, actions = human
     poise.match(twin_of(rig, (5, 0, 0)), actions, PATH)

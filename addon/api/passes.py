@@ -25,7 +25,13 @@ def clear_generated(armature: bpy.types.Object, start: float | None = None, end:
     """Remove what passes have made in the gaps of a range. The animator's keys there are exactly as they set them."""
     require_posable(armature)
     first, last = frame_range(start, end)
-    return replay.revise(armature, lambda work, rig: pass_changes.clear(work, rig, first, last))
+    return _cleared(armature, first, last)
+
+
+def _cleared(armature: bpy.types.Object, first: float, last: float) -> Steps[Outcome]:
+    outcome = yield from replay.revise(armature, lambda work, rig: pass_changes.clear(work, rig, first, last))
+    match_slot.give_back(armature)
+    return outcome
 
 
 def revert(armature: bpy.types.Object) -> None:

@@ -65,7 +65,7 @@ def action_for(
 
 
 def give_back(armature: Any) -> None:
-    """After Revert: play what the armature played before, if nothing is left in an action that a match made."""
+    """Play what the armature played before, if nothing is left in an action that a match made."""
     data = armature.animation_data
     if data.action and PROPERTY in data.action and len(data.action.slots) == 1 and not curves_of(data):
         if data.action[PROPERTY].get("version") != VERSION:
