@@ -96,6 +96,35 @@ def test_a_pinned_joint_follows_its_prop_while_the_paws_stay(joint):
     assert rot.length(moves[:, [paw for paw in body.feet if paw != pinned]]).max() < 0.004
 
 
+def rising_prop():
+    bpy.context.scene.collection.objects.link(prop := bpy.data.objects.new("Prop", None))
+    for frame, height in ((0, 0), (10, 0.1), (20, 0)):
+        prop.location.z = height
+        prop.keyframe_insert("location", frame=frame)
+    return prop
+
+
+def test_a_paw_that_key_poses_pin_follows_its_prop_between_them():
+    armature, prop = made("dog"), rising_prop()
+    for frame in (0, 20):
+        bpy.context.scene.frame_set(frame)
+        poise.auto_pose(armature, {}, pins={"front_paw.L": prop}, key=True)
+    assert not poise.follow_pins(armature, 0, 20).notes
+    rig = Rig.of(armature)
+    paws = rig.read(np.array([0.0, 10])).motion.positions[:, rig.creature.feet]
+    rises = [0.1 * (rig.creature.skeleton.names[paw] == "front_paw.L") * rot.UP for paw in rig.creature.feet]
+    np.testing.assert_allclose(paws[1] - paws[0], rises, atol=0.003)
+
+
+def test_a_pin_on_a_removed_limb_is_named_and_holds_up_no_other_tool():
+    armature = walking("dog")
+    poise.pin_interval(armature, "tail.5", rising_prop(), 6, 10)
+    poise.set_limb(armature, ["tail1"], None)
+    with pytest.raises(poise.PoiseError, match=r"pinned joint tail\.5 has no bone"):
+        poise.update(armature)
+    assert any("Pin was skipped" in note for note in poise.physics(armature).notes)
+
+
 def test_a_dense_walk_unbakes_close_to_itself():
     armature = walking("dog")
     before = shots.played(armature)

@@ -6,6 +6,7 @@ from ..scene.anchors import named_anchor
 from ..scene.keys import nearest
 from ..scene.notes import frames_text
 from ..scene.pin_pass import PinnedInterval, PinnedPoses, follow, pinned_joints
+from ..scene.requirements import Missing
 from ..scene.shot import NothingToDo, Rank, Result, Shot, Tool, floor_of
 from ..scene.stepwise import Reading
 
@@ -24,6 +25,8 @@ def _pins(shot: Shot) -> Steps[Result]:
 
 
 def _interval(shot: Shot) -> Steps[Result]:
+    if (joint := shot.settings["joint"]) not in shot.rig.anatomy.skeleton.index:
+        raise Missing(f"The pinned joint {joint} has no bone now. Give it one in the Rig panel, or clear its frames.")
     anchor = named_anchor(shot.settings["target"], shot.settings["bone"])
     reading = yield from as_part(Reading.of(shot.rig, shot.frames), 0, 0.15)
     others = [joint for joint, covered in pinned_joints(shot).items() if covered.any()]
