@@ -58,6 +58,15 @@ def test_chains_are_found_and_named_by_structure():
     assert poise.find_chains(made("snake"))[0]["bones"] == [f"body{at}" for at in range(9, 13)]
 
 
+def test_a_snake_whose_whole_body_swings_stays_on_the_floor(shared):
+    snake = rigs.load(shared / "rigs/mesh2motion/snake-animations.glb")
+    rigs.play(snake, None)
+    before = Rig.of(snake).read(np.arange(9)).motion
+    shots.key_motion(snake, before, (0, 8))
+    poise.secondary_motion(snake)
+    assert np.abs(shots.played(snake).positions - before.positions).max() < 0.03 * Rig.of(snake).creature.size
+
+
 @pytest.mark.parametrize(("kind", "degrees"), [("dog", 20), ("dog", -20), ("spider", 20)])
 def test_paws_stand_on_a_slope_and_the_trunk_follows_it(kind, degrees):
     armature = walking(kind)

@@ -17,6 +17,7 @@ from ...model_server.secondary.girth import link_radii, strip_widths
 from ...model_server.secondary.limbs import chain_points
 from ...model_server.steps import Steps, in_parts
 from . import meshes, world
+from .bodiless import Bodiless
 from .chain_flesh import flesh_of
 from .chain_keys import land_chains, showing
 from .chain_shapes import Shape
@@ -187,7 +188,9 @@ class ChainShot:
             return float(state.world[:, 2, 3].min()) - NO_FLOOR * size
         up, radii = state.world[0, 2], self.scale * self.flesh.radii[:, None]
         lowest = float((self._placed(self.flesh.bones, self.flesh.ends)[..., 2] - radii).min())
-        soles = [self._skin[name] @ up[:3] for name in self._skin if name not in self._swinging]
+        rig = self.shot.rig
+        lies_on_chains = not isinstance(rig, Bodiless) and not rig.anatomy.legs  # as a snake does on its tail
+        soles = [self._skin[name] @ up[:3] for name in self._skin if lies_on_chains or name not in self._swinging]
         at_rest = float(np.concatenate(soles or list(self.flesh.ends @ up[:3] - radii)).min() + up[3])
         is_near = abs(lowest - at_rest) < SAME_FLOOR * size
-        return at_rest if is_near or (lowest > at_rest and not is_humanoid(self.shot.rig)) else lowest
+        return at_rest if is_near or (lowest > at_rest and not is_humanoid(rig)) else lowest
