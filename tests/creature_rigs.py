@@ -126,6 +126,15 @@ def snake_bones():
     return [("head", None, (0, -0.02, 0.03), (0, -0.14, 0.03)), *body]
 
 
+def fish_bones():
+    return [
+        *chain("spine", None, [(0, 0.1, 0.5), (0, -0.1, 0.5), (0, -0.3, 0.5)]),
+        ("head", "spine2", (0, -0.3, 0.5), (0, -0.5, 0.5)),
+        *chain("tail", "spine1", [(0, 0.15 + 0.12 * at, 0.5) for at in range(7)]),
+        *pair("fin", "spine2", [(0.08, -0.2, 0.48), (0.2, -0.15, 0.46), (0.3, -0.08, 0.45)]),
+    ]
+
+
 def built(name, bones):
     armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     bpy.context.scene.collection.objects.link(armature)
@@ -152,3 +161,7 @@ def bird():
 
 def snake():
     return built("Snake", snake_bones())
+
+
+def fish():
+    return built("Fish", fish_bones())

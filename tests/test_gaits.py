@@ -28,6 +28,7 @@ BUILDS = {
     "spider": creature_rigs.spider,
     "bird": creature_rigs.bird,
     "snake": creature_rigs.snake,
+    "fish": creature_rigs.fish,
 }
 LEGGED = ("dog", "stumpy dog", "spider", "bird")
 
@@ -169,6 +170,13 @@ def test_a_snake_winds_along_its_own_track():
     steps = rot.unit(np.gradient(motion.positions[:, creature.chains[0].joints[3:]], axis=0))
     assert np.ptp(motion.positions[..., 0], axis=1).min() > 0.08 * creature.size
     assert -rot.dot(bones, steps).mean() > 0.95
+
+
+def test_a_fish_swims_with_its_tail_and_keeps_its_head_straight():
+    creature = body("fish")
+    sways = filled(creature, standing(creature, (120, 12))).motion[30:90].positions[..., 0]
+    head, tip = sways[:, creature.backbone[-1]], sways[:, creature.chains_of("tail")[0].joints[-1]]
+    assert np.ptp(tip) > max(0.1 * creature.size, 2 * np.ptp(head)) and len(runs(tip > 0)) >= 2
 
 
 def test_spread_wings_beat_in_the_air():
