@@ -6,12 +6,12 @@ import numpy as np
 
 from ..arrays import Array
 from ..creatures.creature import Body, Creature
+from ..creatures.tails import with_tails_clear
 from ..motion import rotations as rot
 from ..motion.contacts import TOUCH_HEIGHT, lowest_points
 from ..motion.easing import ease
 from ..motion.motion import Motion
 from ..physics.limbs import full_lengths, reach_with
-from ..physics.tails import with_tails_clear
 from ..rigs.humanoid import FORWARD, Humanoid, Limb
 from ..steps import Steps
 from .ends import BALL, HEEL, TIP, find_feet, find_hands, source_levels
@@ -74,7 +74,7 @@ def adapt_to_ground(body: Body, motion: Motion, site: Site, options: Options) ->
         tracks[place] = track.clearing(clearance, track.shift[:, 2] + out_of_reach)
     posed = fit.posed(tracks, rise)
     if isinstance(body, Creature):
-        posed = with_tails_clear(body, motion, levels, posed, site.under)
+        posed = with_tails_clear(body, posed, levels, motion, under=site.under)
     return Adapted(posed, np.any([fit.misses(track, posed) for track in tracks], axis=0))
 
 

@@ -7,6 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Array
 from ..creatures.creature import Creature
+from ..creatures.tails import with_tails_clear
 from ..motion import rotations as rot
 from ..motion.motion import Motion
 from .compensation import Swing, steadied_upper_body
@@ -14,7 +15,6 @@ from .forces import RUNNING, speed_of
 from .limbs import reach_with
 from .shot import Shot, eased
 from .spin import turned_about
-from .tails import with_tails_clear
 
 # Seconds in which a limb that has left the ground comes to travel with the body, and a stretched one to bend again.
 RELEASE, RECOIL = 0.15, 0.3
@@ -39,14 +39,13 @@ def carry(shot: Shot, shift: Array, turns: Array, swing: Swing | None = None) ->
     bows, leans = _bows(shot, shift, anchors), _leans(shot, shift)
     upper = steadied_upper_body(shot, swing, bows, leans) if swing else motion
     turned = turned_about(replace(upper, root=motion.root + shift), wanted, turns @ rot.exp(leans) @ rot.exp(bows))
-    if isinstance(shot.body, Creature):
-        ground = shot.supports.ground
-        turned = with_tails_clear(shot.body, motion, ground, turned, lambda _: ground[:, None])
     ends = [limb.end for limb in shot.limbs]
     facing = rot.slerp(turned.rotations[:, ends], motion.rotations[:, ends], anchors)
     turned, footholds = _with_ends_facing(shot, turned, facing), shot.footholds(shift)
     lowest = np.where(shot.supports.fixed, footholds[..., 2], _lowest_ends(shot, facing))
     for _ in range(PASSES):
+        if isinstance(shot.body, Creature):
+            turned = with_tails_clear(shot.body, turned, shot.supports.ground, motion)
         targets = _targets(shot, turned, footholds, anchors[..., None], trailing[..., None])
         targets[..., 2] = np.maximum(targets[..., 2], lowest)
         posed = reach_with(turned, shot.limbs, targets, soft=True)

@@ -13,6 +13,7 @@ from ...motion.direction import Direction, Timing
 from ...motion.motion import Motion
 from ...steps import Steps, as_part, finish
 from ..creature import Creature
+from ..tails import EASING, with_tails_clear
 from .course import Course
 from .footing import Footing
 from .key_stands import KeyStands
@@ -20,7 +21,6 @@ from .leaps import find_leaps, held_until_leaps, with_leaps
 from .legwork import on_its_legs
 from .route import Route, plan_route
 from .sway import sway
-from .tails import EASING, with_tails_clear
 from .timeline import SAME_TIME, Timeline
 from .waves import undulation, wing_beats
 

@@ -19,11 +19,11 @@ from ...motion.motion import Motion
 from ...motion.slip import without_slip
 from ...rigs.retarget import LOOP_CONTEXT, REST_FLOOR_TRUSTED
 from ..creature import Creature, Leg
+from ..tails import with_tails_clear
 from .footing import Footing
 from .leg_ik import hinges, knee_turns
 from .legwork import lowered_to_reach, with_paws_turned
 from .paws import ground_velocity, paw_points, place_paws, planted_paws, with_stumps_aligned
-from .tails import with_tails_clear
 
 NEAR_FLOOR = (0.15, 0.45)  # leg lengths over which the floor stops mattering to a paw
 ON_ITS_LEGS = (0.3, 0.7)  # how far its back points up
@@ -46,7 +46,7 @@ def retarget_creature(source: Creature, motion: Motion, target: Creature, *, kee
     old, new = Footing(source), Footing(target)
     result = _copied(old, endless, new)
     result = _on_paws(old, endless, new, result) if keep_feet else with_stumps_aligned(target, result)
-    result = with_tails_clear(target, result, np.zeros(len(result)), new.rest, np.ones(len(result)))
+    result = with_tails_clear(target, result, np.zeros(len(result)), new.rest)
     return replace(result[shot], times=motion.times)
 
 

@@ -7,10 +7,10 @@ from ...motion import rotations as rot
 from ...motion.easing import ease
 from ...motion.motion import Motion
 from ..creature import Chain, Creature
+from ..tails import chain_points
 from .footing import Footing
 from .route import Route
 from .sway import ROLL, YAW
-from .tails import chain_points
 from .timeline import Timeline
 
 # In body lengths, seconds and radians.

@@ -1,17 +1,18 @@
-"""Keeping tails out of the floor."""
+"""Keeping tails out of the ground."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array
-from ...inbetween.blending import spread
-from ...motion import rotations as rot
-from ...motion.motion import Motion
-from ...rigs.humanoid import FORWARD
-from ..creature import Chain, Creature
+from ..arrays import Array
+from ..inbetween.blending import spread
+from ..motion import rotations as rot
+from ..motion.motion import Motion
+from ..rigs.humanoid import FORWARD
+from .creature import Chain, Creature
 
-CLEARANCE = 0.06  # leg lengths
+CLEARANCE = 0.06  # leg lengths, for the flesh around its bones
 SHARE = 0.6  # of the lift that is still needed, which each joint takes
 EASING = 0.08  # seconds
 
@@ -23,16 +24,23 @@ def chain_points(creature: Creature, chain: Chain, motion: Motion) -> Array:
     return np.concatenate([joints, tip[:, None]], axis=1)
 
 
-def with_tails_clear(creature: Creature, motion: Motion, floors: Array, plain: Motion, freedom: Array) -> Motion:
+def with_tails_clear(
+    creature: Creature,
+    motion: Motion,
+    floors: Array,
+    plain: Motion,
+    freedom: Array | float = 1.0,
+    under: Callable[[Array], Array] | None = None,
+) -> Motion:
     """Each tail bent up, from its root outward, wherever it would sink into the `floors` (frames,).
 
-    It may be as low as it is in `plain`. `freedom` (frames,) is from 0 where nothing may change to 1.
+    It may be as low as it is in `plain`. `freedom` (frames,) is from 0 where nothing may change to 1. If `motion` has
+    other ground than `plain`, `under` gives its heights at points (frames, n, 3).
     """
     for tail in creature.chains_of("tail"):
-        lowest = np.minimum(
-            chain_points(creature, tail, plain)[..., 2], floors[:, None] + CLEARANCE * creature.leg_length
-        )
         points, turns = chain_points(creature, tail, motion), motion.rotations[:, (tail.base, *tail.joints)]
+        had = chain_points(creature, tail, plain)[..., 2] - floors[:, None]
+        lowest = (under(points) if under else floors[:, None]) + np.minimum(had, CLEARANCE * creature.leg_length)
         if (points[..., 2] >= lowest).all():
             continue
         backward = -rot.about_z(rot.heading(turns[:, 0])) @ FORWARD
