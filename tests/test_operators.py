@@ -102,6 +102,13 @@ def test_options_come_from_the_sidebar_unless_given():
     assert min(generated_frames(rig)) > 11 and chosen.version == settings.VERSION
 
 
+def test_the_update_button_runs_the_passes_again():
+    rig = blocked()
+    poise.inbetween(rig)
+    before = curves_of(rig)
+    assert bpy.ops.poise.update() == {"FINISHED"} and curves_of(rig) == before
+
+
 def test_keep_result_forgets_even_a_damaged_record():
     rig = blocked()
     bpy.ops.poise.inbetween()

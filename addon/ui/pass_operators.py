@@ -22,7 +22,7 @@ class KeysOperator(ToolOperator):
         """This operator's options. Those that the caller left out are set from the sidebar, for the redo panel."""
         properties = self.properties
         defaults = {name: getattr(scene.poise, name) for name in OPTIONS if hasattr(properties, name)}
-        if not scene.poise.use_range:
+        if "start" in defaults and not scene.poise.use_range:
             defaults |= {"start": scene.frame_start, "end": scene.frame_end}
         for name, value in defaults.items():
             if not properties.is_property_set(name):
