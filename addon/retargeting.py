@@ -1,8 +1,6 @@
 """Retargeting: what one armature plays becomes new actions for another."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -18,33 +16,19 @@ from ..model_server.motion.motion import Motion
 from ..model_server.rigs.pose_transfer import between_pair
 from ..model_server.rigs.retarget import Stand, retarget_motion
 from .scene.bulk import bulk_of
-from .scene.channels import Channels
-from .scene.curves import write_new_action
 from .scene.keys import LAST_FRAME
 from .scene.mapping import mapping_of, remember
-from .scene.reader import curves_of, strips_that_play
-from .scene.requirements import why_gone, why_not_posable, why_read_only
+from .scene.new_actions import SETTING_TOLERANCE as SETTING_TOLERANCE
+from .scene.new_actions import TOLERANCE as TOLERANCE
+from .scene.new_actions import Take, held_channels, play_action, write_take
+from .scene.reader import strips_that_play
+from .scene.requirements import why_not_posable, why_read_only
+from .scene.resting import REST as REST
+from .scene.resting import at_rest
 from .scene.rig import Rig, Sample
-from .scene.source_actions import fitting_slot
+from .scene.source_actions import fitting_slot, given_action
 
-TOLERANCE = 0.0003  # in leg lengths; a looser fit shows as sliding feet
-SETTING_TOLERANCE = 1e-3
 MOST_FRAMES = 100_000
-REST = {
-    "location": (0, 0, 0),
-    "rotation_euler": (0, 0, 0),
-    "rotation_quaternion": (1, 0, 0, 0),
-    "rotation_axis_angle": (0, 0, 1, 0),
-}
-
-
-@dataclass(frozen=True)
-class _Take:
-    """One piece of the source's animation. Without an action, it is what the source plays now."""
-
-    name: str
-    frames: Array
-    action: Any = None
 
 
 def retarget(
@@ -68,13 +52,13 @@ def retarget(
     takes = _takes(source, actions, start, end)
     made: list[bpy.types.Action] = []
     try:
-        with _at_rest(source) as source_rig, _at_rest(target) as target_rig:
+        with at_rest(source) as source_rig, at_rest(target) as target_rig:
             source_rest, target_rest = source_rig.read(None), target_rig.read(None)
             _require_alike(source_rig, target_rig, (source.name, target.name))
             bulk = bulk_of(Rig.of(target)) if clear_torso and not target_rig.creature else None
             # The original tells the floor even if its object is keyed up and down.
             stand = _stand(target_rig, target_rest, Rig.of(target, fingers=True).read(None).floor)
-            held = _held_channels(target, target_rig)
+            held = held_channels(target, target_rig)
             for take in takes:
                 motion = _played(source, source_rig, source_rest, take)
                 if source_rig.creature and target_rig.creature:
@@ -83,8 +67,8 @@ def retarget(
                     motion = retarget_motion(source_rig.body, motion, target_rig.body, keep_feet=plant_feet, bulk=bulk)
                 motion = stand.to_world(motion)
                 channels = held | target_rig.solve(target_rig.read(take.frames), motion, root_motion=root_motion)
-                made.append(_write(target, target_rig, take, channels))
-        _play(target, made[0])
+                made.append(write_take(target, target_rig, take, channels))
+        play_action(target, made[0])
     except BaseException:
         bpy.data.batch_remove(made)
         raise
@@ -117,15 +101,15 @@ def _require_alike(source: Rig, target: Rig, names: tuple[str, str]) -> None:
         )
 
 
-def _takes(source: Any, actions: Any, start: float | None, end: float | None) -> list[_Take]:
+def _takes(source: Any, actions: Any, start: float | None, end: float | None) -> list[Take]:
     if actions is None:
         name, span = _now_playing(source)
-        return [_Take(name, _frames(span, start, end))]
+        return [Take(name, _frames(span, start, end))]
     listed = [actions] if isinstance(actions, str) or not isinstance(actions, Iterable) else list(actions)
     if not listed:
         raise PoiseError("No actions were chosen. Choose at least one, or none to take what the source plays.")
-    found = [_action(source, action) for action in listed]
-    return [_Take(action.name, _frames(action.frame_range, start, end), action) for action in found]
+    found = [given_action(source, action) for action in listed]
+    return [Take(action.name, _frames(action.frame_range, start, end), action) for action in found]
 
 
 def _now_playing(source: Any) -> tuple[str, tuple[float, float]]:
@@ -142,17 +126,6 @@ def _now_playing(source: Any) -> tuple[str, tuple[float, float]]:
     return source.name, (scene.frame_start, scene.frame_end)
 
 
-def _action(source: Any, wanted: object) -> Any:
-    if reason := why_gone(wanted, "action"):
-        raise PoiseError(reason)
-    action = bpy.data.actions.get(wanted) if isinstance(wanted, str) else wanted
-    if not isinstance(action, bpy.types.Action):
-        raise PoiseError(f"There is no action {wanted!r}. Give actions, or their names.")
-    if fitting_slot(action, source) is None:
-        raise PoiseError(f'The action "{action.name}" does not animate the bones of "{source.name}". Leave it out.')
-    return action
-
-
 def _frames(span: tuple[float, float], start: float | None, end: float | None) -> Array:
     """About one sample a frame, and one on each end, so that a loop of fractional length still closes."""
     first, last = span[0] if start is None else start, span[1] if end is None else end
@@ -165,29 +138,6 @@ def _frames(span: tuple[float, float], start: float | None, end: float | None) -
     return np.linspace(first, last, round(last - first) + 1)
 
 
-@contextmanager
-def _at_rest(armature: Any) -> Iterator[Rig]:
-    """The rig of a copy without animation or pose, outside any scene, so that the user's is left alone."""
-    copy = armature.copy()
-    try:
-        copy.hide_viewport = True
-        if data := copy.animation_data:
-            data.use_tweak_mode = data.use_nla = False
-            data.action, data.action_blend_type, data.action_influence = None, "REPLACE", 1.0
-        _clear_pose(copy)
-        yield Rig.of(copy, fingers=True, read_only=True)
-    except PoiseError as refusal:
-        raise PoiseError(str(refusal).replace(f'"{copy.name}"', f'"{armature.name}"')) from None
-    finally:
-        bpy.data.objects.remove(copy)
-
-
-def _clear_pose(armature: Any) -> None:
-    bones = armature.pose.bones
-    for name, values in REST.items():
-        bones.foreach_set(name, np.tile(np.array(values, dtype=np.float32), len(bones)))
-
-
 def _stand(rig: Rig, rest: Sample, floor: float) -> Stand:
     if rig.creature:
         footing = Footing(rig.creature)
@@ -197,7 +147,7 @@ def _stand(rig: Rig, rest: Sample, floor: float) -> Stand:
     return Stand(np.array([x, y, floor]), float(rot.heading(rest.motion.rotations[0, 0])))
 
 
-def _played(source: Any, resting: Rig, rest: Sample, take: _Take) -> Motion:
+def _played(source: Any, resting: Rig, rest: Sample, take: Take) -> Motion:
     """The take as seen from where the source stands."""
     rig = resting
     if take.action is None:
@@ -212,34 +162,3 @@ def _played(source: Any, resting: Rig, rest: Sample, take: _Take) -> Motion:
         # The object itself carries the motion, so its transform says nothing about where the character stands.
         stand = Stand(_stand(rig, sample, sample.floor).origin)
     return stand.from_world(sample.motion)
-
-
-def _held_channels(target: Any, resting: Rig) -> Channels:
-    """What the solution takes for granted, but the target's pose or animation would change, such as a foot roll."""
-    rig, now = Rig.of(target, fingers=True), np.array([bpy.context.scene.frame_current_final])
-    data = target.animation_data
-    holders = [data, *strips_that_play(data)] if data else []
-    animated = {(curve.data_path, curve.array_index) for holder in holders for curve in curves_of(holder)}
-    rest, posed = resting.read(None).channels, rig.read(None).channels
-    held = {
-        key: value for key, value in rest.items() if key in animated or not np.allclose(posed.get(key, value), value)
-    }
-    return held | rig.read(now).snapshot.settings
-
-
-def _write(target: bpy.types.Object, rig: Rig, take: _Take, channels: Channels) -> bpy.types.Action:
-    values = {channel: np.broadcast_to(row, take.frames.shape) for channel, row in channels.items()}
-    tolerances = dict.fromkeys(channels, SETTING_TOLERANCE) | rig.tolerances(TOLERANCE * rig.anatomy.leg_length)
-    action = write_new_action(target, f"{take.name} ({target.name})", take.frames, values, tolerances)
-    action.use_fake_user = True
-    return action
-
-
-def _play(target: Any, action: Any) -> None:
-    data = target.animation_data_create()
-    if data.action and not data.action.library:
-        data.action.use_fake_user = True  # or Blender would drop it when the file is saved
-    data.action = action
-    data.action_slot = action.slots[0]
-    data.action_blend_type, data.action_influence = "REPLACE", 1.0
-    target.update_tag(refresh={"OBJECT", "DATA", "TIME"})

@@ -9,8 +9,7 @@ from ...model_server.creatures.anatomy_roles import KINDS, LEG
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, finish
 from ..scene import learned, learning, mapping
-from ..scene.requirements import why_gone
-from ..scene.source_actions import fitting_actions, fitting_slot
+from ..scene.source_actions import fitting_actions, given_action
 from .arguments import require_posable
 
 
@@ -42,7 +41,7 @@ def learn_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types.A
 
 def learning_steps(armature: bpy.types.Object, actions: Iterable[bpy.types.Action | str] | None = None) -> Steps[int]:
     require_posable(armature)
-    found = fitting_actions(armature) if actions is None else [_action(armature, one) for one in _listed(actions)]
+    found = fitting_actions(armature) if actions is None else [given_action(armature, one) for one in _listed(actions)]
     if not found:
         raise PoiseError(f'There is no action for "{armature.name}" to learn from. Animate it, or append its actions.')
     return (yield from learning.learn_in_steps(armature, list(dict.fromkeys(found)))).poses
@@ -56,14 +55,3 @@ def forget_learned(armature: bpy.types.Object) -> None:
 
 def _listed(values: Any) -> list[Any]:
     return [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
-
-
-def _action(armature: bpy.types.Object, wanted: object) -> bpy.types.Action:
-    if reason := why_gone(wanted, "action"):
-        raise PoiseError(reason)
-    action = bpy.data.actions.get(wanted) if isinstance(wanted, str) else wanted
-    if not isinstance(action, bpy.types.Action):
-        raise PoiseError(f"There is no action {wanted!r}. Give actions, or their names.")
-    if fitting_slot(action, armature) is None:
-        raise PoiseError(f'The action "{action.name}" does not animate the bones of "{armature.name}". Leave it out.')
-    return action

@@ -9,7 +9,7 @@ from ...model_server.arrays import Array
 from ...model_server.rigs import roles
 from .channels import SCALE, rest_values
 from .layout import Layout
-from .reader import Snapshot, _from_curves, read_pose, record
+from .reader import Snapshot, from_curves, read_pose, record
 from .rig import Rig
 from .source_actions import fitting_slot
 from .stage import staged
@@ -38,7 +38,7 @@ def played(
 ) -> Snapshot:
     """An action alone, over a pose of one frame. The object stays where it is, unless the action `moves_object`."""
     if layout.is_plain and not moves_object:
-        return _from_curves(under, action_curves(action, armature), layout, frames)
+        return from_curves(under, action_curves(action, armature), layout, frames)
     with staged(armature) as stage:
         data = stage.stand_in.animation_data_create()
         data.use_tweak_mode = data.use_nla = False

@@ -96,7 +96,7 @@ def read_pose(armature: bpy.types.Object, layout: Layout) -> Snapshot:
 
 def read_frames(armature: bpy.types.Object, layout: Layout, frames: Array) -> Snapshot:
     if layout.is_plain and _plays_one_action(armature):
-        return _from_curves(read_pose(armature, layout), curves_of(armature.animation_data), layout, frames)
+        return from_curves(read_pose(armature, layout), curves_of(armature.animation_data), layout, frames)
     settings = [channel for channel in _animated_channels(armature) if _is_setting(armature, layout, channel)]
     with staged(armature) as stage:
         return record(stage.play(frames), layout, frames, settings)
@@ -186,7 +186,7 @@ def _is_moved(thing: bpy.types.Object) -> bool:
     return bool(thing.constraints or thing.rigid_body or by_parent)
 
 
-def _from_curves(now: Snapshot, curves: Iterable[bpy.types.FCurve], layout: Layout, frames: Array) -> Snapshot:
+def from_curves(now: Snapshot, curves: Iterable[bpy.types.FCurve], layout: Layout, frames: Array) -> Snapshot:
     """Forward kinematics in numpy, which takes a third of the time of playing the frames."""
     values = evaluated(curves, layout, frames, now.values)
     pose = np.zeros((len(frames), len(layout.bones), 4, 4))

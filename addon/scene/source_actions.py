@@ -4,6 +4,9 @@ from typing import Any
 
 import bpy
 
+from ...model_server.errors import PoiseError
+from .requirements import why_gone
+
 
 def fitting_slot(action: Any, armature: Any) -> Any:
     """The action's slot that animates the armature's bones, or None. One that it already uses comes first."""
@@ -21,3 +24,15 @@ def fitting_slot(action: Any, armature: Any) -> Any:
 
 def fitting_actions(armature: bpy.types.Object) -> list[bpy.types.Action]:
     return [action for action in bpy.data.actions if fitting_slot(action, armature)]
+
+
+def given_action(armature: bpy.types.Object, wanted: object) -> bpy.types.Action:
+    """The action that a caller gave or named, which must fit the armature."""
+    if reason := why_gone(wanted, "action"):
+        raise PoiseError(reason)
+    action = bpy.data.actions.get(wanted) if isinstance(wanted, str) else wanted
+    if not isinstance(action, bpy.types.Action):
+        raise PoiseError(f"There is no action {wanted!r}. Give actions, or their names.")
+    if fitting_slot(action, armature) is None:
+        raise PoiseError(f'The action "{action.name}" does not animate the bones of "{armature.name}". Leave it out.')
+    return action

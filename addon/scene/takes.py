@@ -10,7 +10,7 @@ from ...model_server.errors import PoiseError
 from ...model_server.motion.contacts import find_floor
 from ...model_server.motion.motion import Motion
 from ...model_server.rigs.humanoid import Humanoid
-from ..retargeting import _at_rest
+from .resting import at_rest
 from .source_actions import fitting_slot
 from .world import frame_rate
 
@@ -20,7 +20,7 @@ def action_motion(armature: bpy.types.Object, action: Any, seconds: float = math
     if (slot := fitting_slot(action, armature)) is None:
         raise PoiseError(f'The action "{action.name}" does not animate the bones of "{armature.name}". Leave it out.')
     first, last = action.frame_range
-    with _at_rest(armature) as rig:
+    with at_rest(armature) as rig:
         data: Any = rig.armature.animation_data_create()
         data.action = action
         data.action_slot = slot
