@@ -58,6 +58,15 @@ def test_chains_are_found_and_named_by_structure():
     assert poise.find_chains(made("snake"))[0]["bones"] == [f"body{at}" for at in range(9, 13)]
 
 
+def test_a_snake_whose_whole_body_swings_stays_on_the_floor(shared):
+    snake = rigs.load(shared / "rigs/mesh2motion/snake-animations.glb")
+    rigs.play(snake, None)
+    before = Rig.of(snake).read(np.arange(9)).motion
+    shots.key_motion(snake, before, (0, 8))
+    poise.secondary_motion(snake)
+    assert np.abs(shots.played(snake).positions - before.positions).max() < 0.03 * Rig.of(snake).creature.size
+
+
 @pytest.mark.parametrize(("kind", "degrees"), [("dog", 20), ("dog", -20), ("spider", 20)])
 def test_paws_stand_on_a_slope_and_the_trunk_follows_it(kind, degrees):
     armature = walking(kind)
@@ -94,6 +103,35 @@ def test_a_pinned_joint_follows_its_prop_while_the_paws_stay(joint):
     moves, pinned = shots.played(armature).positions - before.positions, body.skeleton.index[joint]
     np.testing.assert_allclose(moves[16, pinned], way, atol=0.003)
     assert rot.length(moves[:, [paw for paw in body.feet if paw != pinned]]).max() < 0.004
+
+
+def rising_prop():
+    bpy.context.scene.collection.objects.link(prop := bpy.data.objects.new("Prop", None))
+    for frame, height in ((0, 0), (10, 0.1), (20, 0)):
+        prop.location.z = height
+        prop.keyframe_insert("location", frame=frame)
+    return prop
+
+
+def test_a_paw_that_key_poses_pin_follows_its_prop_between_them():
+    armature, prop = made("dog"), rising_prop()
+    for frame in (0, 20):
+        bpy.context.scene.frame_set(frame)
+        poise.auto_pose(armature, {}, pins={"front_paw.L": prop}, key=True)
+    assert not poise.follow_pins(armature, 0, 20).notes
+    rig = Rig.of(armature)
+    paws = rig.read(np.array([0.0, 10])).motion.positions[:, rig.creature.feet]
+    rises = [0.1 * (rig.creature.skeleton.names[paw] == "front_paw.L") * rot.UP for paw in rig.creature.feet]
+    np.testing.assert_allclose(paws[1] - paws[0], rises, atol=0.003)
+
+
+def test_a_pin_on_a_removed_limb_is_named_and_holds_up_no_other_tool():
+    armature = walking("dog")
+    poise.pin_interval(armature, "tail.5", rising_prop(), 6, 10)
+    poise.set_limb(armature, ["tail1"], None)
+    with pytest.raises(poise.PoiseError, match=r"pinned joint tail\.5 has no bone"):
+        poise.update(armature)
+    assert any("Pin was skipped" in note for note in poise.physics(armature).notes)
 
 
 def test_a_dense_walk_unbakes_close_to_itself():
