@@ -11,9 +11,10 @@ from ...model_server.rigs.humanoid import Humanoid
 from ...model_server.rigs.pose_transfer import between_pair
 from ...model_server.rigs.retarget import Stand, retarget_motion
 from ...model_server.steps import Steps, as_part
-from ..retargeting import _at_rest, _held_channels, _play, _Take, _write
 from .bulk import bulk_of
 from .mapping import remember
+from .new_actions import Take, held_channels, play_action, write_take
+from .resting import at_rest
 from .rig import Rig
 from .stepwise import Reading
 from .winding import wound
@@ -23,11 +24,11 @@ def play_as_new_action(
     armature: Any, name: str, frames: Array, body: Humanoid, motion: Motion, *, root_motion: bool
 ) -> Steps[Any]:
     """`motion` of `body`, on z = 0, from where the armature stands. Nothing changes before the last step."""
-    with _at_rest(armature) as rig:
+    with at_rest(armature) as rig:
         rest, floor = rig.read(None).motion, Rig.of(armature, fingers=True).read(None).floor
         x, y, _ = between_pair(rest.skeleton, rest.positions[0], "thigh")
         stand = Stand(np.array([x, y, floor]), float(rot.heading(rest.rotations[0, 0])))
-        held, bulk = _held_channels(armature, rig), bulk_of(Rig.of(armature))
+        held, bulk = held_channels(armature, rig), bulk_of(Rig.of(armature))
         yield 0.05
         motion = stand.to_world(retarget_motion(body, motion, rig.body, bulk=bulk))
         reading = yield from as_part(Reading.of(rig, frames), 0.15, 0.3)
@@ -35,7 +36,7 @@ def play_as_new_action(
         yield 0.9
         # Each part was solved from the rest pose, and may spell a rotation in another way than the one before.
         wanted = wound(rig.build.layout, wanted, wanted, frames == frames[0], np.zeros(len(frames) - 1))
-        action = _write(armature, rig, _Take(name, frames), held | wanted)
-    _play(armature, action)
+        action = write_take(armature, rig, Take(name, frames), held | wanted)
+    play_action(armature, action)
     remember(armature)
     return action
