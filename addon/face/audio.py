@@ -50,7 +50,7 @@ def read_audio(audio: Any, start: float | None) -> Recording:
     if isinstance(audio, bpy.types.Sound):
         name, (samples, rate) = audio.name, _of_sound(audio)
     elif isinstance(audio, str | os.PathLike) and audio:
-        path = Path(bpy.path.abspath(os.fsdecode(audio)))
+        path = Path(os.path.expanduser(bpy.path.abspath(os.fsdecode(audio))))
         name, (samples, rate) = path.name, decoded(path, path.name)
     else:
         raise PoiseError(f"The audio is {audio!r}. Give the path of a sound file, or a sound strip.")

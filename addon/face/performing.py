@@ -17,7 +17,7 @@ from ...model_server.face.performance import MARGIN, Manner, Performance, perfor
 from ...model_server.face.speech import listen
 from ...model_server.face.wiring import drive
 from ...model_server.steps import Steps, as_part
-from ..scene.channels import Channel, Channels
+from ..scene.channels import Channel, Channels, bone_path, columns_of
 from ..scene.keys import LAST_FRAME
 from ..scene.reader import find_curve, value_of
 from ..scene.replay import Outcome
@@ -134,6 +134,9 @@ def _place_body(writer: Writer, acted: Performance, frames: Array, line: Line, d
     if reason := slots.why_no_layer(armature):
         writer.notes.append(f"The head and the body got no accents, because {reason}.")
         return
+    turned = columns_of(f"{bone_path(head.name)}.", head.rotation_mode) if head else ()
+    gestured = (one for clip in direction.gestures for one in clip.values)
+    writer.stand([*(one for one in turned if ".rotation_" in one[0]), *gestured])
     rest, (own, below) = writer.sheet(LAYER).rest, slots.animated(armature)
     changes = [clip.added(rest, below - own) for clip in direction.gestures]
     parts = [(float(round(line.start + beat.start * frame_rate())), changes[beat.gesture]) for beat in beats]

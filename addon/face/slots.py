@@ -14,6 +14,7 @@ from ..scene.layer_values import neutral, with_siblings
 from ..scene.reader import curves_of, strips_that_play
 from ..scene.requirements import intended_slot
 from ..scene.slot import Slot
+from . import takes
 
 LAYER_NAME = "Speech Accents"
 LAYER_PROPERTY = "poise_face_layer"  # on the layer's action: how the armature's action blended before
@@ -134,12 +135,25 @@ def ensure_layer(armature: Any, undo: ExitStack) -> Slot:
         undo.callback(bpy.data.actions.remove, own)
         undo.callback(play_on_own_frames, layer[1], shared)
         play_on_own_frames(layer[1], own)
-    if data.action_blend_type == "REPLACE" and data.action_influence == 1 and not set.intersection(*animated(armature)):
-        undo.callback(setattr, data, "action_blend_type", "REPLACE")
-        data.action_blend_type = "COMBINE"
+    undo.callback(setattr, data, "action_blend_type", data.action_blend_type)
+    show_layer(armature)
     slot = layer_slot(armature)
     assert slot
     return slot
+
+
+def show_layer(armature: Any) -> None:
+    """Combine the action over the layer, if there is one, and if the action then plays the same over other strips."""
+    data = armature.animation_data
+    replaces = find_layer(armature) and data.action_blend_type == "REPLACE" and data.action_influence == 1
+    if replaces and not set.intersection(*animated(armature)):
+        data.action_blend_type = "COMBINE"
+
+
+def has_lines(armature: Any) -> bool:
+    """Whether the armature's own action holds speech or expression, as of a jaw or of eye bones."""
+    data = armature.animation_data
+    return bool(data and data.action and takes.exists(data.action, data.action_slot_handle))
 
 
 def settle_layer(armature: Any) -> None:

@@ -17,7 +17,7 @@ from ..scene.notes import LISTED
 from ..scene.replay import Outcome
 from ..scene.requirements import why_read_only
 from ..scene.slot import owner_of
-from . import slots, takes
+from . import slots, standing, takes
 from .character import Character
 from .poses import is_shape
 from .sheet import Sheet
@@ -56,6 +56,18 @@ class Writer:
             self.sheets[holder] = Sheet(slot, self._undo)
         return self.sheets[holder]
 
+    def stand(self, channels: Iterable[Channel]) -> None:
+        """Make the layer, with an action over it that holds the unkeyed pose of these channels."""
+        layer, armature = self.sheet(LAYER), self.character.armature
+        own, below = slots.animated(armature)
+        taken = {*with_siblings(own | below), *layer.memory.tracks, *self.placed.get(armature, ((), ()))[1]}
+        posed = standing.posed(armature, (one for one in channels if one not in taken))
+        # Even an empty action tells the body's tools that the character is not animated by strips alone.
+        is_combined = armature.animation_data.action_blend_type == "COMBINE"
+        if (posed or not below) and is_combined and not why_read_only(armature):
+            standing.hold(self.sheet(armature).slot, posed, self._undo)
+            layer.slot.look_below()
+
     def place(self, holder: Any, frames: Array, added: Channels) -> None:
         """Give a sheet the channels that it can take. Bones that are spoken for go on the layer instead."""
         sheet, armature = self.sheet(holder), self.character.armature
@@ -81,12 +93,23 @@ class Writer:
             new = sheet.take(line, frames, added) if line and added else None
             yield from as_part(sheet.revise(goes, new), done / len(self.sheets), (done + 1) / len(self.sheets))
         self._undo.pop_all()
+        accented = self._accented()
         for sheet in self.sheets.values():
             sheet.save()
+        if freed := accented - self._accented():
+            self._release(freed)
         generated = sum(sheet.count_generated() for sheet in self.sheets.values())
         slots.settle_layer(self.character.armature)
         bpy.context.view_layer.update()
         return Outcome(generated, tuple(dict.fromkeys(self.notes)))
+
+    def _accented(self) -> set[Channel]:
+        return set(self.sheets[LAYER].memory.tracks if LAYER in self.sheets else ())
+
+    def _release(self, channels: set[Channel]) -> None:
+        armature = self.character.armature
+        if not why_read_only(armature) and (slot := slots.playing_slot(armature)):
+            standing.release(slot, channels)
 
 
 def visible(added: Mapping[Channel, Array], also: Iterable[Channel] = ()) -> Channels:

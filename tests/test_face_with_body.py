@@ -1,0 +1,87 @@
+"""Speech on a character whose body gets its motion afterwards."""
+
+import bpy
+import numpy as np
+import poise
+import pytest
+from faces import OCULUS, add_face_bones, add_mesh, all_keys, mama, played, write_wave
+from filmed_walks import filmed, true_walk
+from keyed_shots import character
+from poise.model_server.video.landmarks import save_landmarks
+
+TURNED = (0.8, 0, 0.6, 0)
+SPOKEN, SILENT = range(14, 24, 2), [-30, 90]
+
+
+@pytest.fixture(scope="module")
+def line(tmp_path_factory):
+    return write_wave(tmp_path_factory.mktemp("speech") / "line.wav", mama())
+
+
+@pytest.fixture(scope="module")
+def take(tmp_path_factory):
+    path = tmp_path_factory.mktemp("take") / "walk.npz"
+    save_landmarks(path, filmed(true_walk(np.arange(31) / 30), place=(6, -1, 1.7)))
+    return path
+
+
+def speaker(rig):
+    add_mesh(OCULUS, rig)
+    return rig, rig.pose.bones["head"]
+
+
+def turns(head, frames):
+    return played(lambda: head.rotation_quaternion.normalized(), frames)
+
+
+def test_a_speaker_without_keys_can_be_given_generated_motion(line):
+    rig, _ = speaker(character())
+    poise.lip_sync(rig, line)
+    talking = all_keys()
+    assert poise.generate(rig, 1, 12, prompt="walk").generated and talking.items() <= all_keys().items()
+
+
+def test_accents_play_over_a_capture_without_the_pose_from_before(line, take):
+    rig, head = speaker(character())
+    poise.capture(rig, take)
+    silent, spoken = turns(head, SILENT), turns(head, SPOKEN)
+    rig, head = speaker(character())
+    head.rotation_quaternion = TURNED
+    poise.lip_sync(rig, line)
+    assert not poise.capture(rig, take).notes
+    assert np.allclose(turns(head, SILENT), silent, atol=1e-3)
+    assert 0.005 < np.abs(turns(head, SPOKEN) - spoken).max() < 0.08
+
+
+def test_capture_says_that_a_jaws_speech_stays_behind(line, take):
+    rig = add_face_bones(character())
+    poise.lip_sync(rig, line)
+    assert "run Lip Sync again" in poise.capture(rig, take).notes[-1]
+
+
+def test_a_pose_that_is_keyed_after_speech_outlasts_it(line):
+    rig, head = speaker(character())
+    head.rotation_quaternion = TURNED
+    poise.lip_sync(rig, line, start=40)
+    bpy.context.scene.frame_set(1)
+    poise.auto_pose(rig, {"hand.L": (0.3, -0.3, 1.3)}, key=True)
+    keyed = turns(head, [1])
+    poise.clear_face(rig)
+    assert np.allclose(turns(head, [1]), keyed, atol=1e-4)
+
+
+def test_stopping_leaves_an_unkeyed_pose_as_it_was(line):
+    rig, head = speaker(character())
+    head.rotation_quaternion = TURNED
+    steps = poise.lip_sync.in_steps(rig, line)
+    while not any("Accents" in action for action, *_ in all_keys()):
+        next(steps)
+        bpy.context.view_layer.update()
+    steps.close()
+    assert not bpy.data.actions and np.allclose(turns(head, [1]), TURNED)
+
+
+def test_a_path_may_start_at_home(line, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(line.parent))
+    assert poise.lip_sync(speaker(character())[0], f"~/{line.name}").generated
