@@ -47,5 +47,6 @@ def release(slot: Slot, channels: Iterable[Channel]) -> None:
 
 def _is_held(slot: Slot, channel: Channel) -> bool:
     curve = slot.curves.get(channel)
-    is_free = curve and not curve.modifiers and slot.is_writable(channel)
-    return bool(is_free and len(curve.keyframe_points) == 1 and curve.keyframe_points[0].type == "GENERATED")
+    if curve is None or curve.modifiers or not slot.is_writable(channel):
+        return False
+    return len(curve.keyframe_points) == 1 and curve.keyframe_points[0].type == "GENERATED"
