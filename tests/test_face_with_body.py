@@ -6,7 +6,7 @@ import poise
 import pytest
 from faces import OCULUS, add_face_bones, add_mesh, all_keys, mama, played, write_wave
 from filmed_walks import filmed, true_walk
-from keyed_shots import character
+from keyed_shots import blocked, character
 from poise.model_server.video.landmarks import save_landmarks
 
 TURNED = (0.8, 0, 0.6, 0)
@@ -85,3 +85,25 @@ def test_a_path_may_start_at_home(line, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(line.parent))
     assert poise.lip_sync(speaker(character())[0], f"~/{line.name}").generated
+
+
+@pytest.mark.parametrize("tool", ["fix_timing", "unbake"])
+def test_a_jaw_stays_in_sync_when_the_bodys_keys_are_reworked(line, take, tool):
+    rig = add_face_bones(blocked())
+    if tool == "unbake":
+        poise.capture(rig, take)
+    poise.lip_sync(rig, line, start=-10)
+    jaw = {name: keys for name, keys in all_keys().items() if "Jaw" in name[1]}
+    getattr(poise, tool)(rig)
+    assert jaw and jaw.items() <= all_keys().items()
+    poise.clear_face(rig)
+    assert jaw.keys().isdisjoint(all_keys())
+
+
+def test_accents_outlast_an_earlier_layer(line):
+    rig, head = speaker(blocked())
+    plain = turns(head, SPOKEN)
+    poise.physics(rig, layer=True)
+    poise.lip_sync(rig, line)
+    poise.revert(rig)
+    assert np.abs(turns(head, SPOKEN) - plain).max() > 0.005

@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ..scene.channels import Channel
-from ..scene.layer_strips import _play as play_on_own_frames
+from ..scene.layer_strips import ACCENTS_PROPERTY, play_on_own_frames
 from ..scene.layer_values import neutral, with_siblings
 from ..scene.reader import curves_of, strips_that_play
 from ..scene.requirements import intended_slot
@@ -17,7 +17,7 @@ from ..scene.slot import Slot
 from . import takes
 
 LAYER_NAME = "Speech Accents"
-LAYER_PROPERTY = "poise_face_layer"  # on the layer's action: how the armature's action blended before
+LAYER_PROPERTY = ACCENTS_PROPERTY  # on the layer's action: how the armature's action blended before
 
 
 class ShapeSlot(Slot):

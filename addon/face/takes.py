@@ -118,6 +118,11 @@ def load(action: Any, handle: int) -> Memory:
     return memory
 
 
+def spoken_channels(action: Any, handle: int) -> set[Channel]:
+    """Those that follow a recording, which the body's tools must leave alone."""
+    return {channel for take in load(action, handle).takes for channel in take.added}
+
+
 def save(action: Any, handle: int, memory: Memory) -> None:
     if not (memory.takes or memory.tracks):
         erase(action, handle)

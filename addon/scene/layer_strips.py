@@ -117,7 +117,7 @@ class Layers:
             action = _filled(self._slot, name, strip.action if strip else None, self.curves[name])
             if not (in_order or (track and len(track.strips) > 1)):
                 strip = _on_new_track(data, name, action, track, strip)
-            _play(strip, action)
+            play_on_own_frames(strip, action)
             if name in self.influences:
                 _set_influence(strip, self.influences[name])
             action[PROPERTY] = {"version": VERSION, "id": record.layers[name], "checksum": _checksum(strip)}
@@ -128,6 +128,8 @@ class Layers:
             record.blending = {name: getattr(data, name) for name in BLENDING}
         for name in BLENDING if record.blending else ():
             setattr(data, name, (BLENDING if self.curves else record.blending)[name])
+        if record.blending and "" in self._tracks():  # speech accents have come since, and must still play
+            data.action_blend_type = "COMBINE"
         if not self.curves:
             record.blending = {}
 
@@ -215,7 +217,7 @@ def _on_new_track(data: Any, name: str, action: Any, old_track: Any, old: Any) -
     return strip
 
 
-def _play(strip: Any, action: Any) -> None:
+def play_on_own_frames(strip: Any, action: Any) -> None:
     """On the action's own frames, holding its ends."""
     strip.action = action
     strip.action_slot = action.slots[0]

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ..face.slots import show_layer
 from .channels import Channels
 from .curves import write_new_action
 from .reader import curves_of, strips_that_play
@@ -53,4 +54,5 @@ def play_action(target: Any, action: Any) -> None:
     data.action = action
     data.action_slot = action.slots[0]
     data.action_blend_type, data.action_influence = "REPLACE", 1.0
+    show_layer(target)
     target.update_tag(refresh={"OBJECT", "DATA", "TIME"})

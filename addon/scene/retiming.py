@@ -14,6 +14,7 @@ from ...model_server.motion import rotations as rot
 from ...model_server.physics.analysis import Analysis
 from ...model_server.physics.timing import Warp
 from ...model_server.steps import Steps, as_part
+from ..face.takes import spoken_channels
 from . import replay, world
 from .keys import (
     AUTO_CLAMPED,
@@ -72,13 +73,14 @@ class Keys:
         return found
 
     def retime(self, warp: Warp) -> None:
-        """Move every key of the slot, with its passes, pins and supports."""
+        """Move every key of the slot but those of speech, with its passes, pins and supports."""
         work, slot, record = self.work, self.work.slot, self.work.record
         if slot.playable[1] < np.inf:
             raise PoiseError("Retiming would change the length of the strip in tweak mode. Edit its action alone.")
         if max(warp.new[-1], warp.new[-1] - warp.new[0]) > LAST_FRAME:
             raise PoiseError("The keys would land beyond Blender's last frame. Check the scene's gravity and units.")
-        work.track(list(slot.curves))
+        spoken = spoken_channels(slot.action, slot.handle)
+        work.track([channel for channel in slot.curves if channel not in spoken])
         for channel, track in record.tracks.items():
             keys = track.source.copy()
             for name in ("co", *HANDLES):

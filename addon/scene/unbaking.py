@@ -14,6 +14,7 @@ from ...model_server.motion.rotation_modes import without_flips
 from ...model_server.steps import Steps, as_part
 from ...model_server.unbake import cleaning
 from ...model_server.unbake.poses import choose_poses
+from ..face.takes import spoken_channels
 from .channels import TRANSFORMS, Channel, Channels, properties
 from .keys import AUTO_CLAMPED, HANDLE_TYPES, KEYFRAME, SAME_FRAME, frames_of, in_order, is_among, nearest
 from .one_pass import moves_keys
@@ -134,7 +135,8 @@ def _dense_channels(work: Workspace, first: float, last: float) -> list[Channel]
         )
     if blocked := [channel for channel, keys in body.items() if keys and not slot.is_writable(channel)]:
         raise PoiseError(f"The curve {describe(blocked[0])} is locked, or ruled by a modifier. Change that first.")
-    others = [one for one in slot.curves if one not in body and one[0].endswith(TRANSFORMS) and slot.is_live(one)]
+    taken = {*body, *spoken_channels(slot.action, slot.handle)}
+    others = [one for one in slot.curves if one not in taken and one[0].endswith(TRANSFORMS) and slot.is_live(one)]
     others = [one for one in others if slot.is_writable(one) and count(work.curves.get(one, slot.read(one))) >= many]
     work.track(others)
     return [*(channel for channel, keys in body.items() if keys), *others]

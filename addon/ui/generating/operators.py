@@ -166,9 +166,6 @@ class VariationOperator(StepsOperator):
             return "There is no variation to choose from. Run Generate first."
         return KeysOperator.why_disabled(armature)
 
-    def arguments(self, _context: Any) -> dict[str, Any]:
-        return {}
-
 
 class POISE_OT_next_variation(VariationOperator):
     """Show another variation of the same request"""
