@@ -43,9 +43,9 @@ ON_FLOOR = 0.05  # leg lengths
 WORDINGS = {
     "walk": ("a man goes for a *hike", "she *ambles along", "*perambulate", "he *promenades"),
     "run": ("a person *sprints", "*flee", "he *darts away", "*hasten"),
-    "jump": ("*vault", "someone *springs up", "*pounce", "she *capers"),
+    "jump": ("*vault", "he *leapfrogs", "*pounce", "she *capers"),
     "crawl": ("on all *fours", "*slither forward", "*clamber", "he *wriggles on the ground"),
-    "crouch": ("*hunker and walk", "*kneel", "*cower", "he *huddles"),
+    "crouch": ("*hunker and walk", "*stoop and walk", "*cower", "he *huddles"),
     "combat": ("two men *brawl", "*spar", "*skirmish", "she *pummels someone"),
     "dance": ("*groove", "a *tango", "*foxtrot", "they *rumba"),
     "acrobatic": ("a *gymnast", "*tumble", "a *stuntman", "an *aerialist"),

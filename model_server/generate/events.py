@@ -22,7 +22,7 @@ from .concepts import TRAVELLING
 from .cues import CUES
 from .model import Model
 
-TOKENS, STEPS = 32, 5
+TOKENS, STEPS = 56, 6
 EVERY, CLEAR_OF_KEYS, SHORTEST = 2.5, 0.7, 0.9  # seconds
 FLIGHT, STANDING = 0.5, 0.6  # seconds
 AROUND = 3  # frames on each side of the height
@@ -31,7 +31,7 @@ _HEAD = POSITIONS[standard.NAMES.index("head")]
 _HEIGHTS: dict[tuple[str, ...], Callable[[Array], Array]] = {
     ("cartwheel", "flip", "acrobatic"): lambda poses: poses[:, ANKLES, 2].mean(axis=1) - poses[:, 1, 2],
     ("kick", "soccer"): lambda poses: np.ptp(poses[:, ANKLES, 2], axis=1),
-    ("pick up", "bow", "duck"): lambda poses: -(_HEAD @ poses)[:, 2],
+    ("pick up", "bow", "duck"): lambda poses: -_head_height(poses),
 }
 _GOES_ON = frozenset(("jumping jacks", "breakdance", "hop"))
 
@@ -55,13 +55,27 @@ def events_of(
             continue
         count = max(int(length / EVERY), 1)
         times = starts[place] + length * (np.arange(count) + 0.5) / count
-        if len(times := times[np.abs(times[:, None] - key_times).min(axis=1, initial=np.inf) > CLEAR_OF_KEYS]):
+        if len(times := _clear_of(key_times, times)):
             shares = (starts[place : place + 2] - span[0]) / np.ptp(span)
             frames = (yield from as_part(_clearest(model, concepts, height, random), *shares)) if height else None
             near = brief.concepts_by_beat()[max(place - 1, 0) : place + 2]
             stands = brief.route is None and not any(one & TRAVELLING for one in near)
             events += [Event(time, frames, _footfalls(time, frames is None, stands)) for time in times]
+            if stands and height:  # or it might be bent over, or upside down, all the while
+                upright = yield from as_part(
+                    _clearest(model, frozenset(["idle"]), _head_height, random), shares[1], shares[1]
+                )
+                ends = starts[place] + length * np.arange(count + 1) / count
+                events += [Event(time, upright, ()) for time in _clear_of(key_times, ends)]
     return events
+
+
+def _clear_of(key_times: Array, times: Array) -> Array:
+    return times[np.abs(times[:, None] - key_times).min(axis=1, initial=np.inf) > CLEAR_OF_KEYS]
+
+
+def _head_height(poses: Array) -> Array:
+    return (_HEAD @ poses)[:, 2]
 
 
 def _footfalls(time: float, is_jump: bool, stands: bool) -> tuple[Contact, ...]:

@@ -18,7 +18,7 @@ from .model import Model
 
 LEAD = 0.25  # seconds of the motion on either side that a generated stretch joins
 HOLD = 0.02  # leg lengths that no joint moves in a hold
-LONG_GAP, JOURNEY = 4.5, 1.4  # seconds, and leg lengths
+LONG_GAP, JOURNEY = 2.9, 1.4  # seconds, and leg lengths
 
 
 def moving_gaps(body: Humanoid, keys: Motion) -> Array:

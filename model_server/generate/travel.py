@@ -26,7 +26,7 @@ TURNS = {"backward": np.pi, "sideways": np.pi / 2}
 def needs_rough_sample(brief: Brief, aims: Aims, times: Array) -> bool:
     if brief.route:
         return len(brief.beats) > 1
-    may_travel = any(_travels(one) is not False for one in brief.concepts_by_beat())
+    may_travel = any("jump" in one or _travels(one) is not False for one in brief.concepts_by_beat())
     return may_travel and bool(_is_free(aims, times).any())
 
 
@@ -40,6 +40,9 @@ def course_of(brief: Brief, clock: Clock, aims: Aims, span: Array, leg: float, r
             own, goes = np.hypot(*rough[rows, :2].T), _travels(concepts)
             travels[rows] = goes = np.median(own) > OWN_STYLE_TRAVELS if goes is None else goes
             speeds[rows] = max(np.percentile(own, 75), STROLL) if goes else 0.02 + own.mean() / 2
+            if "jump" in concepts and not goes:  # it keeps its heading, and the speed of a run-up
+                run_up = speeds[beats == beat - 1][-1:] * travels[beats == beat - 1][-1:]
+                travels[rows], speeds[rows] = True, run_up.max(initial=0.02)
     speeds = gaussian_filter1d(speeds, PACE_BLUR * layout.RATE, mode="nearest") * _from_rest(aims, times, clock.loop)
     if brief.route:
         return _on_route(brief, clock, aims, span, leg, speeds, turns)
