@@ -20,7 +20,7 @@ from ..weights_file import save_weights
 from .run import CHECKPOINT_VERSION, START_AFRESH, Recipe, read_checkpoint
 from .speech_data import Examples, Spoken, load_spoken
 
-SHIPPED = Recipe(steps=5000, width=160, blocks=7, batch=16, learning_rate=3e-3, weight_decay=0.1, optimiser="soap")
+SHIPPED = Recipe(steps=9000, width=160, blocks=7, batch=16, learning_rate=3e-3, weight_decay=0.1, optimiser="soap")
 EXAMPLE_STEPS = 256
 
 
