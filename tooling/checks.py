@@ -14,6 +14,13 @@ from .environments import BLENDERS, VIDEO, Environment, prepare_blender
 from .steps import BuildError, say, succeeds
 
 TEST_TOOLS = ("pytest>=8", "pillow>=10.1", "hatchling>=1.27")
+# The extras `serve` and `cluster`, and the peers that the pipeline is tested against.
+PIPELINE = (
+    "motionmcp-sdk[server]==0.13.0",
+    "dask[distributed]==2026.11.0",
+    "motionmcp-client-sdk==0.1.0",
+    "python-osc==1.10.2",
+)
 # On Linux, plain `torch` brings gigabytes of CUDA that the tests never use.
 TORCH = "torch==2.13.0+cpu" if sys.platform == "linux" else "torch==2.13.0"
 LINTERS = Environment("lint", "3.11", ("ruff==0.17.8", "mypy==2.5.0", "numpy==1.26.4", "pillow>=10.1"))
@@ -22,7 +29,7 @@ LINTERS = Environment("lint", "3.11", ("ruff==0.17.8", "mypy==2.5.0", "numpy==1.
 def test(pytest_arguments: list[str]) -> None:
     """Run pytest on each Blender, side by side."""
     for blender in BLENDERS:
-        prepare_blender(blender, *TEST_TOOLS)
+        prepare_blender(blender, *TEST_TOOLS, *PIPELINE)
     has_torch = BLENDERS[0].install(TORCH, quiet=True)
     VIDEO.prepare()
     older, newer = BLENDERS
