@@ -10,7 +10,7 @@ import torch
 
 from ..errors import PoiseError
 from .generator.run import GeneratorRun
-from .run import OPTIMISERS, Recipe, Run, read_checkpoint
+from .run import OPTIMISERS, PRECISIONS, Recipe, Run, read_checkpoint
 
 # The first stage of each shipped model. docs/models.md gives the second.
 SHIPPED = {
@@ -29,9 +29,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--save-every", type=int, default=500, help="steps between checkpoints and scores")
     parser.add_argument("--start-from", type=Path, help="weights (.npz) that a new run goes on from")
-    parser.add_argument(
-        "--optimiser", choices=OPTIMISERS, help="default: as the checkpoint, or the shipped first stage"
-    )
+    for name, choices in (("--optimiser", OPTIMISERS), ("--precision", PRECISIONS)):
+        parser.add_argument(name, choices=choices, help="default: as the checkpoint, or the shipped first stage")
     numbers = [field for field in fields(Recipe) if field.type is not str]
     for field in numbers:
         kind = float if field.type is float else int

@@ -34,6 +34,7 @@ class Block(nn.Module):
 class ResidualMlp(nn.Module, ABC):
     mean: Tensor
     deviation: Tensor
+    is_coarse = False  # whether the blocks run in bfloat16
 
     def __init__(self, data: Dataset, outputs: int, width: int, blocks: int) -> None:
         super().__init__()
@@ -49,7 +50,10 @@ class ResidualMlp(nn.Module, ABC):
             self.last.bias.zero_()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.last(_normalised(self.blocks(self.first((inputs - self.mean) / self.deviation))))
+        hidden = self.first((inputs - self.mean) / self.deviation)
+        with torch.autocast(hidden.device.type, torch.bfloat16, enabled=self.is_coarse):
+            hidden = self.blocks(hidden)
+        return self.last(_normalised(hidden))
 
     def tables(self, data: Dataset) -> dict[str, Array]:
         """Statistics of the training data that ship beside the weights."""

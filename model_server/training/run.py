@@ -21,6 +21,7 @@ from .team import joined_team
 
 CHECKPOINT_VERSION = 2  # 1 has no `optimiser` in its recipe and no `earlier`
 OPTIMISERS = ("adam", "soap")
+PRECISIONS = ("float32", "bfloat16")
 MODELS: dict[str, type[PosingModel | InbetweenModel | CaptureModel]] = {
     "posing": PosingModel,
     "inbetween": InbetweenModel,
@@ -41,6 +42,7 @@ class Recipe:
     seed: int = 0
     optimiser: str = "adam"
     warm_up: int = WARM_UP_STEPS
+    precision: str = "float32"  # of the blocks in training steps; bfloat16 is quicker only where the processor has it
 
     def rate_at(self, step: int) -> float:
         """Level until the last half, so that a run stopped before then can be given more steps."""
@@ -87,6 +89,7 @@ class Loop:
         self.device = self.team.device
         self.model = model.to(self.device)
         self.average = AveragedModel(self.model, multi_avg_fn=get_ema_multi_avg_fn(averaging))
+        self.model.is_coarse = recipe.precision == "bfloat16"  # after the copy, which scores in full precision
         self.optimiser = recipe.optimiser_of(self.model)
         self.tables: dict[str, Array] = {}  # shipped beside the weights
         self.facts = facts or {}  # about the data, for the card; a run is resumed only with the same

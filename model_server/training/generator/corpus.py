@@ -63,9 +63,17 @@ def read_takes(listings: list[Listing], cache: Path) -> Iterator[Take]:
 
 
 class Corpus:
-    """`favour` multiplies the share of draws that a concept gets."""
+    """`favour` multiplies the share of draws that a concept gets. `is_varied` adds noise against overfitting."""
 
-    def __init__(self, takes: Sequence[Take], concepts: Sequence[str], favour: dict[str, float] | None = None) -> None:
+    def __init__(
+        self,
+        takes: Sequence[Take],
+        concepts: Sequence[str],
+        favour: dict[str, float] | None = None,
+        *,
+        is_varied: bool = False,
+    ) -> None:
+        self.is_varied = is_varied
         self.concepts, self.favour = tuple(concepts), FAVOUR if favour is None else favour
         self.counts = np.array([len(take.frames) for take in takes])
         self.firsts = np.cumsum(self.counts) - self.counts

@@ -7,13 +7,17 @@ from ...generate import cues
 from ...generate import frames as layout
 from ...generate.codec import PATCH, Codec
 from ...generate.concepts import MANNERS, WIDER
-from ...inbetween.features import PARTS
+from ...inbetween.features import PART_OF_VECTOR, PARTS, PELVIS, axes_of
+from ...motion import rotations as rot
 from .corpus import STORED_RATE, Corpus
 
 LENGTHS = np.array([5, 9, 15, 28])  # tokens; a take gives the longest window that it can fill
 MOST_RETIMING = 0.12
 # The share of windows that get each condition.
 WITH_KEYS, WITH_PATH, WITH_FOOTFALLS, WITH_TAGS, WITH_MANNER = 0.36, 0.45, 0.15, 0.85, 0.3
+# Radians by which one performer may hold each joint otherwise than another. The legs must go on meeting their ankles.
+_POSTURES = np.array([0, 0.03, 0.07, 0.07, 0, 0], dtype=np.float32)[PART_OF_VECTOR[:PELVIS:2]]
+_POSTURES[0] = 0
 
 
 def draw_windows(corpus: Corpus, codec: Codec, random: np.random.Generator, tokens: int) -> list[dict[str, Array]]:
@@ -54,6 +58,8 @@ def _examples(
     corpus: Corpus, codec: Codec, random: np.random.Generator, centres: Array, count: int
 ) -> dict[str, Array]:
     frames, tracks, tags, is_mirrored = cut_windows(corpus, random, centres, count)
+    if corpus.is_varied:
+        _vary_postures(random, frames)
 
     def some(share: float) -> Array:
         return random.random(len(centres)) < share
@@ -87,6 +93,17 @@ def _examples(
     noise = random.standard_normal(tokens.shape, dtype=np.float32)
     arrays = {"tokens": tokens, "noise": noise, "levels": levels, "cues": told, "tags": tags, "manners": manners}
     return arrays | {"has_manner": has_manner, "takes": corpus.take_of_frame[centres]}
+
+
+def _vary_postures(random: np.random.Generator, frames: Array) -> None:
+    """Turns each joint of the upper body a little about its own axes, by the same amount all through a window."""
+    poses = layout.poses_in(frames)
+    x, z = np.moveaxis(axes_of(poses), -2, 0)
+    y = rot.cross(z, x)
+    sizes = _POSTURES[:, None] * random.random((len(frames), 1, 1, 1), dtype=np.float32)
+    about_x, about_y, about_z = sizes * random.standard_normal((3, len(frames), 1, len(_POSTURES), 1), dtype=np.float32)
+    turned = np.stack([x + about_z * y - about_y * z, z + about_y * x - about_x * y], axis=-2)
+    frames[..., : 3 * PELVIS] = rot.unit(turned).reshape(*frames.shape[:2], -1)
 
 
 def _seen_from_own_track(frames: Array) -> Array:

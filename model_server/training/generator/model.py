@@ -21,6 +21,7 @@ _LEVERS = {"hips": 0.45, "spine": 0.3, "chest": 0.4, "neck": 0.15, "head": 0.25,
 _LEVERS |= {"forearm": 0.3, "hand": 0.12, "thigh": 0.35, "shin": 0.3, "foot": 0.25}
 WHITENING = 0.2  # 0 keeps the components' sizes and 1 makes them alike
 TOKEN_SPREAD = 0.7
+DROPOUT = 0.1
 
 
 def channel_weights() -> Array:
@@ -75,6 +76,9 @@ class Generator(Denoiser):
     def draw_batch(self, corpus: Corpus, random: np.random.Generator, count: int) -> Batch:
         """`count` tokens. A name ends in the number of its group of equally long windows."""
         groups = draw_windows(corpus, self.codec, random, count)
+        for group in groups if corpus.is_varied else ():
+            shape = len(group["tokens"]), len(self.blocks), self.blocks[0].mix.in_features
+            group["awake"] = (random.random(shape, dtype=np.float32) > DROPOUT) / np.float32(1 - DROPOUT)
         return as_batch(**{f"{name}.{at}": array for at, group in enumerate(groups) for name, array in group.items()})
 
     def loss(self, batch: Batch) -> Tensor:
@@ -91,7 +95,7 @@ class Generator(Denoiser):
 
     def denoised(self, given: Batch, noisy: Tensor) -> Tensor:
         themes = self.theme_of(given["tags"], given["manners"], given["has_manner"])
-        return self(noisy, given["levels"], given["cues"], themes)
+        return self(noisy, given["levels"], given["cues"], themes, given.get("awake"))
 
     def goal(self, given: Batch, noisy: Tensor) -> Tensor:
         return given["tokens"]

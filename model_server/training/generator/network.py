@@ -36,12 +36,13 @@ class Block(nn.Module):
         self.gate, self.value = nn.Linear(width, inner, bias=False), nn.Linear(width, inner, bias=False)
         self.mix = nn.Linear(inner, width, bias=False)
 
-    def forward(self, hidden: Tensor, setting: Tensor) -> Tensor:
+    def forward(self, hidden: Tensor, setting: Tensor, awake: Tensor | None = None) -> Tensor:
         # As an image with its channels last, which needs no copy and is the quickest form on a CPU.
         image, kernel = _normalised(hidden)[:, None].permute(0, 3, 1, 2), self.kernel[:, None, None]
         mixed = functional.conv2d(image, kernel, padding=(0, REACH), groups=len(kernel)).permute(0, 2, 3, 1)[:, 0]
         mixed = torch.addcmul(self.shift(setting), mixed, 1 + self.scale(setting))
-        return hidden + self.mix(functional.silu(self.gate(mixed)) * self.value(mixed))
+        units = functional.silu(self.gate(mixed)) * self.value(mixed)
+        return hidden + self.mix(units if awake is None else units * awake.to(units.dtype))
 
 
 class Denoiser(nn.Module):
@@ -51,6 +52,7 @@ class Denoiser(nn.Module):
 
     def __init__(self, concepts: int, width: int, blocks: int) -> None:
         super().__init__()
+        self.is_coarse = False  # whether the blocks run in bfloat16
         for name, size in (("spread", LATENT), ("manner_mean", MANNER_SIZE), ("manner_deviation", MANNER_SIZE)):
             self.register_buffer(name, torch.ones(size))
         self.notice, self.encode = nn.Linear(MANNER_SIZE, NOTICED), nn.Linear(NOTICED, CODE)
@@ -65,14 +67,18 @@ class Denoiser(nn.Module):
         code = self.encode(functional.silu(self.notice((manners - self.manner_mean) / self.manner_deviation))).tanh()
         return self.tags(tags) + has_manner[:, None] * self.code(code)
 
-    def forward(self, noisy: Tensor, levels: Tensor, cues: Tensor, themes: Tensor) -> Tensor:
-        """The clean tokens. `levels` and `themes` have one row for each window."""
+    def forward(
+        self, noisy: Tensor, levels: Tensor, cues: Tensor, themes: Tensor, awake: Tensor | None = None
+    ) -> Tensor:
+        """The clean tokens. `levels`, `themes` and `awake`, dropout's factors, have one row for each window."""
         into, kept, out_of = scalings(levels[:, None, None], self.spread)
         angles = levels[:, None] * torch.from_numpy(LEVEL_FREQUENCIES).to(levels.device)
         setting = functional.silu(themes + self.level(torch.cat([angles.sin(), angles.cos()], dim=1)))[:, None]
         setting = setting + functional.silu(self.setting(setting))
         wider = functional.pad(noisy * into, (0, 0, 1, 1))
         hidden = self.first(torch.cat([wider[:, :-2], wider[:, 1:-1], wider[:, 2:]], dim=-1)) + self.cues(cues)
-        for block in self.blocks:
-            hidden = block(hidden, setting)
+        for place, block in enumerate(self.blocks):
+            # The blocks are nearly all of the work, and bear the low precision that the layers around them do not.
+            with torch.autocast(hidden.device.type, torch.bfloat16, enabled=self.is_coarse):
+                hidden = block(hidden, setting, None if awake is None else awake[:, place, None])
         return kept * noisy + out_of * self.last(_normalised(hidden) * (1 + self.last_scale(setting)))

@@ -33,7 +33,7 @@ class GeneratorRun(Loop):
             takes = list(read_takes([item for item in listings if item.split == split], folder / "cache"))
             if not takes:
                 raise PoiseError(f"{clips / 'clips.csv'} lists no '{split}' clip of at least {SHORTEST} s. Add one.")
-            corpora.append(Corpus(takes, CONCEPTS))
+            corpora.append(Corpus(takes, CONCEPTS, is_varied=split == "train"))
         return cls(recipe, corpora[0], corpora[1], folder, start_from)
 
 
