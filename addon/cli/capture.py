@@ -8,11 +8,16 @@ from . import values
 from .landmarks import VIDEO_OPTIONS
 
 SUMMARY = "give the character the motion of the person in a video"
+VIDEO: dict[str, Any] = {"type": Path, "help": "a video, or a file from 'poise landmarks'"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("video", **VIDEO)
+    add_options(parser)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("video", type=Path, help="a video, or a file from 'poise landmarks'")
     added = [
         add("--video-start", **VIDEO_OPTIONS["start"]),
         add("--video-end", **VIDEO_OPTIONS["end"]),

@@ -1,4 +1,4 @@
-"""Keeps Blender's log lines off the terminal."""
+"""Keeps Blender's log lines, and letters that it cannot show, off the terminal."""
 
 import ctypes
 import os
@@ -11,7 +11,7 @@ from io import StringIO
 @contextmanager
 def without_chatter() -> Iterator[None]:
     """Blender and its importers log from C and from Python, so silence the file descriptors too."""
-    _flush()
+    flush_all()
     kept = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
     with open(os.devnull, "wb") as nowhere:
         for descriptor in kept:
@@ -20,13 +20,20 @@ def without_chatter() -> Iterator[None]:
         with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
             yield
     finally:
-        _flush()
+        flush_all()
         for descriptor, original in kept.items():
             os.dup2(original, descriptor)
             os.close(original)
 
 
-def _flush() -> None:
+def printable(text: str) -> str:
+    """Names come from files, and the terminal's encoding may lack their letters."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def flush_all() -> None:
+    """What Python and C still hold of the output."""
     sys.stdout.flush()
     sys.stderr.flush()
     ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)

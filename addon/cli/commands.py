@@ -16,41 +16,53 @@ from ...model_server.errors import PoiseError
 from .. import api
 from ..scene.gaps import NoGaps
 from ..scene.keys import LAST_FRAME
-from . import baked, capture, files, scenery, timing
+from . import baked, capture, files, lip_sync, scenery, timing
 from .shot import open_shot
+
+NEED_RECORD = ("update", "revert", "clear", "merge")
 
 
 def run(args: Namespace) -> str:
     """Carry out a parsed command, and return what to tell the user."""
-    others = [path for name in ("character", "set", "video") if (path := getattr(args, name, None))]
+    others = [path for name in ("character", "set", "video", "audio") if (path := getattr(args, name, None))]
     if args.output:
         files.check_output(args.output, [args.input, *others])
-    if args.command in ("update", "revert", "clear", "merge") and not files.is_blend(args.input):
-        raise PoiseError(f"Only a .blend remembers what Poise did to it. Run {args.command} on one that Poise wrote.")
+    require_record(args.command, args.input)
     if getattr(args, "layer", None) and args.command != "merge" and not files.is_blend(args.output):
         raise PoiseError("Only a .blend can hold a layer. Write one, or leave out --layer.")
     with scenery.meshes_of(getattr(args, "set", None)) as bring_meshes:
-        armature = open_shot(args.input, armature=args.armature, action=args.action, fps=args.fps, unit=args.unit)
+        armature = open_input(args)
         args.scenery = bring_meshes()
-    if args.command == "map":
-        return _map(armature, args)
-    notes: Sequence[str] = ()
-    if args.command == "retarget":
-        armature = _retarget(armature, args)
-    else:
-        notes = TOOLS[args.command](armature, args)
-    if not files.is_blend(args.output):  # a .blend keeps them, for updating
-        bpy.data.batch_remove(args.scenery)
-    summary = _describe(armature)
-    files.save(args.output, armature, unit=args.unit)
-    return "\n".join([*notes, f"Wrote {args.output}: {summary}"])
-
-
-def _map(armature: bpy.types.Object, args: Namespace) -> str:
-    mapping = api.map_rig(armature)
+    armature, notes = apply(armature, args)
     if args.output:
-        files.save(args.output, armature, unit=args.unit)
-    return json.dumps(mapping, indent=2) if args.json else "\n".join(f"{role:<14}{mapping[role]}" for role in mapping)
+        if not files.is_blend(args.output):  # a .blend keeps them, for updating
+            bpy.data.batch_remove(args.scenery)
+        if args.command != "map":
+            notes = [*notes, f"Wrote {args.output}: {describe(armature)}"]
+        files.save(args.output, armature, unit=args.unit, as_played=args.command == "lip-sync")
+    return "\n".join(notes)
+
+
+def require_record(command: str, path: Path) -> None:
+    if command in NEED_RECORD and not files.is_blend(path):
+        raise PoiseError(f"Only a .blend remembers what Poise did to it. Run {command} on one that Poise wrote.")
+
+
+def open_input(args: Namespace) -> bpy.types.Object:
+    options = {name: getattr(args, name) for name in ("armature", "action", "fps", "unit")}
+    return open_shot(args.input, **options, or_face=args.command == "lip-sync")
+
+
+def apply(armature: bpy.types.Object, args: Namespace) -> tuple[bpy.types.Object, Sequence[str]]:
+    """Run one tool in the open scene. Returns the armature that has the result, and notes for the user."""
+    if args.command == "retarget":
+        return _retarget(armature, args), ()
+    return armature, TOOLS[args.command](armature, args)
+
+
+def _map(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    mapping = api.map_rig(armature)
+    return [json.dumps(mapping, indent=2)] if args.json else [f"{role:<14}{mapping[role]}" for role in mapping]
 
 
 def _pose(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
@@ -160,6 +172,9 @@ TOOLS: dict[str, Callable[[bpy.types.Object, Namespace], Sequence[str]]] = {
     "merge": partial(_plainly, "merge_down"),
     "revert": _revert,
     "capture": lambda armature, args: capture.run(armature, args.video, _keywords(args)),
+    "lip-sync": lambda face, args: lip_sync.run(face, args.audio, args.output, _keywords(args)),
+    "clean": partial(_plainly, "unbake"),
+    "map": _map,
 }
 
 
@@ -187,7 +202,7 @@ def _retarget(source: bpy.types.Object, args: Namespace) -> bpy.types.Object:
     return target
 
 
-def _describe(armature: bpy.types.Object) -> str:
+def describe(armature: bpy.types.Object) -> str:
     scene, data = bpy.context.scene, armature.animation_data
     action = f', action "{data.action.name}"' if data and data.action else ""
     return f'"{armature.name}"{action}, frames {scene.frame_start} to {scene.frame_end} at {timing.fps():.5g} fps'

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import bpy
@@ -47,16 +47,21 @@ def check_output(output: Path, inputs: list[Path]) -> None:
             raise PoiseError(f'"{output}" is an input, and Poise never changes those. Choose another output.')
 
 
-def save(path: Path, armature: bpy.types.Object, *, unit: float | None = None) -> None:
-    """Write the whole file or nothing."""
+def save(path: Path, armature: bpy.types.Object, *, unit: float | None = None, as_played: bool = False) -> None:
+    """Write the whole file or nothing. `as_played` bakes all that the scene plays into one clip, without the others."""
     # Beside the output, so that renaming is atomic and a .blend's relative paths stay right.
     unfinished = path.absolute().with_name(f".poise-{uuid.uuid4().hex}{path.suffix.lower()}")
-    with _refusing(f'Cannot write "{path}"', "Check the folder's permissions and free space."):
+    with writing(path):
         try:
-            _export(unfinished, armature, unit)
+            export(unfinished, armature, unit, as_played)
             unfinished.replace(path)
         finally:
             unfinished.unlink(missing_ok=True)
+
+
+def writing(path: Path) -> AbstractContextManager[None]:
+    """Turns a failure to write into a refusal that names `path`."""
+    return _refusing(f'Cannot write "{path}"', "Check the folder's permissions and free space.")
 
 
 def _load_glb(path: Path, fps: float | None) -> None:
@@ -74,7 +79,8 @@ def _settle_keys(stretch: float) -> None:
         timing.rescale(action, stretch, offset)
 
 
-def _export(path: Path, armature: bpy.types.Object, unit: float | None) -> None:
+def export(path: Path, armature: bpy.types.Object, unit: float | None, as_played: bool) -> None:
+    """Write straight to `path`, whose suffix is in lower case."""
     if is_blend(path):
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
         return
@@ -86,13 +92,14 @@ def _export(path: Path, armature: bpy.types.Object, unit: float | None) -> None:
                 filepath=str(path),
                 add_leaf_bones=False,
                 bake_anim_use_nla_strips=False,
-                bake_anim_use_all_actions=_has_other_actions(),
+                bake_anim_use_all_actions=not as_played and _has_other_actions(),
                 bake_anim_simplify_factor=0.0,
                 path_mode="COPY",
                 embed_textures=True,
             )
         case ".glb":
-            bpy.ops.export_scene.gltf(filepath=str(path), export_format="GLB")
+            one_clip = {"export_animation_mode": "SCENE", "export_anim_scene_split_object": False} if as_played else {}
+            bpy.ops.export_scene.gltf(filepath=str(path), export_format="GLB", **one_clip)
         case ".bvh":
             bvh.save(path, armature, unit)
 

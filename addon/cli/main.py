@@ -8,9 +8,10 @@ from contextlib import nullcontext
 
 from ...model_server.errors import PoiseError
 from .arguments import parse
-from .chatter import without_chatter
+from .batch.command import SomeFailed
+from .chatter import printable, without_chatter
 
-DONE, REFUSED, INTERRUPTED = 0, 1, 130  # argparse exits with 2 for wrong usage
+DONE, REFUSED, SOME_FAILED, INTERRUPTED = 0, 1, 3, 130  # argparse exits with 2 for wrong usage
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,14 +20,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         report = args.run(args) if "run" in args else _in_blender(args)
     except PoiseError as error:
         print(f"poise: {error}", file=sys.stderr)
-        return REFUSED
-    except KeyboardInterrupt:
-        print("poise: Interrupted; nothing was written.", file=sys.stderr)
+        return SOME_FAILED if isinstance(error, SomeFailed) else REFUSED
+    except KeyboardInterrupt as interrupt:
+        print(f"poise: Interrupted; {str(interrupt) or 'nothing was written'}.", file=sys.stderr)
         return INTERRUPTED
-    # Names come from files, and the terminal's encoding may lack their letters.
-    encoding = sys.stdout.encoding or "utf-8"
     if report:
-        print(report.encode(encoding, "backslashreplace").decode(encoding))
+        print(printable(report))
     return DONE
 
 

@@ -19,10 +19,14 @@ def open_shot(
     fps: float | None = None,
     unit: float | None = None,
     option: str = "--armature",
+    or_face: bool = False,
 ) -> bpy.types.Object:
-    """The file's armature. A .blend keeps its frame range; other formats get their action's."""
+    """The file's armature. A .blend keeps its frame range; other formats get their action's.
+
+    With `or_face`, a mesh with shape keys will do, if `armature` names it or the file has no armature.
+    """
     files.load(path, fps=fps, unit=unit)
-    found = _choose_armature(path, armature, option)
+    found = (or_face and _choose_face(path, armature)) or _choose_armature(path, armature, option)
     if action is not None:
         _play(found, choose_action(path, action))
     scene = bpy.context.scene
@@ -48,6 +52,17 @@ def _choose_armature(path: Path, name: str | None, option: str) -> bpy.types.Obj
     if len(choices) != 1:
         raise PoiseError(f'"{path}" has several armatures: {listed(armatures)}. Choose one with {option}.')
     return choices[0]
+
+
+def _choose_face(path: Path, name: str | None) -> bpy.types.Object | None:
+    objects = bpy.context.scene.objects
+    faces = {one.name: one for one in objects if getattr(one.data, "shape_keys", None)}
+    if name is not None or any(one.type == "ARMATURE" for one in objects):
+        return faces.get(name)
+    topmost = [one for one in faces.values() if one.parent not in faces.values()]
+    if len(topmost) > 1:
+        raise PoiseError(f'"{path}" has several faces: {listed(one.name for one in topmost)}. Name one with --armature.')
+    return next(iter(topmost), None)
 
 
 def choose_action(path: Path, name: str) -> bpy.types.Action:

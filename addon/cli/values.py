@@ -35,6 +35,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def at_least_one(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} must be a whole number, 1 or more")
+    return int(text)
+
+
 def frames(text: str) -> list[float]:
     found = sorted({number(word) for word in text.replace(",", " ").split()})
     if len(found) < 2:
