@@ -1,13 +1,15 @@
 """BVH files, which state neither their unit nor which way is up."""
 
 import math
+import tempfile
 from pathlib import Path
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...model_server.motion.bvh import read_bvh
+from ...model_server.errors import PoiseError
+from ...model_server.motion.bvh import plain_bvh
 from . import timing
 
 # The armature keeps the file's coordinates, and its object's matrix takes them to metres with Z up.
@@ -17,12 +19,17 @@ ADULT_HEIGHT, CENTIMETRE = 1.7, 0.01
 
 
 def load(path: Path, unit: float | None) -> None:
-    read_bvh(path)  # Blender's importer takes some damaged files without a word; this names the line
-    bpy.ops.import_anim.bvh(filepath=str(path), axis_forward="Y", axis_up="Z", update_scene_fps=True)
+    # Blender's importer takes some damaged files without a word, and fails on some sound ones.
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder, path.name)  # it names the armature and the action after the file
+        plain.write_text(plain_bvh(path), errors="replace")  # in the default encoding, as the importer reads it
+        bpy.ops.import_anim.bvh(filepath=str(plain), axis_forward="Y", axis_up="Z", update_scene_fps=True)
     rate = timing.fps()
     timing.set_fps(round(rate) if abs(rate - round(rate)) < 5e-4 * rate else rate)  # frame times are rounded
     armature = bpy.context.object
     _, y_size, z_size = np.ptp([end for bone in armature.data.bones for end in (bone.head_local, bone.tail_local)], 0)
+    if not np.ptp([bone.head_local for bone in armature.data.bones], 0)[1:].any():
+        raise PoiseError(f'The skeleton in "{path}" has no height. Export it again with its offsets.')
     upright = Y_UP if y_size >= z_size else Matrix.Identity(4)
     armature.matrix_world = upright @ Matrix.Scale(unit or _likely_unit(max(y_size, z_size)), 4)
     armature[FILE_TO_WORLD] = [value for row in armature.matrix_world for value in row]

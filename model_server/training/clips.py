@@ -1,8 +1,12 @@
 """Reads a folder of BVH files with a clips.csv as humanoid motion."""
 
 import csv
+import io
+import os
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +20,8 @@ from ..rigs.humanoid import Humanoid, straighten
 from ..text_files import read_text
 
 SPLITS = ("train", "val", "test")
+_WORDS = ("source", "description", "context", "performer", "style")
+_COLUMNS = ("file", "split", "fps", "glitches", *_WORDS)
 _PARTS = dict(
     zip(("Shoulder", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase"), roles.ARM + roles.LEG, strict=True)
 )
@@ -47,35 +53,76 @@ class Listing:
 
 def read_listings(folder: Path) -> list[Listing]:
     index = folder / "clips.csv"
-    lines = read_text(index).splitlines(keepends=True)
-    for skipped, line in enumerate(lines):
-        for delimiter in ",;\t|":
-            header = [name.strip().lower() for name in next(csv.reader([line], delimiter=delimiter), [])]
-            if {"file", "split"} <= set(header):
-                rows = csv.reader(lines[skipped + 1 :], delimiter=delimiter, skipinitialspace=True)
-                return [
-                    _listing(index, skipped + 1 + rows.line_num, dict(zip(header, map(str.strip, row), strict=False)))
-                    for row in rows
-                    if "".join(row).strip()
-                ]
+    lines = io.StringIO(read_text(index), newline="").readlines()
+    try:
+        for skipped, line in enumerate(lines):
+            for delimiter in ",;\t|":
+                names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+                if {"file", "split"} <= set(header := [name.strip().lower() for name in names]):
+                    if twice := next((name for name in _COLUMNS if header.count(name) > 1), None):
+                        raise PoiseError(f"{index} has the column {twice!r} twice. Remove one.")
+                    return [_listing(index, at, header, row) for at, row in _rows(index, lines, skipped + 1, delimiter)]
+    except csv.Error as error:
+        raise PoiseError(f"{index} is not a readable table: {error}. Save it again as CSV.") from error
     raise PoiseError(f"{index} needs a header line with the columns 'file' and 'split'.")
 
 
-def _listing(index: Path, line: int, row: dict[str, str]) -> Listing:
+def _rows(index: Path, lines: list[str], first: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Those that are not empty, each with the number of its line."""
+    rows, start = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True), first
+    for row in rows:
+        stop = first + rows.line_num
+        if stop - start > 1:  # either a cell with a line break, or a stray quote that has swallowed other rows
+            try:
+                next(csv.reader(lines[start:stop], delimiter=delimiter, skipinitialspace=True, strict=True))
+            except csv.Error:
+                raise PoiseError(f"{index}, line {start + 1}: a quotation mark is not closed.") from None
+        if "".join(row).strip():
+            yield start + 1, [cell.strip() for cell in row]
+        start = stop
+
+
+def _listing(index: Path, line: int, header: list[str], cells: list[str]) -> Listing:
+    row = dict(zip(header, cells, strict=False))
     try:
+        if any(cells[len(header) :]):
+            raise ValueError("it has more cells than the header. Put a cell that holds the separator in quotes")
         split = row.get("split", "").lower()
         if split not in SPLITS:
             raise ValueError(f"the split is {split!r}, not train, val or test")
         if not row.get("file"):
             raise ValueError("it names no file")
-        fps = float(row["fps"].replace(",", ".")) if row.get("fps") else None
-        if fps is not None and not 0 < fps < np.inf:
-            raise ValueError(f"fps is {fps}, not a positive number")
-        glitches = tuple(sorted(int(float(word)) for word in row.get("glitches", "").split()))
-    except (ValueError, OverflowError) as error:
+        fps, glitches = _fps(row.get("fps", "")), _glitches(row.get("glitches", ""))
+    except ValueError as error:
         raise PoiseError(f"{index}, line {line}: {error}.") from error
-    words = (row.get(column, "") for column in ("description", "context", "performer", "style"))
-    return Listing(index.parent / row["file"].replace("\\", "/"), split, row.get("source", ""), fps, glitches, *words)
+    source, *words = (" ".join(unicodedata.normalize("NFC", row.get(name, "")).split()) for name in _WORDS)
+    return Listing(_file(index.parent, row["file"]), split, source, fps, glitches, *words)
+
+
+def _file(folder: Path, name: str) -> Path:
+    """macOS may store an accent apart from its letter, in the list or on the disk."""
+    name = name.replace("\\", "/")
+    spellings = () if name.isascii() else (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD")))
+    return folder / next((spelling for spelling in spellings if os.path.isfile(folder / spelling)), name)
+
+
+def _fps(text: str) -> float | None:
+    if not text:
+        return None
+    with suppress(ValueError):
+        if 0 < (fps := float(unicodedata.normalize("NFKC", text).replace(",", "."))) < np.inf:
+            return fps
+    raise ValueError(f"fps is {text!r}, not a positive number")
+
+
+def _glitches(text: str) -> tuple[int, ...]:
+    if grouped := re.search(r"\b\d{1,3}[.,]\d{3}\b", text):
+        raise ValueError(f"the glitch {grouped[0]!r} is ambiguous. Write whole frames, as in '40 1250'")
+    with suppress(ValueError, OverflowError):
+        frames = sorted(int(float(word)) for word in text.replace(", ", " ").replace(";", " ").split())
+        if min(frames, default=0) >= 0:
+            return tuple(frames)
+    raise ValueError(f"the glitches are {text!r}, not frames with spaces between, as in '40 125'")
 
 
 def has_fingers(listing: Listing) -> bool:
