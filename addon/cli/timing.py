@@ -48,10 +48,11 @@ def rescale(action: bpy.types.Action, factor: float, offset: float = 0.0) -> Non
 
 
 def action_range(armature: bpy.types.Object) -> tuple[int, int] | None:
-    data = armature.animation_data
-    if not (data and data.action):
+    owners = (armature, getattr(armature.data, "shape_keys", None))  # lip-sync also takes a bare face
+    playing = (owner.animation_data.action for owner in owners if owner and owner.animation_data)
+    if not (ranges := [action.frame_range for action in playing if action]):
         return None
-    first, last = data.action.frame_range
+    first, last = np.min(ranges), np.max(ranges)
     return math.floor(first + SAME_FRAME), math.ceil(last - SAME_FRAME)
 
 

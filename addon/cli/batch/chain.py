@@ -28,6 +28,7 @@ Step = dict[str, Any]  # the tool's name under "command", and its parsed options
 class Chain:
     steps: tuple[Step, ...]
     export: str | None  # a suffix
+    one_clip: bool = False
 
     @classmethod
     def of(cls, steps: list[Step]) -> "Chain":
@@ -38,7 +39,10 @@ class Chain:
         if late := next((name for name in names[1:] if name in RECORDINGS), None):
             raise ValueError(f"{late} reads the folder's recordings, so it must be the first step")
         if names[-1] == "export":
-            return cls(tuple(steps[:-1]), f".{steps[-1]['format']}")
+            export = steps[-1]
+            if export["one_clip"] and export["format"] == "blend":
+                raise ValueError("--one-clip bakes a .glb or an .fbx; a .blend keeps its actions")
+            return cls(tuple(steps[:-1]), f".{export['format']}", export["one_clip"])
         return cls(tuple(steps), None)
 
     @property
@@ -83,6 +87,9 @@ def parse_step(name: str, words: list[str]) -> tuple[Step, list[str]]:
     if name == "export":
         formats = [suffix[1:] for suffix in SUFFIXES]
         parser.add_argument("format", type=lambda text: text.lower().removeprefix("."), choices=formats)
+        parser.add_argument(
+            "--one-clip", action="store_true", help="write only what plays, named after the file, and no other clips"
+        )
     if name == "retarget" or name in RECORDINGS:
         parser.add_argument("character", type=values.file, help="the character that gets each file, and is written")
     add_own_options("unbake" if name == "clean" else name, parser)

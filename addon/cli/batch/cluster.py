@@ -40,7 +40,8 @@ def on_cluster(jobs: Sequence[Job], client: Any, token: Path, say: Callable[[str
             say('The cluster has no worker yet. Start some with "dask worker"; the batch waits.')
         keys = [f"poise-{uuid.uuid4().hex}" for _ in jobs]
         places = {key: place for place, key in enumerate(keys)}
-        for future in as_completed(client.map(_perform, jobs, key=keys, token=token, wanted_version=version())):
+        futures = client.map(_perform, jobs, key=keys, token=token, wanted_version=version())
+        for future in as_completed(futures, loop=client.loop):
             try:
                 result = future.result()
             except KilledWorker:

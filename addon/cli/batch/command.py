@@ -71,6 +71,8 @@ class _ReadChain(Action):
             steps.append(step)
         if args.output is None:
             parser.error("the following arguments are required: -o/--output")
+        if args.scheduler is not None and not args.scheduler.strip():
+            parser.error("--scheduler needs an address, as in tcp://farm:8786")
         if args.jobs and args.scheduler:
             parser.error("--jobs is for this machine; on a cluster, each thread of a worker takes one file")
         try:
@@ -90,7 +92,7 @@ def run(args: Namespace) -> str:
         return "\n".join(map(_forecast, ledger.entries()))
     with ExitStack() as stack:
         stack.enter_context(_termination_as_interrupt())
-        client = stack.enter_context(cluster.connect(args.scheduler)) if args.scheduler is not None else None
+        client = stack.enter_context(cluster.connect(args.scheduler)) if args.scheduler else None
         stack.enter_context(ledger.folder.held())
         entries = list(ledger.entries())
         due = [entry for entry in entries if not entry.is_up_to_date]

@@ -37,12 +37,14 @@ class Blender:
         self.files = 0
         self._is_late = False
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        # A process that is killed cannot remove its temporary files.
+        self._scratch = tempfile.TemporaryDirectory(prefix="poise-batch-", ignore_cleanup_errors=True)
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.blender_process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=ONE_CORE | dict(os.environ),
+            env=ONE_CORE | dict(os.environ) | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch.name),
             # Ctrl+C is for the batch, which then ends its processes.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -52,6 +54,11 @@ class Blender:
     @property
     def has_crashed(self) -> bool:
         return self._process.returncode is not None and not self._is_late
+
+    @property
+    def can_go_on(self) -> bool:
+        """It may have been ended for being late just as its reply came."""
+        return not self._is_late and self.files < FILES_A_PROCESS
 
     def wait_until_ready(self) -> None:
         if (refusal := self._receive(time.monotonic() + START_SECONDS)) != "":
@@ -87,6 +94,7 @@ class Blender:
         for file in (self._requests, self._replies, self._log):
             with suppress(OSError):
                 file.close()
+        self._scratch.cleanup()
 
     def _follow(self, job: Job, partial: Path, deadline: float) -> Result:
         with suppress(OSError):  # if it has died, no reply comes
@@ -154,7 +162,7 @@ class Crew:
             result = blender.run(job)
             # An earlier file may be to blame, or the process had already left.
             deserves_another = blender.has_crashed and blender.files > 1
-            is_fit = not result.is_spoiled and blender.files < FILES_A_PROCESS
+            is_fit = not result.is_spoiled and blender.can_go_on
         finally:
             self._put_back(blender, is_fit)
         return self.perform(job, fresh=True) if deserves_another else result

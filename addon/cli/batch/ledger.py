@@ -42,6 +42,7 @@ class Ledger:
         self._redo, self._overwrite, self._version = redo, overwrite, version()
         recipe = {name: value for name, value in reading.items() if value is not None}
         recipe["chain"] = chain.described({path: digest(path) for path in chain.files})
+        recipe["one_clip"] = chain.one_clip
         self._recipe = json.loads(json.dumps(recipe))  # as it will be read back
 
     def entries(self) -> Iterator[Entry]:

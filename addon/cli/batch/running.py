@@ -47,6 +47,8 @@ def run_chain(job: Job, partial: Path, result: Result, announce: Callable[[], No
         if not files.is_blend(partial):
             bpy.data.batch_remove(brought)
         result.summary = commands.describe(armature)
+        if job.chain.one_clip:
+            bpy.context.scene.name = job.output.stem  # the exporters name the clip after it
         with files.writing(job.output):
             partial.parent.mkdir(parents=True, exist_ok=True)
-            files.export(partial, armature, job.reading["unit"], as_played=first == "lip-sync")
+            files.export(partial, armature, job.reading["unit"], as_played=job.chain.one_clip or first == "lip-sync")
