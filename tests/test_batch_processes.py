@@ -12,10 +12,13 @@ import batch_cluster
 import pytest
 from batch_cluster import POISE, running
 from clip_folders import bvh_text, swaying
+from poise import PoiseError
 from poise.addon.cli.batch.chain import Chain
+from poise.addon.cli.batch.cluster import _perform
 from poise.addon.cli.batch.crew import on_this_machine
 from poise.addon.cli.batch.job import Job
 from poise.addon.cli.main import main
+from poise.addon.cli.version import version
 
 from tooling.project import stage_package
 
@@ -126,6 +129,27 @@ def test_a_cluster_does_each_good_file_once_though_a_worker_dies(folder):
         result = batch_cluster.trial(cluster, folder / "takes", damaged, CONVERT, dict(os.environ))
         assert result.is_passed and result.done_once == 21, result
         assert sum(worker.poll() is None for worker in cluster.workers.values()) == 1
+
+        # With the scheduler gone too, a batch ends by itself and keeps what it has.
+        (folder / "takes/wait.bvh").write_text(TAKE)
+        (folder / "takes/wait.bvh.on").touch()
+        command = (*POISE, "batch", "takes", "-o", "done", "--scheduler", cluster.address, *CONVERT)
+        with running(*command, stderr=subprocess.PIPE, text=True) as batch:
+            wait_for(Path("takes/wait.bvh.pid").exists)
+            cluster.client.close()
+            cluster.scheduler.terminate()
+            said = batch.communicate(timeout=batch_cluster.PATIENCE)[1]
+        assert batch.returncode == 1 and "The cluster failed" in said and "Run the same command again" in said
+    wait_for(lambda: has_ended("wait"))
+    assert len(results()) == 21
+
+
+def test_a_worker_that_lacks_the_folder_or_the_version_says_so(folder):
+    job = Job(folder / "a.bvh", folder / "b.bvh", ".p-", Chain((), None), {}, 1)
+    with pytest.raises(PoiseError, match=r'does not see ".*unmounted"'):
+        _perform(job, folder / "unmounted/token", version())
+    with pytest.raises(PoiseError, match=r"not 99\.0\. Install the same"):
+        _perform(job, folder, "99.0")
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch, capsys):

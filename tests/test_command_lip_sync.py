@@ -29,7 +29,9 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("character", ["mask", "bust"])
 def test_the_output_speaks_the_whole_line(folder, tmp_path, character, suffix):
     output = tmp_path / f"out.{suffix}"
-    assert poise_command("lip-sync", folder / f"{character}.blend", folder / "line.wav", "--start", 5, "-o", output) == 0
+    assert (
+        poise_command("lip-sync", folder / f"{character}.blend", folder / "line.wav", "--start", 5, "-o", output) == 0
+    )
     open_shot(output, or_face=True, fps=FPS)
     shut, wide = (np.rint(5 + times * FPS) for times in (closures(), VOWELS))
     assert shapes(bpy.data.objects["Face"], shut)["viseme_aa"].max() < 0.01

@@ -61,7 +61,9 @@ def _choose_face(path: Path, name: str | None) -> bpy.types.Object | None:
         return faces.get(name)
     topmost = [one for one in faces.values() if one.parent not in faces.values()]
     if len(topmost) > 1:
-        raise PoiseError(f'"{path}" has several faces: {listed(one.name for one in topmost)}. Name one with --armature.')
+        raise PoiseError(
+            f'"{path}" has several faces: {listed(one.name for one in topmost)}. Name one with --armature.'
+        )
     return next(iter(topmost), None)
 
 

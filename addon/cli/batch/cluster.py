@@ -27,7 +27,7 @@ def connect(address: str) -> Any:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise PoiseError(
-            f'No Dask scheduler answers at "{address}" ({error}). Start one with "dask scheduler", and give its address.'
+            f'No Dask scheduler answers at "{address}" ({error}). Check the address, or run "dask scheduler".'
         ) from error
 
 

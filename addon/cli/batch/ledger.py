@@ -35,9 +35,7 @@ class Entry:
 
 
 class Ledger:
-    def __init__(
-        self, sources: Sources, chain: Chain, reading: dict[str, Any], *, redo: bool, overwrite: bool
-    ) -> None:
+    def __init__(self, sources: Sources, chain: Chain, reading: dict[str, Any], *, redo: bool, overwrite: bool) -> None:
         self.sources, self.folder, self.chain, self.reading = sources, OutputFolder(sources.output), chain, reading
         self._redo, self._overwrite, self._version = redo, overwrite, version()
         recipe = {name: value for name, value in reading.items() if value is not None}
@@ -108,7 +106,9 @@ class Ledger:
         entry.may_report = True
         self._require_apart(self.folder.root / report.output)
         if rivals:
-            raise PoiseError(f'"{rivals[0]}" would also become "{report.output}". Rename one, or pick one with --match.')
+            raise PoiseError(
+                f'"{rivals[0]}" would also become "{report.output}". Rename one, or pick one with --match.'
+            )
         if self.chain.leaves_layer and not report.output.endswith(".blend"):
             raise PoiseError("Only a .blend can hold a layer. End with export blend, or leave out --layer.")
         report.input_sha256 = digest(self.sources.folder / entry.name)

@@ -43,7 +43,9 @@ class OutputFolder:
         with lock:
             with self.writing():
                 if not _try_lock(lock):
-                    raise PoiseError(f'Another batch is writing to "{self.root}". Wait for it, or choose another output.')
+                    raise PoiseError(
+                        f'Another batch is writing to "{self.root}". Wait for it, or choose another output.'
+                    )
             self._remove_partials()
             try:
                 yield
