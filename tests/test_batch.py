@@ -11,11 +11,13 @@ import numpy as np
 import pytest
 from clip_folders import bvh_text, swaying
 from faces import OCULUS, add_mesh, mama, write_wave
+from filmed_walks import filmed, true_walk
 from poise import PoiseError
 from poise.addon.cli.batch import command, output_folder
 from poise.addon.cli.batch.job import Result
 from poise.addon.cli.batch.running import run_chain
 from poise.addon.cli.shot import open_shot
+from poise.model_server.video.landmarks import save_landmarks
 from test_command import hop, play, poise_command  # noqa: F401
 
 TAKES = [bvh_text(swaying(seed, frames=4)) for seed in range(3)]
@@ -98,6 +100,13 @@ def test_recordings_are_spoken_by_the_character(takes):
     assert batch("--do", "lip-sync", takes / "face.blend", "--blinks", 0) == 3
     assert (report("noise.wav")["failed_step"], report("line.wav")["status"]) == ("lip-sync", "done")
     assert open_shot(takes.with_name("done") / "line.blend", or_face=True).data.shape_keys.animation_data.action
+
+
+def test_landmarks_are_captured_on_the_character(hop, takes):  # noqa: F811
+    save_landmarks(takes / "walk.npz", filmed(true_walk(np.arange(31) / 30), place=(6, -1, 1.7)))
+    assert batch("--do", "capture", hop["still"], "--no-physics") == 0
+    hips = play(takes.with_name("done") / "walk.blend")[:, 0]
+    assert np.linalg.norm(hips[-1] - hips[0]) > 0.5
 
 
 def test_a_bad_file_is_reported_and_the_rest_are_done(takes, capsys):

@@ -140,6 +140,7 @@ def test_a_cluster_does_each_good_file_once_though_a_worker_dies(folder):
             cluster.scheduler.terminate()
             said = batch.communicate(timeout=batch_cluster.PATIENCE)[1]
         assert batch.returncode == 1 and "The cluster failed" in said and "Run the same command again" in said
+        assert "Traceback" not in said
     wait_for(lambda: has_ended("wait"))
     assert len(results()) == 21
 

@@ -1,9 +1,10 @@
 """A batch's files on a Dask cluster. Each of a worker's threads watches a Blender process of its own."""
 
+import logging
 import platform
 import uuid
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,16 @@ CONNECT_SECONDS = 15
 _crews: dict[Path, Crew] = {}  # on a worker, by each batch's token
 
 
-def connect(address: str) -> Any:
+@contextmanager
+def connected(address: str, *, verbose: bool) -> Iterator[Any]:
+    with ExitStack() as stack:
+        if not verbose:  # Dask logs tracebacks for a lost scheduler and for Ctrl+C, which the batch reports in a line
+            stack.callback(logging.disable, logging.root.manager.disable)
+            logging.disable(logging.ERROR)
+        yield stack.enter_context(_connect(address))
+
+
+def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:

@@ -92,7 +92,7 @@ def run(args: Namespace) -> str:
         return "\n".join(map(_forecast, ledger.entries()))
     with ExitStack() as stack:
         stack.enter_context(_termination_as_interrupt())
-        client = stack.enter_context(cluster.connect(args.scheduler)) if args.scheduler else None
+        client = args.scheduler and stack.enter_context(cluster.connected(args.scheduler, verbose=args.verbose))
         stack.enter_context(ledger.folder.held())
         entries = list(ledger.entries())
         due = [entry for entry in entries if not entry.is_up_to_date]
