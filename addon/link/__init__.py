@@ -1,0 +1,1 @@
+"""Characters on their way to a game engine: as files, and as a stream of poses."""

@@ -1,0 +1,1 @@
+"""What game engines take: clips on a clean skeleton, their files, and the VMC protocol."""
