@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from window import HEIGHT, HERE, WIDTH, Expect, Window, run_check
+from window import HERE, Expect, Window, run_check
 
 QUIET = 3  # seconds in which a link that was going to write would have
 
@@ -59,9 +59,16 @@ def check(window: Window, out: Path, expect: Expect) -> None:
         window.ask("show_only_link")
         check_files(window, expect)
         window.ask("operate", "poise.start_stream")
-        time.sleep(QUIET)
+        window.wait_for("has_streamed")
         expect("Both receivers get poses", all(b"LeftHand" in b"".join(packets_at(port)) for port in ports))
+        window.ask("hide_folder")
         window.photograph(out / "link.jpg", window.ask("box"))
+        window.ask("play", True)
+        list(map(packets_at, ports))
+        time.sleep(QUIET)
+        roots = {one.partition(b"root")[2][:16] for one in packets_at(ports[0]) if b"/Root/Pos" in one}
+        window.ask("play", False)
+        expect("Playback is streamed as it goes", len(roots) > 1)
         expect("Streaming leaves the files alone", window.ask("is_idle"))
 
         window.ask("operate", "poise.export", {}, "VIEW_3D", "INVOKE_DEFAULT")
@@ -74,8 +81,6 @@ def check(window: Window, out: Path, expect: Expect) -> None:
         list(map(packets_at, ports))
         time.sleep(QUIET)
         expect("Opening the saved file leaves nothing running", not any(map(packets_at, ports)))
-        window.wait_for("open_sidebar")
-        window.photograph(out / "link-off.jpg", (0, 0, WIDTH, HEIGHT))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ def set_stage() -> None:
         (hips if hasattr(hips, "select") else hips.bone).select = True
         bpy.ops.wm.tool_set_by_id(name="builtin.rotate")
     (FOLDER / "game").mkdir()
+    bpy.context.preferences.view.show_tooltips = False
 
 
 def link_both(ports: list[int]) -> None:
@@ -68,6 +69,23 @@ def is_idle() -> bool:
 
 def waiting() -> Any:
     return addon_module("ui.link.watcher").watch.waiting
+
+
+def hide_folder() -> None:
+    """The picture shows a project's folder, and not this check's."""
+    panel = addon_module("ui.link.panel")
+    draw = panel._draw_status
+    panel._draw_status = lambda layout, context, _folder: draw(layout, context, "/game/characters")
+    editor(part="UI")[2].tag_redraw()
+
+
+def has_streamed() -> bool:
+    return bool(addon_module("ui.link.watcher").watch.pose_due_at)
+
+
+def play(is_on: bool) -> None:
+    with in_editor():
+        (bpy.ops.screen.animation_play if is_on else bpy.ops.screen.animation_cancel)()
 
 
 def is_off() -> bool:

@@ -30,8 +30,8 @@ class Played:
     def read(self, index):
         accessor = self.document["accessors"][index]
         view, width = self.document["bufferViews"][accessor["bufferView"]], WIDTHS[accessor["type"]]
-        data = np.frombuffer(self.buffer, TYPES[accessor["componentType"]], accessor["count"] * width, view["byteOffset"])
-        return data.reshape(-1, width)
+        kind = TYPES[accessor["componentType"]]
+        return np.frombuffer(self.buffer, kind, accessor["count"] * width, view["byteOffset"]).reshape(-1, width)
 
     def parent(self, name):
         return self.nodes[self.parents[self.index[name]]]["name"]

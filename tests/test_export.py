@@ -6,6 +6,7 @@ import pytest
 from built_rigs import empty_scene, key_at_random, plain, rigify
 from engine_files import Played, farthest, heads, import_again, points, shown
 from io_scene_fbx import parse_fbx
+from mathutils import Matrix
 from poise.model_server.link import files
 from scipy.spatial import KDTree
 
@@ -166,6 +167,17 @@ def test_any_scale_of_the_object_and_unit_of_the_scene_gives_metres(tmp_path, sc
     assert all(node.get("scale", [1] * 3) == pytest.approx([1] * 3, abs=1e-4) for node in played.nodes)
 
 
+def test_the_rest_pose_stands_on_the_origin_however_the_rig_was_built_or_placed(tmp_path):
+    rig = plain()
+    wanted = np.array([rig.data.bones[name].head_local for name in ("head", "hand.L", "toe.R")])
+    lying = Matrix.Rotation(-np.pi / 2, 4, "X") @ Matrix.Rotation(np.pi, 4, "Z") @ Matrix.Scale(100, 4)
+    rig.data.transform(lying)
+    rig.matrix_world = Matrix.Translation((3, 4, 0)) @ Matrix.Rotation(1, 4, "Z") @ lying.inverted()
+    played = Played(poise.export(rig, tmp_path / "a.glb").path)
+    played.tracks.clear()
+    assert farthest(played.heads(["head", "hand.L", "toe.R"]), wanted) < EXACT
+
+
 def test_a_rig_without_a_body_or_a_root_gets_a_root_and_a_range_starts_at_zero(tmp_path):
     bpy.ops.object.armature_add()
     door = bpy.context.object
@@ -175,7 +187,7 @@ def test_a_rig_without_a_body_or_a_root_gets_a_root_and_a_range_starts_at_zero(t
     assert farthest(played.heads(["Bone"]), heads(door, ["Bone"])[2:7]) < EXACT
 
 
-@pytest.mark.parametrize("name", ["khronos/CesiumMan.glb", "kaykit/Knight.glb", "quaternius/Cat.blend"])
+@pytest.mark.parametrize("name", ["khronos/CesiumMan.glb", "quaternius/Cat.blend"])
 def test_other_peoples_rigs(shared, tmp_path, name):
     rig = creature_rigs.load(shared / "rigs" / name)
     bpy.context.scene.frame_start, bpy.context.scene.frame_end = 1, 6

@@ -10,6 +10,7 @@ from engine_files import Played, farthest, heads
 from poise.addon.link import sender
 from poise.addon.scene import jobs
 from poise.addon.ui.link import settings, watcher
+from poise.addon.ui.previews import watcher as previews
 from poise.model_server.link import files
 from test_export import EXACT, add_box, key
 
@@ -132,6 +133,16 @@ def test_no_step_disturbs_the_selection_mode_frame_unkeyed_pose_or_undo(tmp_path
     assert bpy.data.objects["Hero"].pose.bones["hips"].location[:] != (1, 2, 3)
 
 
+def test_the_link_and_the_previews_both_come_to_rest(tmp_path, packed, monkeypatch):
+    monkeypatch.setattr(previews, "SETTLE", 0)
+    bpy.context.view_layer.objects.active = hero = linked()
+    hero.animation_data.nla_tracks.new().strips.new("Base", 1, hero.animation_data.action)  # needs a stand-in
+    poise.show_previews(trails=True)
+    poise.start_link(tmp_path)
+    pauses = ((watcher.step(bpy.context, 0), previews.step(bpy.context, 0)) for _ in range(1000))
+    assert (watcher.WAIT, None) in pauses and len(packed) < 4 and is_current(hero, tmp_path / "Hero.glb")
+
+
 def test_an_edit_an_undo_or_a_deletion_in_mid_send_starts_it_again(tmp_path):
     linked(), linked("Foe")
     poise.start_link(tmp_path)
@@ -141,8 +152,10 @@ def test_an_edit_an_undo_or_a_deletion_in_mid_send_starts_it_again(tmp_path):
         bpy.ops.ed.undo_push()
         bpy.ops.ed.undo()
 
-    objects = bpy.data.objects
-    for change in (lambda: lift_hips(objects["Hero"]), undone, lambda: bpy.data.objects.remove(bpy.data.objects["Foe"])):
+    def deleted():
+        bpy.data.objects.remove(bpy.data.objects["Foe"])
+
+    for change in (lambda: lift_hips(bpy.data.objects["Hero"]), undone, deleted):
         watcher.resend()
         for _ in range(3):
             watcher.step(bpy.context, 0)
@@ -160,7 +173,7 @@ def test_faces_meshes_materials_and_the_range_are_followed_and_the_model_is_made
 
     def model():
         settle()
-        return watcher.watch.sender.deliveries[hero.session_uid].model
+        return watcher.watch.sender.deliveries[hero.session_uid].packed.model
 
     first = model()
     key(face.data.shape_keys.key_blocks[1], "value", f1=0, f9=1)
@@ -194,7 +207,7 @@ def test_names_stay_text_and_someone_elses_file_is_left_alone(tmp_path):
         assert [path.stem[:6] for path in poise.send_link()] == ["_._up-", "Taken", "Héro 顔"]
 
 
-def test_a_locked_file_is_tried_again_and_an_unchanged_one_is_not_touched(tmp_path, monkeypatch):
+def test_a_locked_file_is_tried_again_and_an_unchanged_one_is_not_touched(tmp_path, packed, monkeypatch):
     linked()
     poise.start_link(tmp_path)
 
@@ -208,6 +221,7 @@ def test_a_locked_file_is_tried_again_and_an_unchanged_one_is_not_touched(tmp_pa
     watcher.watch.due_at = 0
     settle()
     written = (tmp_path / "Hero.glb").stat().st_ino
+    assert packed == ["Hero"]
     assert poise.send_link()[0].stat().st_ino == written
 
 

@@ -2,6 +2,7 @@
 
 import socket
 from contextlib import ExitStack
+from ipaddress import IPv4Address
 
 import bpy
 import creature_rigs
@@ -172,6 +173,18 @@ def test_bad_addresses_and_ports_are_refused(listen):
         with pytest.raises(poise.PoiseError, match=cause):
             poise.link_character(second, port=port)
     assert watcher.watch.stream is None and len(bpy.context.scene.poise_link.characters) == 1
+
+
+def test_another_computer_needs_online_access(listen, monkeypatch):
+    """Our own port poses as one."""
+    receiver = listen(plain())
+    poise.start_stream("127.0.0.1")
+    monkeypatch.setattr(IPv4Address, "is_loopback", False)
+    assert not bpy.app.online_access
+    watcher._stream_tick()
+    assert receiver.is_silent()
+    with pytest.raises(poise.PoiseError, match="Online Access"):
+        poise.start_stream("127.0.0.1")
 
 
 def test_any_messages_decode_in_order():

@@ -75,9 +75,12 @@ def link_character(armature: bpy.types.Object, *, port: int | None = None) -> No
     characters = _settings().characters
     if armature not in bpy.context.scene.objects.values():
         raise PoiseError(f'"{armature.name}" is not in this scene. Switch to its scene first.')
-    taken = {other_port for other, other_port in settings.linked(bpy.context.scene) if other != armature}
+    present = dict(settings.linked(bpy.context.scene))
+    taken = {other_port for other, other_port in present.items() if other != armature}
     if port is not None and port_of(port) in taken:
         raise PoiseError(f"Another linked character has the port {port}. Give each its own.")
+    for gone in [index for index, one in enumerate(characters) if one.armature not in present][::-1]:
+        characters.remove(gone)
     if (entry := next((one for one in characters if one.armature == armature), None)) is None:
         entry = characters.add()
         entry.armature, entry.port = armature, min({*range(settings.PORT, settings.PORT + len(taken) + 1)} - taken)
@@ -88,9 +91,9 @@ def link_character(armature: bpy.types.Object, *, port: int | None = None) -> No
 def unlink_character(armature: bpy.types.Object) -> None:
     """Stop sending the character. Its file stays."""
     characters = _settings().characters
-    if (index := next((at for at, one in enumerate(characters) if armature and one.armature == armature), None)) is None:
+    if armature is None or armature not in (armatures := [one.armature for one in characters]):
         raise PoiseError("That character is not linked. Choose one that the Link panel lists.")
-    characters.remove(index)
+    characters.remove(armatures.index(armature))
 
 
 def start_link(

@@ -1,5 +1,6 @@
 """Keeps a folder's files up to date with the linked characters."""
 
+import os
 import time
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
@@ -15,8 +16,7 @@ from ...model_server.steps import Steps, as_part
 from ..previews.signature import signature_in_steps
 from ..scene.requirements import why_not_posable
 from ..scene.world import frame_rate
-from .exporting import pack
-from .model import Model
+from .exporting import Packed, pack
 from .sampling import metres_a_unit
 from .skins import skins_of
 
@@ -25,12 +25,12 @@ from .skins import skins_of
 class Delivery:
     """What became of one character."""
 
-    stamp: object = None  # of all that its file was made from; None if that has to be made again
+    stamp: object = None  # of all that `packed` was made from; None if that has to be made again
     sources: set[int] = field(default_factory=set)  # the session uids of its meshes' data-blocks
-    model: Model | None = None
+    packed: Packed | None = None
+    is_written: bool = False  # or else a file that was locked is tried again, with the same bytes
     path: Path | None = None
     sent_at: str = ""
-    notes: tuple[str, ...] = ()
     problem: str = ""
 
 
@@ -59,7 +59,7 @@ class Sender:
                 steps = _deliver(armature, path, preset, delivery)
                 yield from as_part(steps, done / len(armatures), (done + 1) / len(armatures))
             except PoiseError as refusal:
-                delivery.stamp, delivery.problem = None, str(refusal)
+                delivery.is_written, delivery.problem = False, str(refusal)
                 self.was_blocked |= isinstance(refusal, files.Unwritable)
 
 
@@ -73,15 +73,15 @@ def _deliver(armature: Any, path: Path, preset: Preset, delivery: Delivery) -> S
     outlines = [skin.outline for skin in skins]
     stamp = signature.digest, bones, outlines, span, frame_rate(), metres_a_unit(), preset, path
     delivery.sources = {block.session_uid for skin in skins for block in skin.sources}
-    files.require_ours(path)
-    if stamp == delivery.stamp and path.exists():
-        return
-    packed = yield from as_part(pack(armature, *span, preset, delivery.model), 0.05, 1)
-    delivery.model = packed.model
-    files.require_ours(path)
-    if deliver(path, packed.data, preset) or not delivery.sent_at:
-        delivery.sent_at = time.strftime("%H:%M:%S")
-    delivery.stamp, delivery.path, delivery.notes, delivery.problem = stamp, path, packed.notes, ""
+    if (packed := delivery.packed) is None or stamp != delivery.stamp:
+        files.require_ours(path)
+        packed = yield from as_part(pack(armature, *span, preset, packed.model if packed else None), 0.05, 1)
+        delivery.stamp, delivery.packed, delivery.is_written = stamp, packed, False
+    if not (delivery.is_written and os.path.exists(path)):
+        files.require_ours(path)
+        if deliver(path, packed.data, preset) or not delivery.sent_at:
+            delivery.sent_at = time.strftime("%H:%M:%S")
+        delivery.path, delivery.is_written, delivery.problem = path, True, ""
 
 
 def deliver(path: Path, data: bytes, preset: Preset) -> bool:

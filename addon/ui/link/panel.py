@@ -42,6 +42,7 @@ class POISE_PT_link(SidebarPanel):
             check_boxes(body, options, "meshes")
         if body := _section(layout, "stream", "Stream Pose (VMC)"):
             _draw_stream(body, context)
+        layout.separator()
         layout.operator("poise.export", text="Export Once...", icon="EXPORT")
 
 
@@ -86,8 +87,8 @@ def _draw_characters(layout: Any, context: Any) -> None:
             time.alignment = "RIGHT"
             time.label(text=delivery.sent_at)
         row.operator("poise.unlink_character", text="", icon="X", emboss=False).character = armature.name
-        if delivery and delivery.notes:
-            paragraph(box, context, " ".join(delivery.notes))
+        if delivery and delivery.packed and delivery.packed.notes:
+            paragraph(box, context, " ".join(delivery.packed.notes))
     column.operator("poise.link_character", icon="ADD")
     for problem in _problems():
         box = layout.box()
