@@ -16,6 +16,16 @@ from .follow_through import find_chains, secondary_motion
 from .generating import discard_variation, generate, keep_variation, next_variation, restyle, styles
 from .inbetweening import clear_marks, find_contacts, inbetween, mark_pose, set_contact, set_timing
 from .layering import merge_down, remove_layer
+from .linking import (
+    export,
+    link_character,
+    send_link,
+    start_link,
+    start_stream,
+    stop_link,
+    stop_stream,
+    unlink_character,
+)
 from .masses import clear_supports, drop_prop, hold_prop, set_mass, set_support, weigh
 from .matching import match
 from .passes import clear_generated, revert, update
@@ -42,6 +52,7 @@ __all__ = [
     "clear_supports",
     "discard_variation",
     "drop_prop",
+    "export",
     "express",
     "find_chains",
     "find_contacts",
@@ -55,6 +66,7 @@ __all__ = [
     "keep_face",
     "keep_variation",
     "learn_from_actions",
+    "link_character",
     "lip_sync",
     "map_rig",
     "mark_pose",
@@ -71,6 +83,7 @@ __all__ = [
     "retarget",
     "revert",
     "secondary_motion",
+    "send_link",
     "set_contact",
     "set_emotion",
     "set_face_pose",
@@ -81,8 +94,13 @@ __all__ = [
     "set_timing",
     "shape_hand",
     "show_previews",
+    "start_link",
+    "start_stream",
+    "stop_link",
+    "stop_stream",
     "styles",
     "unbake",
+    "unlink_character",
     "update",
     "weigh",
 ]

@@ -10,6 +10,7 @@ from . import (
     follow_through,
     generating,
     inbetweening,
+    link,
     matching,
     previews,
     ragdolls,
@@ -30,6 +31,7 @@ TOPICS = (
     terrain,
     ragdolls,
     faces,
+    link,
     previews,
 )
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
@@ -44,6 +46,7 @@ SUBMENUS: dict[str, list[tuple[str, ...]]] = {
     "Animate": [inbetweening.MENU, generating.MENU, matching.MENU, capturing.MENU],
     "Physics": [topic.MENU for topic in (weight, follow_through, terrain, ragdolls)],
     "Face": [faces.MENU],
+    "Link": [link.MENU],
     "Previews": [previews.MENU],
     "Keys and Passes": [("update", "revert", "keep_result"), workflow.MENU],
 }
