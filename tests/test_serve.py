@@ -158,13 +158,19 @@ def test_effectors_are_reached_by_going_there_and_a_miss_is_told(ask):
     assert places["foot_r"][0] == pytest.approx((-0.1, 0.09, 0), abs=0.01)
     assert max(np.linalg.norm(np.diff(track, axis=0), axis=1).max() for track in places.values()) < 0.25
 
+    places = by_role(ask(request(SENT, "stand", constraints=[effector("hand_r", [30], [[-0.2, 0.15, 0.5]])])))
+    assert places["hand.R"][30] == pytest.approx((-0.2, 0.15, 0.5), abs=0.01)
+    assert places["head"][30, 2] > places["hips"][30, 2] + 0.2
+
     document = ask(request(SENT, "stand", constraints=[effector("hand_r", [30], [[0, 4, 0]])]))
     places = by_role(document)
     assert "out_of_reach" in note_codes(document) and places["hand.R"][30, 1] > 1.8 and places["foot.L"][30, 1] < 0.2
 
 
-def test_a_loop_closes(ask):
-    turns = played(SENT, ask(request(SENT, "run", 25, loop=True)))[1]
+@pytest.mark.parametrize("frames", [[], [0, 24]])
+def test_a_loop_closes(ask, frames):
+    nods = [{"type": "pose_keyframe", "frame": at, "joint_rotations": {"head": [0.2, 0, 0, 1]}} for at in frames]
+    turns = played(SENT, ask(request(SENT, "run", 25, nods, loop=True)))[1]
     assert max(np.abs(turn[0] - turn[-1]).max() for turn in turns.values()) < 0.01
 
 

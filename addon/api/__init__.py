@@ -13,7 +13,7 @@ from .capturing import capture
 from .creatures import forget_learned, learn_from_actions, set_limb
 from .faces import clear_face, clear_face_pose, express, keep_face, lip_sync, set_emotion, set_face_pose
 from .follow_through import find_chains, secondary_motion
-from .generating import discard_variation, generate, keep_variation, next_variation, restyle, styles
+from .generating import discard_variation, generate, keep_variation, next_variation, restyle, server_models, styles
 from .inbetweening import clear_marks, find_contacts, inbetween, mark_pose, set_contact, set_timing
 from .layering import merge_down, remove_layer
 from .linking import (
@@ -84,6 +84,7 @@ __all__ = [
     "revert",
     "secondary_motion",
     "send_link",
+    "server_models",
     "set_contact",
     "set_emotion",
     "set_face_pose",

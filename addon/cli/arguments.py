@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import capture, landmarks, train, values
+from . import capture, landmarks, serve, train, values
 from .batch import command as batch
 from .tool_arguments import SUMMARIES, add_own_options, add_reading_options
 from .values import SUFFIXES
@@ -26,7 +26,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     sub["capture"].add_argument("video", **capture.VIDEO)
     sub["lip-sync"].add_argument("audio", type=Path, help="a recording of speech, in any format that Blender reads")
     # These are no tools on one file. Each has its own options, and starts Blender only if it needs to.
-    for name, module in {"batch": batch, "train": train, "landmarks": landmarks}.items():
+    for name, module in {"batch": batch, "serve": serve, "train": train, "landmarks": landmarks}.items():
         command = commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
         command.set_defaults(run=module.run)
         module.add_options(command)

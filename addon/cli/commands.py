@@ -114,6 +114,8 @@ def _generate(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
     scene = bpy.context.scene
     if args.end is None and not (files.is_blend(args.input) or timing.action_range(armature)):
         raise PoiseError(f'"{args.input}" has no animation to take the length from. Give --end.')
+    if args.server:  # naming one is the consent that Blender's preference stands for
+        bpy.context.preferences.system.use_online_access = True
     notes = _plainly("generate", armature, args)
     if not files.is_blend(args.input):
         timing.fit_range(armature)

@@ -62,6 +62,8 @@ OPTIONS: dict[str, Options] = {
         "--facing": {"metavar": "forward|backward|left|right", "help": "on the path"},
         "--loop": _switch("end on the first pose"),
         "--in-place": _switch("stay on the spot"),
+        "--server": {"metavar": "ADDRESS", "help": "an MMCP server to ask; its token goes in POISE_SERVER_TOKEN"},
+        "--server-model": {"metavar": "NAME", "help": "default: the server's first"},
         "--root-motion": _switch("put the travel on the root bone"),
     },
     "restyle": {**PASS, **FLOOR, **MANNER, "--strength": _number("0..2", "how far to go from the motion as it is")},

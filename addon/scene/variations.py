@@ -30,7 +30,10 @@ def required_variation(record: Record, frame: float, armature: bpy.types.Object)
 
 
 def flip(record: Record, item: Pass, step: int) -> None:
-    _change(record, item, lambda settings: settings | {"seed": (settings["seed"] + step) % SEEDS})
+    changes = {"seed": (item.settings["seed"] + step) % SEEDS}
+    if source := item.settings.get("server"):  # its parts share this, so the server is asked once
+        changes["server"] = {name: value for name, value in source.items() if name != "take"}
+    _change(record, item, lambda settings: settings | changes)
 
 
 def keep(record: Record, item: Pass) -> None:

@@ -14,6 +14,8 @@ from ...model_server.errors import PoiseError
 from ...model_server.generate.brief import Route
 from ...model_server.generate.model import Model, load_model
 from ...model_server.generate.reference import manner_in
+from ...model_server.mmcp.errand import reference_poses
+from ...model_server.mmcp.take import packed_poses
 from .paths import path_points
 from .preferences import preference
 from .requirements import Missing, why_gone, why_not_posable
@@ -37,8 +39,8 @@ def model_at(path: str) -> Model:
     return load_model(Path(bpy.path.abspath(path)) if path else None)
 
 
-def choose_reference(reference: Any, armature: bpy.types.Object) -> dict[str, Any]:
-    """Its manner is kept, so the result stays when the reference is edited or deleted."""
+def choose_reference(reference: Any, armature: bpy.types.Object, *, for_server: bool = False) -> dict[str, Any]:
+    """Its manner is kept, so the result stays when the reference is edited or deleted. A server needs its poses."""
     if reason := why_gone(reference, "reference"):
         raise PoiseError(reason)
     if isinstance(reference, bpy.types.Object):
@@ -59,8 +61,9 @@ def choose_reference(reference: Any, armature: bpy.types.Object) -> dict[str, An
     player = next((one for one in players if fitting_slot(action, one)), None)
     if player is None:
         raise PoiseError(f'The reference "{action.name}" animates the bones of no armature in this file.')
-    manner = manner_in(*action_motion(player, action, LONGEST_REFERENCE))
-    return {"name": action.name, "manner": manner.astype(float).round(4).tolist()}
+    clip = action_motion(player, action, LONGEST_REFERENCE)
+    kept = {"name": action.name, "manner": manner_in(*clip).astype(float).round(4).tolist()}
+    return kept | ({"poses": packed_poses(reference_poses(*clip))} if for_server else {})
 
 
 def manner_of(settings: Mapping[str, Any]) -> Array | None:

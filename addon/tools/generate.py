@@ -14,16 +14,19 @@ from ...model_server.generate.remarks import remarks_on
 from ...model_server.generate.restyle import restyle_in_steps
 from ...model_server.inbetween import cycles
 from ...model_server.inbetween.blending import bridged
+from ...model_server.inbetween.fill import Filled
 from ...model_server.inbetween.parts import part_of
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.direction import Direction
 from ...model_server.motion.loops import Loop
 from ...model_server.motion.motion import Motion
+from ...model_server.rigs.humanoid import Humanoid
 from ...model_server.steps import Steps, as_part
 from ..scene import marks, wishes
 from ..scene.channels import Channels
 from ..scene.gaps import is_dense
 from ..scene.keys import distinct, is_among
+from ..scene.served import served_motion
 from ..scene.shot import NothingToDo, Result, Shot, Tool, floor_of
 from ..scene.stepwise import Reading
 from ..scene.surroundings import Surroundings, keyed_beyond
@@ -38,7 +41,7 @@ SHORTEST = 0.25  # seconds
 def _generate(shot: Shot) -> Steps[Result]:
     rig, settings, frames, body = shot.rig, shot.settings, shot.frames, shot.rig.body
     _require_room(shot, "Generate")
-    model, around = wishes.model_at(settings["model"]), Surroundings.of(shot)
+    around = Surroundings.of(shot)
     if settings["loop"] and any(keyed_beyond(shot)):
         raise PoiseError(
             f"A loop cannot join the keys outside frames {frames[0]:g} to {frames[-1]:g}. "
@@ -70,7 +73,7 @@ def _generate(shot: Shot) -> Steps[Result]:
         loop=settings["loop"],
         in_place=settings["in_place"],
     )
-    made = yield from as_part(generate_in_steps(model, body, times, brief), 0.12, 0.75)
+    made, notes = yield from as_part(_made(body, times, brief, settings), 0.12, 0.75)
     wanted, present = yield from as_part(reading.solved(made.motion, root_motion=settings["root_motion"]), 0.75, 0.95)
     wanted = _without_jumps(shot, made.motion, wanted, present, is_key)
     own = _meet_partial_keys(shot, wanted, present, is_key, around.partial)
@@ -79,12 +82,19 @@ def _generate(shot: Shot) -> Steps[Result]:
     return Result(
         wanted,
         present,
-        [*settings["notes"], *remarks_on(body, brief, made.motion)],
+        [*notes, *remarks_on(body, brief, made.motion)],
         holds_ends=around.holds_ends,
         accents={channel: accents[channel] | own.get(channel, False) for channel in wanted},
         partial=partial,
         is_loop=brief.loop and not cycles.changes_heading(made.motion),
     )
+
+
+def _made(body: Humanoid, times: Array, brief: Brief, settings: Mapping[str, Any]) -> Steps[tuple[Filled, list[str]]]:
+    if settings.get("server"):
+        return (yield from served_motion(body, times, brief, settings))
+    made = yield from generate_in_steps(wishes.model_at(settings["model"]), body, times, brief)
+    return made, settings["notes"]
 
 
 def _restyle(shot: Shot) -> Steps[Result]:

@@ -33,6 +33,9 @@ class Route:
     turn: float | None = None  # None suits the prompt
     direction: Array | None = None
     target: Array | None = None
+    # When to be at each point, and which way to face there or NaN. Without them the prompt sets the pace.
+    times: Array | None = None
+    headings: Array | None = None
 
     def scaled(self, factor: float) -> "Route":
         return replace(self, points=self.points * factor, target=None if self.target is None else self.target * factor)

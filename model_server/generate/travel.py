@@ -16,6 +16,7 @@ from .clock import Clock
 from .concepts import CONCEPTS, TRAVELLING
 from .route import track_along
 from .telling import Course, beat_of_frames
+from .waypoints import track_through
 
 PACE_BLUR, GETTING_GOING = 0.3, 0.7  # seconds
 # In leg lengths and seconds.
@@ -25,7 +26,7 @@ TURNS = {"backward": np.pi, "sideways": np.pi / 2}
 
 def needs_rough_sample(brief: Brief, aims: Aims, times: Array) -> bool:
     if brief.route:
-        return len(brief.beats) > 1
+        return len(brief.beats) > 1 and brief.route.times is None
     may_travel = any("jump" in one or _travels(one) is not False for one in brief.concepts_by_beat())
     return may_travel and bool(_is_free(aims, times).any())
 
@@ -44,6 +45,10 @@ def course_of(brief: Brief, clock: Clock, aims: Aims, span: Array, leg: float, r
                 run_up = speeds[beats == beat - 1][-1:] * travels[beats == beat - 1][-1:]
                 travels[rows], speeds[rows] = True, run_up.max(initial=0.02)
     speeds = gaussian_filter1d(speeds, PACE_BLUR * layout.RATE, mode="nearest") * _from_rest(aims, times, clock.loop)
+    if brief.route and brief.route.times is not None:
+        goes_on = np.array([_travels(one) is not False for one in wishes])[beats]
+        heading = aims.key_track[0, 2] if len(aims.key_times) else aims.origin[2]
+        return Course(track_through(brief.route.scaled(1 / leg), times, goes_on, turns, heading), travels, True)
     if brief.route:
         return _on_route(brief, clock, aims, span, leg, speeds, turns)
     if rough is None:

@@ -140,7 +140,8 @@ def _mapped(wire: WireSkeleton) -> Character:
 
 def _by_names(wire: WireSkeleton) -> Character | None:
     bones, usual = _bones(wire.skeleton), standard.SKELETON
-    joints = {role: named[0] for role in usual.names if (named := bones.named(*role.split(".")))}
+    telling = [role for role in usual.names if role != "chest"]  # only its place tells a chest from a spine
+    joints = {role: named[0] for role in telling if (named := bones.named(*role.split(".")))}
     if not {"hips", "head"} <= joints.keys():
         return None
     height = bones.heads[joints["hips"], 2] - min(bones.heads[:, 2].min(), 0)

@@ -16,9 +16,9 @@ from ..motion.motion import Motion
 from ..rigs import roles
 from ..steps import Steps, as_part
 from .order import Order, note, order_of, refused_as
-from .reaching import bent_to_pins, keys_from
+from .reaching import at_ease, bent_to_pins, keys_from
 
-NOTED_MISS = 0.02  # leg lengths
+NOTED_MISS, ON_THE_SPOT = 0.02, 0.5  # leg lengths
 
 
 def result_of(request: GenerateRequest, model: Model) -> Steps[MotionResult]:
@@ -60,8 +60,11 @@ def _sample(order: Order, model: Model, seed: int) -> Steps[Filled]:
     motion = made.motion
     if pins.loose_frames:
         if keys := (yield from as_part(keys_from(pins, motion, may_move=brief.route is None), 0.4, 0.45)):
-            joined = Motion.joined([*keys, *filter(None, [brief.keys])])
-            brief = replace(brief, keys=joined[np.argsort(joined.times)])
+            joined = _in_order(*keys, brief.keys)
+            if np.ptp(motion.root[:, :2], axis=0).max() < ON_THE_SPOT * body.leg_length:
+                joined = _in_order(joined, *at_ease(pins, motion, joined))
+                brief = replace(brief, start=joined[:1])  # from anywhere else it would glide there
+            brief = replace(brief, keys=joined)
             made = yield from as_part(generate_in_steps(model, body, pins.times, brief), 0.45, 0.85)
         motion = yield from as_part(bent_to_pins(pins, made.motion), 0.85, 1)
     # A timed path may begin late or end early, which is no leaving of it.
@@ -73,3 +76,8 @@ def _sample(order: Order, model: Model, seed: int) -> Steps[Filled]:
         text = f'"{motion.skeleton.names[joint]}" cannot reach its target on frame {frame}. It is {miss:.3g} away.'
         order.notes.append(note("out_of_reach", text))
     return Filled(motion, made.planted)
+
+
+def _in_order(*poses: Motion | None) -> Motion:
+    joined = Motion.joined([one for one in poses if one])
+    return joined[np.argsort(joined.times)]

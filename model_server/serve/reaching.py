@@ -1,7 +1,7 @@
 """Meeting pins that give only a part of a pose.
 
-A first sample supplies the rest of the body. Its poses, bent to the pins, are keys for a second, which therefore
-leads up to them. IK then closes what that misses between those keys.
+A first sample supplies the rest of the body. AutoPose takes its poses to the pins, and they are keys for a second,
+which therefore leads up to them. IK then closes what that misses between those keys.
 """
 
 from dataclasses import replace
@@ -18,13 +18,17 @@ from ..motion.limb_ik import reach
 from ..motion.motion import Motion
 from ..posing import anatomy
 from ..posing.floor import floor_limit
+from ..posing.solve import solve_pose
 from ..posing.targets import NO_TARGETS
+from ..rigs import roles
+from ..rigs.humanoid import FORWARD
 from ..steps import Steps
 from .pins import Pins
 
-KEYS_APART = 0.4  # seconds
+KEYS_APART, AT_EASE = 0.4, 0.9  # seconds
 # In leg lengths: how far a part goes out of its way for a pin before the whole body goes.
-SLACK = {"arm": 0.5, "leg": 0.25, "head": 0.1}
+SLACK = {"arm": 0.25, "leg": 0.25, "head": 0.1}
+HAND_AHEAD, FOOT_AHEAD = 0.3, 0.6  # of where they were, is the place that suits a hand, and a raised foot
 WEIGHT, PIN_FORCE, FOOT_FORCE, LOCKED = 80.0, 8.0, 40.0, 200.0
 ROUNDS = 2  # a joint without a role lies off its carrier, which turns as it reaches
 
@@ -32,13 +36,27 @@ ROUNDS = 2  # a joint without a role lies off its carrier, which turns as it rea
 def keys_from(pins: Pins, draft: Motion, *, may_move: bool) -> Steps[list[Motion]]:
     """Poses of the draft that meet the pins. With `may_move`, the body goes to those that are far away."""
     taken, keys = list(pins.times[pins.key_frames]), []
-    for done, at in enumerate(frames := pins.loose_frames):
-        if all(abs(pins.times[at] - time) > KEYS_APART for time in taken):
+    for done, at in enumerate(frames := [pins.loose_frames[0], pins.loose_frames[-1], *pins.loose_frames]):
+        apart = np.abs(pins.times[at] - np.array(taken))
+        if (np.minimum(apart, pins.times[-1] - apart if pins.loop else np.inf) > KEYS_APART).all():
             yield done / len(frames)
             taken.append(pins.times[at])
             pose = _turned(pins, draft[[at]], at)
-            keys.append(_reached(pins, _brought_near(pins, pose, at) if may_move else pose, at))
+            if at in pins.points:
+                pose = _auto_posed(pins, _brought_near(pins, pose, at) if may_move else pose, at)
+            keys.append(_reached(pins, pose, at))
     return keys
+
+
+def at_ease(pins: Pins, draft: Motion, keys: Motion) -> list[Motion]:
+    """For a draft that stays on the spot: its first and last pose, where the keys stand, so that it returns to them."""
+    feet, poses = pins.character.body.feet, []
+    for end in () if pins.loop else (0, -1):
+        if abs(draft.times[end] - keys.times[end]) > AT_EASE:
+            foot = feet[keys.positions[end, feet, 2].argmin()]
+            shift = (keys.positions[end, foot] - draft.positions[end, foot]) * (1, 1, 0)
+            poses.append(replace(draft[[end]], root=draft.root[[end]] + shift, offsets=None))
+    return poses
 
 
 def bent_to_pins(pins: Pins, motion: Motion) -> Steps[Motion]:
@@ -69,14 +87,24 @@ def _misses(pins: Pins, pose: Motion, at: int) -> dict[int, Array]:
 
 
 def _brought_near(pins: Pins, pose: Motion, at: int) -> Motion:
-    if at not in pins.points:
-        return pose
-    body, shifts = pins.character.body, []
+    body, leg, shifts = pins.character.body, pins.character.body.leg_length, []
     misses = _misses(pins, pose, at)
     for joint, miss in ({0: misses[0]} if 0 in misses else misses).items():
-        slack, level = SLACK.get(part_of(body.skeleton.names[joint]).partition(".")[0], 0), miss * (1, 1, 0)
-        shifts.append(rot.unit(level) * np.maximum(rot.length(level) - slack * body.leg_length, 0))
+        part = part_of(body.skeleton.names[joint]).partition(".")[0]
+        ahead = {"arm": HAND_AHEAD * leg, "leg": np.clip(miss[2], 0, FOOT_AHEAD * leg)}.get(part, 0)
+        level = (miss - ahead * pose.rotations[0, 0] @ FORWARD) * (1, 1, 0)
+        shifts.append(rot.unit(level) * np.maximum(rot.length(level) - SLACK.get(part, 0) * leg, 0))
     return replace(pose, root=pose.root + np.mean(shifts, axis=0))
+
+
+def _auto_posed(pins: Pins, pose: Motion, at: int) -> Motion:
+    """IK alone would reach the floor by leaning back. The posing network bends and crouches as people do."""
+    body, targets = pins.character.body, {}
+    for joint, miss in _misses(pins, pose, at).items():
+        role = body.skeleton.names[joint]
+        role = f"hand.{role[-1]}" if role in roles.FINGER_ROLES else role
+        targets[role] = pose.positions[0, body.skeleton.index[role]] + miss
+    return _turned(pins, replace(solve_pose(body, pose, targets, floor=0.0), times=pose.times), at)
 
 
 def _reached(pins: Pins, pose: Motion, at: int) -> Motion:

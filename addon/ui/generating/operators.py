@@ -7,14 +7,18 @@ import bpy
 from bpy.props import IntProperty, StringProperty
 
 from ....model_server.errors import PoiseError
-from ...scene import record, variations
+from ...scene import mapping, record, variations
 from ...scene.requirements import why_read_only
 from ..pass_operators import KeysOperator, PassOperator, StepsOperator
 from ..settings import operator_option
-from ..tool_operator import ToolOperator
+from ..tool_operator import ToolOperator, armature_of
 from .settings import MARKER, OPTIONS, STRENGTHS, VERSION, marked_prompts, option
 
 LONGEST_MARKER = 63  # bytes
+NOT_FOR_CREATURES = (
+    "Generate and Restyle know only human motion, and this is a creature. Use Inbetween, "
+    "or choose Humanoid in the Rig panel."
+)
 
 
 def shown_variation(armature: Any) -> record.Pass | None:
@@ -26,6 +30,14 @@ def shown_variation(armature: Any) -> record.Pass | None:
                 outline, data.nla_tweak_strip_time_to_scene(bpy.context.scene.frame_current, invert=True)
             )
     return None
+
+
+def why_no_humanoid(armature: Any) -> str | None:
+    try:
+        is_creature = mapping.current(armature).is_creature
+    except PoiseError as refusal:
+        return str(refusal)
+    return NOT_FOR_CREATURES if is_creature else None
 
 
 def _name_option(name: str, text: str) -> Any:
@@ -45,6 +57,12 @@ def _from_panel(operator: Any, scene: Any) -> None:
     for name, value in values.items():
         if hasattr(properties, name) and not properties.is_property_set(name):
             setattr(operator, name, value)
+
+
+def _require_progress(operator: Any) -> None:
+    """The redo panel and Repeat Last would freeze Blender for as long as a server takes."""
+    if operator.options.is_repeat or operator.options.is_repeat_last:
+        raise PoiseError("A server may take long, so it is not asked from here. Use the Generate panel.")
 
 
 def _object(name: str, noun: str) -> bpy.types.Object:
@@ -70,6 +88,8 @@ class POISE_OT_generate(PassOperator):
     end: operator_option("end")
     loop: option("loop", "SKIP_SAVE")
     in_place: option("in_place", "SKIP_SAVE")
+    use_server: option("use_server", "SKIP_SAVE")
+    server_model: option("server_model", "SKIP_SAVE")
     prompt_strength: option("prompt_strength", "SKIP_SAVE")
     style_strength: option("style_strength", "SKIP_SAVE")
     reference_strength: option("reference_strength", "SKIP_SAVE")
@@ -81,10 +101,12 @@ class POISE_OT_generate(PassOperator):
 
     @classmethod
     def why_disabled(cls, armature: Any) -> str | None:
-        return why_read_only(armature)
+        return why_no_humanoid(armature) or why_read_only(armature)
 
     def arguments(self, context: Any) -> dict[str, Any]:
         _from_panel(self, context.scene)
+        if self.use_server:
+            _require_progress(self)
         options = self.options_from(context.scene)
         marked = {at: text for at, text in marked_prompts(context.scene).items() if self.start <= at < self.end}
         facing: Any = self.facing if self.path and self.facing != "auto" else None
@@ -96,6 +118,7 @@ class POISE_OT_generate(PassOperator):
             "facing": _object(self.target, "object to face") if facing == "object" else facing,
             "strengths": {name.removesuffix("_strength"): getattr(self, name) for name in STRENGTHS},
             "tolerance": options["tolerance"] or None,
+            **({"server": True, "server_model": self.server_model} if self.use_server else {}),
         }
 
 
@@ -111,6 +134,10 @@ class POISE_OT_restyle(PassOperator):
     seed: option("seed", "SKIP_SAVE")
     start: operator_option("start")
     end: operator_option("end")
+
+    @classmethod
+    def why_disabled(cls, armature: Any) -> str | None:
+        return why_no_humanoid(armature) or super().why_disabled(armature)
 
     def arguments(self, context: Any) -> dict[str, Any]:
         _from_panel(self, context.scene)
@@ -132,7 +159,8 @@ class POISE_OT_add_prompt(ToolOperator):
 
         scene = context.scene
         _from_panel(self, scene)
-        read_prompt(self.prompt, wishes.model_at(wishes.choose_model(None)).own_styles)
+        if not (scene.poise_generate.use_server and self.prompt.strip()):  # a server may know more words
+            read_prompt(self.prompt, wishes.model_at(wishes.choose_model(None)).own_styles)
         if len((name := f"{MARKER} {self.prompt.strip()}").encode()) > LONGEST_MARKER:
             raise PoiseError(
                 f"A marker holds {LONGEST_MARKER - 2} letters. Shorten the prompt, or split it over several."
@@ -175,7 +203,9 @@ class POISE_OT_next_variation(VariationOperator):
 
     step: IntProperty(name="Step", description="How many seeds to go on, or back", default=1, options={"SKIP_SAVE"})
 
-    def arguments(self, _context: Any) -> dict[str, Any]:
+    def arguments(self, context: Any) -> dict[str, Any]:
+        if (variation := shown_variation(armature_of(context))) and "server" in variation.settings:
+            _require_progress(self)
         return {"step": self.step}
 
 

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from ..panels import SidebarPanel, check_boxes, frame_range, main_button
+from ...scene.preferences import PACKAGE
+from ...scene.servers import why_no_server
+from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
 from ..tool_operator import armature_of
-from .operators import shown_variation
+from .operators import shown_variation, why_no_humanoid
 from .settings import STRENGTHS, marked_prompts
 
 MOST_MARKERS = 6
@@ -16,6 +18,11 @@ class POISE_PT_generate(SidebarPanel):
 
     def fill(self, layout: Any, context: Any) -> None:
         scene, settings = context.scene, context.scene.poise_generate
+        if reason := why_no_humanoid(armature_of(context)):
+            main_button(layout, "poise.generate", "Generate", "SHADERFX")
+            layout.operator("poise.restyle")
+            paragraph(layout.box(), context, reason)
+            return
         row = layout.row(align=True)
         row.use_property_split = False
         row.prop(settings, "prompt", text="", placeholder="Walk, then jump")
@@ -29,7 +36,9 @@ class POISE_PT_generate(SidebarPanel):
             layout.prop(settings, "facing")
             if settings.facing == "object":
                 layout.prop(settings, "target")
-        main_button(layout, "poise.generate", "Generate", "SHADERFX")
+        if settings.use_server:
+            _draw_server(layout, context, settings)
+        main_button(layout, "poise.generate", "Generate", "INTERNET" if settings.use_server else "SHADERFX")
         if variation := shown_variation(armature_of(context)):
             _draw_variation(layout.box(), variation.settings["seed"])
         row = layout.row(align=True)
@@ -39,7 +48,7 @@ class POISE_PT_generate(SidebarPanel):
         if body := _section(layout, "Options"):
             frame_range(body, scene.poise)
             body.prop(settings, "seed")
-            check_boxes(body, settings, "loop", "in_place")
+            check_boxes(body, settings, "use_server", "loop", "in_place")
             check_boxes(body, scene.poise, "root_motion", "every_frame")
         if body := _section(layout, "Strengths"):
             column = body.column(align=True)
@@ -53,11 +62,23 @@ def _section(layout: Any, title: str) -> Any:
     return body
 
 
+def _draw_server(layout: Any, context: Any, settings: Any) -> None:
+    if reason := why_no_server():
+        paragraph(box := layout.box(), context, reason)
+        row = box.row(align=True)
+        row.use_property_split = False
+        row.prop(settings, "use_server")
+        row.operator("preferences.addon_show", text="", icon="PREFERENCES").module = PACKAGE
+        return
+    row = layout.row(align=True)
+    row.prop(settings, "server_model", placeholder="The server's first")
+    row.operator("poise.server_models", text="", icon="FILE_REFRESH")
+
+
 def _draw_variation(layout: Any, seed: int) -> None:
     row = layout.row(align=True)
-    back = row.row(align=True)
-    back.enabled = seed > 0
-    back.operator("poise.next_variation", text="", icon="TRIA_LEFT").step = -1
+    if seed > 0:
+        row.operator("poise.next_variation", text="", icon="TRIA_LEFT").step = -1
     middle = row.row()
     middle.alignment = "CENTER"
     middle.label(text=f"Variation {seed}")

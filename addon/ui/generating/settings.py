@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 from ....model_server.errors import PoiseError
 from ....model_server.generate.concepts import STYLES
 from ...scene.preferences import preference
+from .server import model_names
 
 VERSION = 1
 MARKER = ">"  # starts the name of a timeline marker that is a prompt
@@ -65,6 +66,19 @@ OPTIONS: dict[str, tuple[Any, dict[str, Any]]] = {
     "facing": (EnumProperty, {"name": "Facing", "description": "Which way to face on the path", "items": _FACINGS}),
     "loop": (BoolProperty, {"name": "Loop", "description": "End on the first pose, with no seam when it repeats"}),
     "in_place": (BoolProperty, {"name": "In Place", "description": "Stay on the spot, as on a treadmill"}),
+    "use_server": (
+        BoolProperty,
+        {"name": "Use Server", "description": "Ask the motion server of Poise's preferences, not the built-in model"},
+    ),
+    "server_model": (
+        StringProperty,
+        {
+            "name": "Model",
+            "description": "Which of the server's models to ask. Leave it empty for its first",
+            "search": model_names,
+            "search_options": {"SUGGESTION"},
+        },
+    ),
     "amount": _strength("Amount", "How far Restyle goes from the motion as it is"),
     **{f"{name}_strength": _strength(name.title(), text) for name, text in _PULLS.items()},
 }
@@ -96,6 +110,8 @@ class PoiseGenerateSettings(bpy.types.PropertyGroup):
     target: PointerProperty(type=bpy.types.Object, name="Object", description="What to keep facing")
     loop: option("loop")
     in_place: option("in_place")
+    use_server: option("use_server")
+    server_model: option("server_model")
     amount: option("amount")
     prompt_strength: option("prompt_strength")
     style_strength: option("style_strength")
