@@ -91,6 +91,7 @@ def open_window(blender: str, chroot: Path | None, probe: Path, *modules: Path) 
         inside = Path("/", folder.relative_to(chroot or "/"))
         program = ["chroot", str(chroot), blender] if chroot else [blender]
         screen = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH}x{HEIGHT}x24", "-nolisten", "tcp"]
+        screen += os.environ.get("POISE_DISPLAY", "").split()  # such as :5; otherwise Xvfb takes a free one
         display = _start(cleanup, screen, stdout=subprocess.PIPE).stdout.readline().decode().strip()
         environment = {**os.environ, "DISPLAY": f":{display}", "BLENDER_USER_RESOURCES": str(inside)}
 

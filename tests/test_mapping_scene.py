@@ -51,7 +51,7 @@ def panel_buttons():
         part.return_value = layout
     layout.panel.return_value = layout, layout
     context = SimpleNamespace(active_object=bpy.context.active_object, region=SimpleNamespace(width=300))
-    context.preferences = SimpleNamespace(system=SimpleNamespace(ui_scale=1))
+    context.scene, context.preferences = bpy.context.scene, SimpleNamespace(system=SimpleNamespace(ui_scale=1))
     POISE_PT_rig.fill(None, layout, context)
     return [(call.args[0], call.kwargs) for call in layout.operator.call_args_list]
 

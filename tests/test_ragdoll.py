@@ -258,6 +258,7 @@ def test_the_operator_takes_the_sidebars_settings(registered):
         if option.identifier not in ("rna_type", "name")
     )
 
+    sidebar.use_end = sidebar.use_balance = sidebar.use_blend_out = True
     layout = Mock()
     layout.panel.return_value = layout, layout
     bpy.types.POISE_PT_ragdoll.fill(None, layout, bpy.context)

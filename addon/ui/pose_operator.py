@@ -95,9 +95,10 @@ class POISE_OT_auto_pose(KeyingOperator):
         for target in self.targets:
             row = column.split(factor=0.3, align=True)
             row.prop(target, "use", text=target.name, translate=False)
-            place = row.row(align=True)
-            place.active = target.use
-            place.prop(target, "location", text="")
+            if target.use:
+                row.row(align=True).prop(target, "location", text="")
+            else:
+                row.label(text="Follows the body")
         for items, name in ((self.rotations, "rotation"), (self.look_at, "location")):
             for item in items:
                 row = column.split(factor=0.3, align=True)

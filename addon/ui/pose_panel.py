@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..scene import mapping
+from .panels import section
 from .pose_tool import is_tool_active
 from .shape_operators import AMOUNTS, slider_name
 from .tool_operator import armature_of
@@ -16,7 +17,6 @@ def draw_pose_controls(layout: Any, context: Any) -> str:
     row = layout.row()
     row.scale_y = 1.4
     row.operator("poise.start_tool", text="AutoPose", icon="ARMATURE_DATA", depress=is_active)
-    layout.prop(context.scene.poise, "floor")
     if not is_active:
         return ""
     found = _survey(context)
@@ -26,13 +26,11 @@ def draw_pose_controls(layout: Any, context: Any) -> str:
     column = layout.column(align=True)
     _pose_buttons(column.row(align=True), found.held)
     _hold_buttons(column.row(align=True))
-    _mirror_buttons(layout.row(align=True))
+    _mirror_buttons(column.row(align=True))
     for name, title, draw in (("fingers", "Fingers", _finger_sliders), ("pins", "Pins", _pin_list)):
         if name == "fingers" and mapping.current(armature_of(context)).is_creature:
             continue
-        header, body = layout.panel(f"poise_pose_{name}", default_closed=False)
-        header.label(text=title)
-        if body:
+        if body := section(layout, f"pose_{name}", title):
             draw(body, context)
     return ""
 
@@ -94,7 +92,6 @@ def _pin_list(layout: Any, context: Any) -> None:
     column = layout.column(align=True)
     column.operator("poise.pin", text="Pin to Prop...", icon="UNPINNED")
     row = column.row(align=True)
-    snap = row.row(align=True)
-    snap.enabled = bool(pins)
-    snap.operator("poise.snap_to_pins", text="Snap")
-    row.operator("poise.follow_pins", text="Follow")
+    if pins:
+        row.operator("poise.snap_to_pins", text="Snap")
+    row.operator("poise.follow_pins", text="Follow Pins")

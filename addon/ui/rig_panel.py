@@ -10,13 +10,19 @@ from ...model_server.rigs.automap import RigMap
 from ..scene import mapping
 from ..scene.learned import learned_on, state_of
 from . import rig_creature, rig_operators, rig_retarget
-from .panels import SidebarPanel, paragraph
+from .panels import SidebarPanel, paragraph, section
 from .tool_operator import armature_of
 
 
 class POISE_PT_rig(SidebarPanel):
     bl_label = "Rig"
     bl_order = 1
+
+    def draw_header_preset(self, context: Any) -> None:
+        """Most rigs need nothing here, so the panel starts folded and its header tells."""
+        text, icon = _verdict(armature_of(context))
+        self.layout.alert = icon == "CANCEL"
+        self.layout.label(text=f"{text}  ", icon=icon)
 
     def fill(self, layout: Any, context: Any) -> None:
         layout.use_property_split = False
@@ -33,10 +39,23 @@ class POISE_PT_rig(SidebarPanel):
         if isinstance(rig_map, CreatureMap) and not rig_map.problem:
             paragraph(layout, context, rig_map.summary)
             _learned(layout, context)
-        header, body = layout.panel("poise_rig_bones", default_closed=True)
-        header.label(text="Bones")
-        if body:
+        row = layout.row()
+        row.use_property_split = True
+        row.prop(context.scene.poise, "floor")
+        if body := section(layout, "rig_bones", "Bones"):
             _all_roles(body, rig_map)
+
+
+def _verdict(armature: Any) -> tuple[str, str]:
+    try:
+        stored = mapping.current(armature)
+    except PoiseError:
+        return "Not ready", "CANCEL"
+    if stored.rig_map.problem:
+        return "Not ready", "CANCEL"
+    if stored.rig_map.doubts:
+        return "Check the bones", "ERROR"
+    return "Creature" if stored.is_creature else "Humanoid", "CHECKMARK"
 
 
 def _status(layout: Any, context: Any, rig_map: RigMap) -> None:

@@ -61,6 +61,11 @@ class POISE_OT_retarget(ToolOperator):
             "Choose several of the source's actions, and copy each" if properties.choose_actions else str(cls.__doc__)
         )
 
+    @classmethod
+    def why_disabled(cls, armature: Any) -> str | None:
+        has_others = any(item.type == "ARMATURE" and item != armature for item in bpy.context.scene.objects)
+        return None if has_others else "There is no source. Add or import an animated armature."
+
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         source = _usual_source(context)
         if not (self.choose_actions and source and (actions := fitting_actions(source))):
@@ -72,11 +77,11 @@ class POISE_OT_retarget(ToolOperator):
 
     def draw(self, _context: Any) -> None:
         layout = self.layout
-        row = layout.row()
-        row.enabled = not self.actions  # the list belongs to this source
-        row.prop(self, "source", icon="ARMATURE_DATA")
-        if self.actions:
+        if self.actions:  # the list belongs to this source
+            layout.label(text=self.source, icon="ARMATURE_DATA", translate=False)
             layout.template_list("POISE_UL_actions", "", self, "actions", self, "active_action", rows=8)
+        else:
+            layout.prop(self, "source", icon="ARMATURE_DATA")
         for name in ("plant_feet", "clear_torso", "root_motion"):
             layout.prop(self, name)
 
@@ -102,14 +107,12 @@ class POISE_OT_retarget(ToolOperator):
 class POISE_PT_retarget(SidebarPanel):
     bl_label = "Retarget"
     bl_parent_id = "POISE_PT_rig"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def fill(self, layout: Any, context: Any) -> None:
         source = _usual_source(context)
         hint = source.name if source else "Animated armature"
         layout.prop(context.window_manager, "poise_retarget_source", icon="ARMATURE_DATA", placeholder=hint)
         column = layout.column(align=True)
-        column.enabled = source is not None
         main_button(column, "poise.retarget", "Retarget", "MOD_ARMATURE")
         column.operator("poise.retarget", text="Several Actions...", icon="ACTION").choose_actions = True
 

@@ -2,10 +2,10 @@
 
 import time
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any
 
 from ...scene.capture_command import why_no_command
-from ..panels import SidebarPanel, check_boxes, main_button, paragraph
+from ..panels import SidebarPanel, check_boxes, fields, main_button, paragraph, section
 
 SEARCH_EVERY = 2  # seconds; a panel is drawn too often to search the disk each time
 
@@ -13,7 +13,7 @@ SEARCH_EVERY = 2  # seconds; a panel is drawn too often to search the disk each 
 class POISE_PT_capture(SidebarPanel):
     bl_label = "Capture from Video"
     bl_parent_id = "POISE_PT_animate"
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+    bl_order = 40
 
     def fill(self, layout: Any, context: Any) -> None:
         settings = context.scene.poise_capture
@@ -21,14 +21,9 @@ class POISE_PT_capture(SidebarPanel):
         main_button(layout, "poise.capture", "Capture", "FILE_MOVIE")
         if reason := _why_no_command(time.monotonic() // SEARCH_EVERY):
             paragraph(layout.box(), context, reason)
-        header, body = layout.panel("poise_capture_options", default_closed=True)
-        header.label(text="Options")
-        if body:
-            column = body.column(align=True)
-            column.prop(settings, "video_start")
-            column.prop(settings, "video_end")
-            for name in ("person", "lens", "smoothing"):
-                body.prop(settings, name)
+        if body := section(layout, "capture_options", "Options"):
+            fields(body, settings, "video_start", "video_end")
+            fields(body, settings, "person", "lens", "smoothing")
             check_boxes(body, settings, "physics", "flat_floor", "face_forward")
             check_boxes(body, context.scene.poise, "root_motion")
 

@@ -1,11 +1,11 @@
 """The Face panel."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from ....model_server.errors import PoiseError
 from ....model_server.face.emotions import EMOTIONS
 from ...face.character import Character
-from ..panels import SidebarPanel, frame_range, main_button, paragraph
+from ..panels import SidebarPanel, fields, frame_range, main_button, paragraph, section
 from ..settings import why_unreadable
 from ..tool_operator import armature_of
 from .settings import CUE_LABELS, MOUTHS
@@ -14,7 +14,6 @@ from .settings import CUE_LABELS, MOUTHS
 class POISE_PT_face(SidebarPanel):
     bl_label = "Face"
     bl_order = 60
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -25,18 +24,14 @@ class POISE_PT_face(SidebarPanel):
         settings, character = context.scene.poise_face, Character.of(context.active_object)
         main_button(layout, "poise.lip_sync", "Lip Sync", "SPEAKER")
         layout.row().prop(settings, "source", expand=True)
-        _column(layout, settings, *(("audio", "start") if settings.source == "FILE" else ("strip",)))
-        _column(layout, settings, "mouth", "intensity")
+        fields(layout, settings, *(("audio", "start") if settings.source == "FILE" else ("strip",)))
         _say_what_moves(layout, context, character)
-        sections = {"Emotions": _emotions, "Eyes and Head": _accents, "Gestures": _gestures, "Poses": _poses}
-        for title, draw in sections.items():
-            header, body = layout.panel(f"poise_face{draw.__name__}", default_closed=True)
-            header.label(text=title)
-            if body:
-                draw(body, context, character)
         row = layout.row(align=True)
         row.operator("poise.clear_face", text="Clear", icon="TRASH")
         row.operator("poise.keep_face", icon="CHECKMARK")
+        for title, draw in SECTIONS.items():
+            if body := section(layout, f"face{draw.__name__}", title):
+                draw(body, context, character)
 
 
 def _say_what_moves(layout: Any, context: Any, character: Character) -> None:
@@ -51,6 +46,10 @@ def _say_what_moves(layout: Any, context: Any, character: Character) -> None:
         paragraph(layout.box(), context, str(refusal))
     else:
         layout.label(text=f"Found: {MOUTHS[rig.mouth][0]}", icon="CHECKMARK")
+
+
+def _mouth(layout: Any, context: Any, _character: Character) -> None:
+    fields(layout, context.scene.poise_face, "mouth", "intensity")
 
 
 def _emotions(layout: Any, context: Any, character: Character) -> None:
@@ -70,7 +69,7 @@ def _emotions(layout: Any, context: Any, character: Character) -> None:
 
 
 def _accents(layout: Any, context: Any, _character: Character) -> None:
-    _column(layout, context.scene.poise_face, "blinks", "eyes", "brows", "head")
+    fields(layout, context.scene.poise_face, "blinks", "eyes", "brows", "head")
     layout.prop(context.scene.poise_face, "seed")
 
 
@@ -88,7 +87,7 @@ def _gestures(layout: Any, context: Any, _character: Character) -> None:
 def _poses(layout: Any, context: Any, character: Character) -> None:
     from ...face import poses
 
-    _column(layout, context.scene.poise_face, "cue", "pose")
+    fields(layout, context.scene.poise_face, "cue", "pose")
     layout.operator("poise.set_face_pose", text="Assign", icon="ADD")
     try:
         assigned = poses.load(character.owner)
@@ -102,10 +101,5 @@ def _poses(layout: Any, context: Any, character: Character) -> None:
         row.operator("poise.clear_face_pose", text="", icon="X", emboss=False).cue = cue
 
 
-def _column(layout: Any, settings: Any, *names: str) -> None:
-    column = layout.column(align=True)
-    for name in names:
-        column.prop(settings, name)
-
-
+SECTIONS = {"Mouth": _mouth, "Emotions": _emotions, "Eyes and Head": _accents, "Gestures": _gestures, "Poses": _poses}
 CLASSES = (POISE_PT_face,)

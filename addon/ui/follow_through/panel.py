@@ -1,10 +1,10 @@
 """The Secondary Motion panel."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import bpy
 
-from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
+from ..panels import SidebarPanel, check_boxes, fields, frame_range, main_button, paragraph, section
 from ..tool_operator import armature_of
 
 
@@ -25,7 +25,6 @@ class POISE_PT_secondary(SidebarPanel):
     bl_label = "Secondary Motion"
     bl_parent_id = "POISE_PT_physics"
     bl_order = 35
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any) -> None:
         listed = armature_of(context).poise_chains
@@ -41,9 +40,7 @@ class POISE_PT_secondary(SidebarPanel):
             layout.template_list("POISE_UL_chains", "", listed, "chains", listed, "active", rows=3)
         if 0 <= listed.active < len(listed.chains):
             _draw_chain(layout, listed.chains[listed.active])
-        header, body = layout.panel("poise_secondary_options", default_closed=True)
-        header.label(text="Options")
-        if body:
+        if body := section(layout, "secondary_options", "Options"):
             frame_range(body, context.scene.poise)
             for name in ("strength", "loop", "wind"):
                 body.prop(listed, name)
@@ -55,9 +52,7 @@ def _draw_chain(layout: Any, chain: Any) -> None:
     row.operator("poise.copy_chain_settings", text="", icon="DUPLICATE")
     row.operator("poise.remove_chain", text="", icon="X")
     for names in (("strength", "speed", "bounce", "drag"), ("gravity", "droop"), ("limit", "thickness")):
-        column = layout.column(align=True)
-        for name in names:
-            column.prop(chain, name)
+        fields(layout, chain, *names)
     check_boxes(layout, chain, "body", "floor", "sheet")
 
 

@@ -7,8 +7,9 @@ from ....model_server.errors import PoiseError
 from ....model_server.motion.direction import Contact, Timing
 from ...scene import marks
 from ..contact_parts import contact_label
-from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
+from ..panels import OPEN, SidebarPanel, check_boxes, fields, frame_range, main_button, paragraph, section
 from ..tool_operator import armature_of
+from ..workflow import live
 from .mark_operators import found_contacts
 from .settings import PART_LABELS
 
@@ -20,54 +21,53 @@ Interval = TypeVar("Interval", Timing, Contact)
 class POISE_PT_animate(SidebarPanel):
     bl_label = "Animate"
     bl_order = 20
+    bl_options = OPEN
 
     def fill(self, layout: Any, context: Any) -> None:
-        main_button(layout, "poise.inbetween", "Inbetween", "IPO_EASE_IN_OUT")
-        layout.prop(context.scene.poise_inbetween, "strength")
-        if body := _section(layout, "Options"):
+        column = layout.column(align=True)
+        main_button(column, "poise.inbetween", "Inbetween", "IPO_EASE_IN_OUT")
+        row = column.row(align=True)
+        row.operator("poise.update", text="Update", icon="FILE_REFRESH")
+        row.operator("poise.revert", text="Revert", icon="LOOP_BACK")
+        live.draw_message(layout, context)
+        if body := section(layout, "inbetween", "Inbetween Options"):
             _draw_options(body, context.scene)
-        try:
-            marked = marks.in_scene(armature_of(context))
-        except PoiseError as refusal:
-            paragraph(layout.box(), context, str(refusal))
-            layout.operator("poise.clear_marks", icon="TRASH")
-            return
-        if body := _section(layout, "Timing"):
-            _draw_timing(body, marked, context.scene.frame_current)
-        if body := _section(layout, "Contacts"):
-            found = found_contacts.get(armature_of(context).session_uid, [])
-            _draw_contacts(body, marked, found, context.scene.frame_current)
-        if marked:
-            layout.operator("poise.clear_marks", icon="TRASH")
-
-
-def _section(layout: Any, title: str) -> Any:
-    header, body = layout.panel(f"poise_inbetween_{title.lower()}", default_closed=True)
-    header.label(text=title)
-    return body
+            _draw_marks(body, context)
 
 
 def _draw_options(layout: Any, scene: Any) -> None:
     common, own = scene.poise, scene.poise_inbetween
+    fields(layout, own, "strength", "ends", "style", *["seed"] * bool(own.style))
     check_boxes(layout, own, "selected")
-    column = layout.column()
-    column.active = not own.selected
-    frame_range(column, common)
-    layout.prop(own, "style")
-    if own.style:
-        layout.prop(own, "seed")
-    layout.prop(own, "ends")
-    column = layout.column(align=True)
-    column.use_property_split = False
-    for parts in _PART_ROWS:
-        row = column.row(align=True)
-        for part in parts:
-            row.prop_enum(own, "parts", part, text=PART_LABELS[part])
-    check_boxes(layout, own, "partial_keys")
-    row = layout.row()
-    row.active = not common.every_frame
-    row.prop(common, "tolerance")
-    check_boxes(layout, common, "every_frame", "root_motion")
+    if not own.selected:
+        frame_range(layout, common)
+    check_boxes(layout, common, "root_motion", "every_frame")
+    if not common.every_frame:
+        layout.prop(common, "tolerance")
+    if body := section(layout, "inbetween_parts", "Body Parts"):
+        column = body.column(align=True)
+        column.use_property_split = False
+        for parts in _PART_ROWS:
+            row = column.row(align=True)
+            for part in parts:
+                row.prop_enum(own, "parts", part, text=PART_LABELS[part])
+        check_boxes(body, own, "partial_keys")
+
+
+def _draw_marks(layout: Any, context: Any) -> None:
+    try:
+        marked = marks.in_scene(armature_of(context))
+    except PoiseError as refusal:
+        paragraph(layout.box(), context, str(refusal))
+        layout.operator("poise.clear_marks", icon="TRASH")
+        return
+    if body := section(layout, "inbetween_timing", "Timing"):
+        _draw_timing(body, marked, context.scene.frame_current)
+    if body := section(layout, "inbetween_contacts", "Contacts"):
+        found = found_contacts.get(armature_of(context).session_uid, [])
+        _draw_contacts(body, marked, found, context.scene.frame_current)
+    if marked:
+        layout.operator("poise.clear_marks", icon="TRASH")
 
 
 def _draw_timing(layout: Any, marked: marks.Marks, frame: int) -> None:

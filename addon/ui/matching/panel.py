@@ -1,10 +1,10 @@
 """The Match Motion panel."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import bpy
 
-from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
+from ..panels import SidebarPanel, check_boxes, fields, frame_range, main_button, paragraph, section
 from .operators import why_unreadable
 
 
@@ -22,7 +22,6 @@ class POISE_PT_match(SidebarPanel):
     bl_label = "Match Motion"
     bl_parent_id = "POISE_PT_animate"
     bl_order = 30
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any) -> None:
         if reason := why_unreadable(context.scene):
@@ -36,16 +35,17 @@ class POISE_PT_match(SidebarPanel):
             if settings.path.pose:
                 column.prop_search(settings, "bone", settings.path.pose, "bones")
             column.prop(settings, "distance")
-        _column(layout, settings, "speed", "tags")
+        fields(layout, settings, "speed", "tags")
         _draw_library(layout, context, settings)
-        if body := _section(layout, "Options"):
+        if body := section(layout, "match_options", "Options"):
             frame_range(body, context.scene.poise)
-            _column(body, settings, "ends", "new_action", "blend")
+            fields(body, settings, "ends", "new_action", "blend")
             check_boxes(body, settings, "mirror", "foot_lock")
             check_boxes(body, context.scene.poise, "root_motion")
-        if body := _section(layout, "Several Characters"):
+        if body := section(layout, "match_characters", "Several Characters"):
             check_boxes(body, settings, "crowd")
-            _column(body, settings, "paths", "variety", "seed").active = settings.crowd
+            if settings.crowd:
+                fields(body, settings, "paths", "variety", "seed")
 
 
 def _draw_library(layout: Any, context: Any, settings: Any) -> None:
@@ -58,24 +58,11 @@ def _draw_library(layout: Any, context: Any, settings: Any) -> None:
         column.operator("poise.add_to_library", text="", icon="ADD")
         column.operator("poise.remove_from_library", text="", icon="REMOVE")
     layout.operator("poise.add_to_library", text="Add All Actions", icon="ACTION").all = True
-    if 0 <= settings.active < len(settings.library) and (body := _section(layout, "This Action")):
+    if 0 <= settings.active < len(settings.library) and (body := section(layout, "match_action", "This Action")):
         item = settings.library[settings.active]
-        _column(body, item, "action", "tags", "speed", "loop")
+        fields(body, item, "action", "tags", "speed", "loop")
         check_boxes(body, item, "mirror")
         frame_range(body, item)
-
-
-def _section(layout: Any, title: str) -> Any:
-    header, body = layout.panel(f"poise_match_{title.split()[-1].lower()}", default_closed=True)
-    header.label(text=title)
-    return body
-
-
-def _column(layout: Any, settings: Any, *names: str) -> Any:
-    column = layout.column(align=True)
-    for name in names:
-        column.prop(settings, name)
-    return column
 
 
 CLASSES = (POISE_UL_library, POISE_PT_match)

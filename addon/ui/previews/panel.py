@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..panels import SidebarPanel, check_boxes, paragraph
+from ..panels import SidebarPanel, check_boxes, fields, paragraph, section
 from .operators import problems_in
 from .settings import VERSION, is_any_shown
 from .watcher import shown_in, watch
@@ -14,11 +14,8 @@ NO_CHANGE = 0.005  # leg lengths
 
 class POISE_PT_previews(SidebarPanel):
     bl_label = "Previews"
+    bl_parent_id = "POISE_PT_animate"
     bl_order = 80
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return SidebarPanel.poll(context) or is_any_shown(context.scene)
 
     def draw_header_preset(self, context: Any) -> None:
         row = self.layout.row(align=True)
@@ -43,20 +40,16 @@ class POISE_PT_previews(SidebarPanel):
         if shown := shown_in(context):
             _status(layout, context, shown[0])
         for name, (title, draw) in OPTIONS.items():
-            if getattr(options, f"show_{name}"):
-                header, body = layout.panel(f"poise_previews_{name}", default_closed=True)
-                header.label(text=title)
-                if body:
-                    draw(body, options)
+            if getattr(options, f"show_{name}") and (body := section(layout, f"previews_{name}", title)):
+                draw(body, options)
 
 
-def draw_ghost_controls(layout: Any, context: Any) -> None:
-    """The ghost's switch and what it has found, to go with Apply Physics."""
+def draw_ghost_controls(layout: Any, context: Any, beside: Any = None) -> None:
+    """The ghost's switch, at the end of the row `beside` if given, and what the ghost has found."""
     options = context.scene.poise_previews
-    row = layout.row()
-    row.use_property_split = False
-    icon = "GHOST_ENABLED" if options.show_ghost else "GHOST_DISABLED"
-    row.prop(options, "show_ghost", text="Preview as Ghost", toggle=True, icon=icon)
+    switch = (beside or layout).row(align=True)
+    switch.use_property_split, switch.ui_units_x = False, 3.6
+    switch.prop(options, "show_ghost", toggle=True, icon="GHOST_ENABLED" if options.show_ghost else "GHOST_DISABLED")
     if options.show_ghost and (shown := shown_in(context)):
         _ghost_status(layout, context, shown[0])
 
@@ -119,31 +112,25 @@ def _trail_options(layout: Any, options: Any) -> None:
         row = layout.row(align=True)
         row.label(text=kept[0] if len(kept) == 1 else f"{len(kept)} bones", icon="PINNED", translate=False)
         row.operator("poise.keep_trails", text="", icon="X", emboss=False).clear = True
-    _fields(layout, options, "trail_before", "trail_after")
-    _fields(layout, options, "before_colour", "after_colour")
+    fields(layout, options, "trail_before", "trail_after")
+    fields(layout, options, "before_colour", "after_colour")
     check_boxes(layout, options, "trail_numbers")
 
 
 def _onion_options(layout: Any, options: Any) -> None:
     layout.prop(options, "onion_mode")
-    _fields(layout, options, "onion_before", "onion_after", *["onion_step"] * (options.onion_mode == "FRAMES"))
+    fields(layout, options, "onion_before", "onion_after", *["onion_step"] * (options.onion_mode == "FRAMES"))
     layout.prop(options, "onion_opacity")
-    _fields(layout, options, "before_colour", "after_colour")
+    fields(layout, options, "before_colour", "after_colour")
 
 
 def _ghost_options(layout: Any, options: Any) -> None:
-    _fields(layout, options, "ghost_shift", "ghost_opacity", "ghost_colour")
+    fields(layout, options, "ghost_shift", "ghost_opacity", "ghost_colour")
 
 
 def _balance_options(layout: Any, options: Any) -> None:
     check_boxes(layout, options, "balance_arc", "balance_support", "balance_force")
-    _fields(layout, options, "trail_before", "trail_after")
-
-
-def _fields(layout: Any, options: Any, *names: str) -> None:
-    column = layout.column(align=True)
-    for name in names:
-        column.prop(options, name)
+    fields(layout, options, "trail_before", "trail_after")
 
 
 OPTIONS = {

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ....model_server.ragdoll import engine
-from ..panels import SidebarPanel, check_boxes, main_button, paragraph
+from ..panels import SidebarPanel, check_boxes, fields, main_button, paragraph, section
 from .settings import PARTS
 
 
@@ -11,7 +11,6 @@ class POISE_PT_ragdoll(SidebarPanel):
     bl_label = "Ragdoll"
     bl_parent_id = "POISE_PT_physics"
     bl_order = 60
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def fill(self, layout: Any, context: Any) -> None:
         if reason := engine.why_missing():
@@ -20,15 +19,11 @@ class POISE_PT_ragdoll(SidebarPanel):
         settings = context.scene.poise_ragdoll
         main_button(layout, "poise.ragdoll", "Simulate Ragdoll", "RIGID_BODY")
         layout.prop(settings, "start")
-        _optional(layout, settings, "end", "End")
-        column = layout.column(align=True)
-        for name in PARTS if settings.use_parts else ("muscle",):
-            column.prop(settings, name)
+        _optional(layout, settings, "end", "End", "Scene's end")
+        fields(layout, settings, *(PARTS if settings.use_parts else ["muscle"]))
         check_boxes(layout, settings, "use_parts")
         for title, draw in (("Hits", _hits), ("Collisions", _collisions), ("Options", _options)):
-            header, body = layout.panel(f"poise_ragdoll_{title.lower()}", default_closed=True)
-            header.label(text=title)
-            if body:
+            if body := section(layout, f"ragdoll_{title.lower()}", title):
                 draw(body, settings)
 
 
@@ -49,17 +44,18 @@ def _collisions(layout: Any, settings: Any) -> None:
 
 
 def _options(layout: Any, settings: Any) -> None:
-    _optional(layout, settings, "balance", "Balance")
+    _optional(layout, settings, "balance", "Balance", "As the legs")
     layout.prop(settings, "blend_in")
-    _optional(layout, settings, "blend_out", "Blend Back")
+    _optional(layout, settings, "blend_out", "Blend Back", "Automatic")
 
 
-def _optional(layout: Any, settings: Any, name: str, label: str) -> None:
+def _optional(layout: Any, settings: Any, name: str, label: str, otherwise: str) -> None:
     row = layout.row(align=True, heading=label)
     row.prop(settings, f"use_{name}", text="")
-    value = row.row(align=True)
-    value.active = getattr(settings, f"use_{name}")
-    value.prop(settings, name, text="")
+    if getattr(settings, f"use_{name}"):
+        row.prop(settings, name, text="")
+    else:
+        row.label(text=otherwise)
 
 
 CLASSES = (POISE_PT_ragdoll,)

@@ -5,7 +5,7 @@ from typing import Any
 from ....model_server.errors import PoiseError
 from ....model_server.physics.parts import MASS_PARTS, SIDED
 from ...scene.weight_records import in_scene, intervals_of, masses_of
-from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
+from ..panels import OPEN, SidebarPanel, check_boxes, fields, frame_range, main_button, paragraph, section
 from ..previews.panel import draw_ghost_controls
 from ..tool_operator import armature_of
 from .settings import field_of, title
@@ -14,29 +14,26 @@ from .settings import field_of, title
 class POISE_PT_physics(SidebarPanel):
     bl_label = "Physics"
     bl_order = 30
+    bl_options = OPEN
 
     def fill(self, layout: Any, context: Any) -> None:
-        main_button(layout, "poise.physics", "Apply Physics", "PHYSICS")
-        draw_ghost_controls(layout, context)
-        for name, draw in (("Options", _options), ("Timing", _timing), ("Mass", _mass), ("Supports", _supports)):
-            header, body = layout.panel(f"poise_physics_{name.lower()}", default_closed=True)
-            header.label(text=name)
-            if body:
-                try:
-                    draw(body, context)
-                except PoiseError as refusal:
-                    box = body.box()
-                    box.alert = True
-                    paragraph(box, context, str(refusal))
+        draw_ghost_controls(layout, context, main_button(layout, "poise.physics", "Apply Physics", "PHYSICS"))
+        if options := section(layout, "physics", "Physics Options"):
+            fields(options, context.scene.poise, "strength", "floor")
+            frame_range(options, context.scene.poise)
+            for name, draw in (("Style", _style), ("Timing", _timing), ("Mass", _mass), ("Supports", _supports)):
+                if body := section(options, f"physics_{name.lower()}", name):
+                    try:
+                        draw(body, context)
+                    except PoiseError as refusal:
+                        box = body.box()
+                        box.alert = True
+                        paragraph(box, context, str(refusal))
 
 
-def _options(layout: Any, context: Any) -> None:
-    frame_range(layout, context.scene.poise)
-    layout.prop(context.scene.poise, "strength")
+def _style(layout: Any, context: Any) -> None:
     for names in (("flight", "spin", "force", "balance", "compensation"), ("hang_time", "impact"), ("friction",)):
-        column = layout.column(align=True)
-        for name in names:
-            column.prop(context.scene.poise_physics, name)
+        fields(layout, context.scene.poise_physics, *names)
 
 
 def _timing(layout: Any, context: Any) -> None:

@@ -1,6 +1,6 @@
-"""The interface of layers, live update and unbaking."""
+"""The interface of passes, layers, live update and unbaking."""
 
-from . import layers, live, settings, unbaking
+from . import layers, live, passes, settings, unbaking
 
-MODULES = (settings, unbaking, layers, live)
+MODULES = (settings, unbaking, passes, layers, live)
 MENU = ("unbake", "merge_down", "remove_layer", "clear_generated")

@@ -1,30 +1,21 @@
 """The Layers panel and its operators."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from bpy.props import StringProperty
 
-from ....model_server.errors import PoiseError
-from ...scene import layer_strips, record
+from ...scene import layer_strips
 from ..panels import SidebarPanel, check_boxes
 from ..pass_operators import RecordOperator, StepsOperator
 from ..tool_operator import armature_of
-
-
-def _outline(armature: Any) -> record.Record:
-    """Empty if it cannot be read, which the Passes panel reports."""
-    data = armature.animation_data
-    try:
-        return record.load_outline(data.action, data.action_slot_handle) if data and data.action else record.Record()
-    except PoiseError:
-        return record.Record()
+from .passes import outline_of
 
 
 class LayerOperator(StepsOperator, RecordOperator):
     @classmethod
     def why_disabled(cls, armature: Any) -> str | None:
         has_none = "This action has no layers. Switch on Results on Layers, and run a tool."
-        return super().why_disabled(armature) or (None if _outline(armature).layers else has_none)
+        return super().why_disabled(armature) or (None if outline_of(armature).layers else has_none)
 
 
 class POISE_OT_merge_down(LayerOperator):
@@ -48,20 +39,19 @@ class POISE_OT_remove_layer(LayerOperator):
     layer: StringProperty(name="Layer", description="The layer's name; empty for the last", options={"SKIP_SAVE"})
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        return {"layer": self.layer or list(_outline(armature_of(context)).layers)[-1]}
+        return {"layer": self.layer or list(outline_of(armature_of(context)).layers)[-1]}
 
 
 class POISE_PT_layers(SidebarPanel):
     bl_label = "Layers"
     bl_parent_id = "POISE_PT_passes"
     bl_order = 85
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any) -> None:
         check_boxes(layout, context.scene.poise_workflow, "use_layer")
         armature, column = armature_of(context), layout.column(align=True)
         column.use_property_split = False
-        for name, (track, strip) in reversed(layer_strips.find(armature, _outline(armature)).items()):
+        for name, (track, strip) in reversed(layer_strips.find(armature, outline_of(armature)).items()):
             row = column.row(align=True)
             row.prop(track, "mute", text="", icon="HIDE_ON" if track.mute else "HIDE_OFF", invert_checkbox=True)
             row.prop(strip, "influence", text=name, slider=True, translate=False)

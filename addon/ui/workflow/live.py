@@ -44,8 +44,12 @@ class POISE_PT_live_update(SidebarPanel):
 
     def fill(self, layout: Any, context: Any) -> None:
         check_boxes(layout, context.scene.poise_workflow, "live_update")
-        if message := watch.messages.get(armature_of(context).session_uid):
-            paragraph(layout.box(), context, message)
+
+
+def draw_message(layout: Any, context: Any) -> None:
+    """What the last refresh had to say. It goes under Update, where it is seen while Passes is folded."""
+    if message := watch.messages.get(armature_of(context).session_uid):
+        paragraph(layout.box(), context, message)
 
 
 def step(context: Any) -> float | None:

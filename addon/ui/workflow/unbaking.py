@@ -1,8 +1,8 @@
 """The Unbake panel and its operator."""
 
-from typing import Any, ClassVar
+from typing import Any
 
-from ..panels import SidebarPanel, check_boxes, frame_range, main_button
+from ..panels import SidebarPanel, check_boxes, fields, frame_range, main_button
 from ..pass_operators import StepsOperator
 from ..settings import operator_option
 from .settings import UNBAKE_OPTIONS, unbake_option
@@ -32,14 +32,13 @@ class POISE_OT_unbake(StepsOperator):
 class POISE_PT_unbake(SidebarPanel):
     bl_label = "Unbake"
     bl_parent_id = "POISE_PT_animate"
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+    bl_order = 50
 
     def fill(self, layout: Any, context: Any) -> None:
         settings = context.scene.poise_workflow
         main_button(layout, "poise.unbake", "Unbake", "KEYFRAME")
         frame_range(layout, context.scene.poise)
-        for name in ("tolerance", "spacing", "smoothing"):
-            layout.prop(settings, name)
+        fields(layout, settings, "tolerance", "spacing", "smoothing")
         check_boxes(layout, settings, "plant_feet")
 
 
