@@ -1,7 +1,10 @@
 """The one place where Poise registers with Blender. These modules load no scipy and no model."""
 
+from contextlib import ExitStack
+
 import bpy
 
+from .scene import caches, jobs
 from .ui import (
     character,
     drag_operator,
@@ -18,6 +21,7 @@ from .ui import (
 )
 
 MODULES = (
+    caches,
     preferences,
     settings,
     character,
@@ -31,20 +35,26 @@ MODULES = (
     rig_panel,
     *(module for topic in menu.TOPICS for module in topic.MODULES),
     menu,
+    jobs,  # last, so that a running job is taken back while all that it uses is still there
 )
+
+_registered = ExitStack()
 
 
 def register() -> None:
-    for module in MODULES:
-        for cls in module.CLASSES:
-            bpy.utils.register_class(cls)
-        if hasattr(module, "register"):
-            module.register()
+    """All of it or, if a part fails, nothing."""
+    with ExitStack() as done:
+        for module in MODULES:
+            for cls in module.CLASSES:
+                bpy.utils.register_class(cls)
+                done.callback(bpy.utils.unregister_class, cls)
+            if hasattr(module, "register"):
+                module.register()
+            if hasattr(module, "unregister"):
+                done.callback(module.unregister)
+        _registered.push(done.pop_all())
 
 
 def unregister() -> None:
-    for module in reversed(MODULES):
-        if hasattr(module, "unregister"):
-            module.unregister()
-        for cls in reversed(module.CLASSES):
-            bpy.utils.unregister_class(cls)
+    """A part that fails does not keep the others registered."""
+    _registered.close()

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.steps import Steps
+from ..scene.caches import forget_with_file
 from ..scene.channels import TRANSFORMS, bone_path
 from ..scene.keys import HANDLES
 from ..scene.reader import column, curves_of
@@ -28,6 +29,7 @@ KEYS_A_STEP = 20_000
 Animated = dict[str, set[int]]  # data path -> the indices that curves or drivers set
 
 _names: dict[str, list[str]] = {}  # of the plain properties of each of Blender's types
+forget_with_file(_names.clear)
 
 
 class Trace(NamedTuple):

@@ -16,8 +16,7 @@ from .mapping import remember
 from .new_actions import Take, held_channels, play_action, write_take
 from .resting import at_rest
 from .rig import Rig
-from .stepwise import Reading
-from .winding import wound
+from .stepwise import solved_from_rest
 
 
 def play_as_new_action(
@@ -31,11 +30,8 @@ def play_as_new_action(
         held, bulk = held_channels(armature, rig), bulk_of(Rig.of(armature))
         yield 0.05
         motion = stand.to_world(retarget_motion(body, motion, rig.body, bulk=bulk))
-        reading = yield from as_part(Reading.of(rig, frames), 0.15, 0.3)
-        wanted, _ = yield from as_part(reading.solved(motion, root_motion=root_motion), 0.3, 0.9)
+        wanted = yield from as_part(solved_from_rest(rig, frames, motion, root_motion=root_motion), 0.15, 0.9)
         yield 0.9
-        # Each part was solved from the rest pose, and may spell a rotation in another way than the one before.
-        wanted = wound(rig.build.layout, wanted, wanted, frames == frames[0], np.zeros(len(frames) - 1))
         action = write_take(armature, rig, Take(name, frames), held | wanted)
     play_action(armature, action)
     remember(armature)

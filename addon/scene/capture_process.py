@@ -10,6 +10,7 @@ from typing import IO
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps
 from ...model_server.video.landmarks import PROGRESS, SUFFIX, Landmarks, load_landmarks
+from .caches import forget_with_file
 from .capture_command import HOW_TO_GET, find_command
 
 WAIT = 0.02  # seconds between looks at the command
@@ -17,6 +18,7 @@ REFUSED, WRONG_USAGE = 1, 2
 
 # The last video's landmarks, so that other settings can be tried at once.
 _remembered: dict[tuple[object, ...], Landmarks] = {}
+forget_with_file(_remembered.clear)
 
 
 def landmarks_of(video: Path, start: float, end: float | None, person: int | None) -> Steps[Landmarks]:

@@ -22,7 +22,7 @@ class Job:
         require_idle()
         self.share, self.result = 0.0, None
         self._armature, self._steps, self._on_end = armature, steps, on_end
-        self._left_as = _state_of(armature)
+        self._left_as, self._blocks = _state_of(armature), _blocks()
         _running.append(self)
 
     @property
@@ -36,6 +36,8 @@ class Job:
         try:
             if _state_of(self._armature) != self._left_as:
                 raise PoiseError("The armature changed while Poise worked on it, so Poise stopped. Run it again.")
+            if not self._blocks <= _blocks():
+                raise PoiseError("An object or action was deleted while Poise worked, so Poise stopped. Run it again.")
             self.share = advance(self._steps, seconds)
         except StopIteration as done:
             self.share, self.result = 1.0, done.value
@@ -44,7 +46,7 @@ class Job:
         except BaseException:
             self.stop()
             raise
-        self._left_as = _state_of(self._armature)
+        self._left_as, self._blocks = _state_of(self._armature), _blocks()
         return False
 
     def stop(self) -> None:
@@ -74,6 +76,9 @@ def stop_all(*_arguments: object) -> None:
         job.stop()
 
 
+CLASSES = ()
+
+
 def register() -> None:
     for name in INTERRUPTIONS:
         getattr(bpy.app.handlers, name).append(stop_all)
@@ -83,6 +88,11 @@ def unregister() -> None:
     stop_all()
     for name in INTERRUPTIONS:
         getattr(bpy.app.handlers, name).remove(stop_all)
+
+
+def _blocks() -> set[int]:
+    """A job may also hold on to a face, a source, a prop or another action."""
+    return {block.session_uid for blocks in (bpy.data.objects, bpy.data.actions) for block in blocks}
 
 
 def _state_of(armature: Any) -> object:

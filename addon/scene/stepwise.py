@@ -7,11 +7,12 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.motion.motion import Motion
-from ...model_server.steps import Steps, in_parts
+from ...model_server.steps import Steps, as_part, in_parts
 from .channels import Channels
 from .layout import Layout
 from .reader import Snapshot
 from .rig import Rig, Sample
+from .winding import wound
 
 PLAIN_FRAMES, RIGGED_FRAMES = 1000, 40
 
@@ -61,3 +62,11 @@ class Reading:
             for tables in (filled, [sample.channels for sample in self.samples])
         )
         return wanted, present
+
+
+def solved_from_rest(rig: Rig, frames: Array, motion: Motion, *, root_motion: bool) -> Steps[Channels]:
+    """The channels that land a rig without animation on `motion`."""
+    reading = yield from as_part(Reading.of(rig, frames), 0, 0.2)
+    wanted, _ = yield from as_part(reading.solved(motion, root_motion=root_motion), 0.2, 1)
+    # Each part was solved from the rest pose, and may spell a rotation in another way than the one before.
+    return wound(rig.build.layout, wanted, wanted, frames == frames[0], np.zeros(len(frames) - 1))

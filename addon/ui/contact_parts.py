@@ -30,4 +30,4 @@ def contact_items(_owner: Any, context: Any) -> list[tuple[str, str, str]]:
 @cache
 def _items(parts: tuple[str, ...]) -> list[tuple[str, str, str]]:
     """Cached, since Blender does not copy the strings."""
-    return [(part, contact_label(part), "") for part in parts]
+    return [(part, contact_label(part), f"Plant or free the {contact_label(part).lower()}") for part in parts]

@@ -48,7 +48,7 @@ class POISE_OT_drag_handle(ToolOperator):
             return {"PASS_THROUGH"}
         turns = self.turn and pick.handle.kind != TIP
         self.pick = pick._replace(handle=Handle(TURN, pick.handle.role)) if turns else pick
-        self.pressed_at, self.button, self.timer, self.has_moved = _mouse(event), event.type, None, False
+        self.pressed_at, self.button, self.has_moved = _mouse(event), event.type, False
         state.active = self.pick.handle.name
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -103,7 +103,10 @@ class POISE_OT_drag_handle(ToolOperator):
         state.gesture = Gesture(view_of(context), drag.origin, drag.axes, mouse, turns=turns, increment=increment)
         state.gesture.axis, state.gesture.is_local = self.pick.axis, self.pick.axis is not None
         state.drag = drag
-        self.timer = context.window_manager.event_timer_add(SETTLE_AFTER, window=context.window)
+        manager = context.window_manager
+        state.ending.callback(manager.event_timer_remove, manager.event_timer_add(SETTLE_AFTER, window=context.window))
+        state.ending.callback(context.area.header_text_set, None)
+        state.ending.callback(context.workspace.status_text_set, None)
         context.workspace.status_text_set(lambda bar, _: _draw_hints(bar.layout, turns))
 
     def _steer(self, event: Any) -> bool:
@@ -142,13 +145,14 @@ class POISE_OT_drag_handle(ToolOperator):
         survey(armature)  # now, so that the handles are never drawn where they were
 
     def _end(self, context: Any) -> None:
-        if self.timer:
-            context.window_manager.event_timer_remove(self.timer)
-            context.area.header_text_set(None)
-            context.workspace.status_text_set(None)
-        state.drag = state.gesture = state.hovered = self.timer = None
+        _forget_drag()
         for area in context.screen.areas:
             area.tag_redraw()
+
+
+def _forget_drag() -> None:
+    state.ending.close()
+    state.drag = state.gesture = state.hovered = None
 
 
 def _mouse(event: Any) -> tuple[float, float]:
@@ -166,3 +170,10 @@ def _draw_hints(layout: Any, turns: bool) -> None:
 
 
 CLASSES = (POISE_OT_drag_handle,)
+
+
+def unregister() -> None:
+    """Blender drops a running operator with its class, and does not cancel it."""
+    if state.drag:
+        state.drag.cancel()
+    _forget_drag()

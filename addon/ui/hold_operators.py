@@ -11,7 +11,11 @@ from ..scene.handles import AIM, BODY, POINT, Handle, is_paw
 from .pose_tool import state
 from .tool_operator import ToolOperator, armature_of
 
-PINNABLE = [(handle.name, handle.label, "") for handle in BODY if handle.kind in (POINT, AIM)]
+PINNABLE = [
+    (handle.name, handle.label, "Turn to face the prop" if handle.kind == AIM else "Keep this point on the prop")
+    for handle in BODY
+    if handle.kind in (POINT, AIM)
+]
 
 
 class _StanceOperator(ToolOperator):

@@ -1,5 +1,7 @@
 """Operators whose work may take long. From a button they show progress, and Esc stops them with nothing changed."""
 
+import time
+from contextlib import closing
 from typing import Any
 
 from ...model_server.errors import PoiseError
@@ -42,6 +44,8 @@ class ProgressBar:
 class JobOperator(ToolOperator):
     """Subclasses give `steps` in place of `work`. Called from Python, they run to the end at once."""
 
+    _is_asking = False
+
     def steps(self, context: Any, armature: Any) -> Steps[Any]:
         raise NotImplementedError
 
@@ -50,7 +54,18 @@ class JobOperator(ToolOperator):
 
     def work(self, context: Any, armature: Any) -> None:
         jobs.require_idle()
-        self.done(finish(self.steps(context, armature)))
+        self.done(finish(_on_the_pointer(context.window_manager, self.steps(context, armature))))
+
+    def ask_first(self, context: Any, **options: Any) -> set[Any]:
+        """For `invoke`: show the options in a dialog, whose OK starts the job."""
+        self._is_asking = True
+        return context.window_manager.invoke_props_dialog(self, **options)
+
+    def execute(self, context: Any) -> set[Any]:
+        if not self._is_asking:
+            return super().execute(context)
+        self._is_asking = False  # the redo panel calls this again
+        return JobOperator.invoke(self, context, None)
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         armature, self._bar = armature_of(context), ProgressBar(context, self.bl_label)
@@ -89,6 +104,23 @@ class JobOperator(ToolOperator):
         self.done(self._job.result)
         _redraw(context)
         return {"FINISHED"}
+
+
+def _on_the_pointer(manager: Any, steps: Steps[Any]) -> Steps[Any]:
+    """Blender draws nothing else while a script or the redo panel waits for an operator."""
+    due = time.monotonic() + AT_ONCE
+    manager.progress_begin(0, 1)
+    try:
+        with closing(steps):
+            while True:
+                share = next(steps)
+                if time.monotonic() > due:
+                    manager.progress_update(share)
+                yield share
+    except StopIteration as done:
+        return done.value
+    finally:
+        manager.progress_end()
 
 
 def _redraw(context: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from bpy.props import BoolProperty
 
 from ...model_server.steps import Steps
-from ..scene import record
+from ..scene import jobs, record
 from ..scene.requirements import intended_slot, why_no_keys, why_read_only
 from .job_operator import JobOperator
 from .settings import OPTIONS, operator_option
@@ -108,16 +108,14 @@ class POISE_OT_clear_generated(StepsOperator, RecordOperator):
     end: operator_option("end")
 
 
-class POISE_OT_revert(RecordOperator):
+class POISE_OT_revert(StepsOperator, RecordOperator):
     """Remove the generated keys and restore your curves, with the edits that you have made since"""
 
     bl_idname = "poise.revert"
     bl_label = "Revert Passes"
 
-    def work(self, context: Any, armature: Any) -> None:
-        from ..api import revert
-
-        revert(armature)
+    def done(self, result: Any) -> None:
+        self.report({"INFO"}, "Your own curves are back")
 
 
 class POISE_OT_keep_result(RecordOperator):
@@ -127,6 +125,7 @@ class POISE_OT_keep_result(RecordOperator):
     bl_label = "Keep Result"
 
     def work(self, context: Any, armature: Any) -> None:
+        jobs.require_idle()
         data = armature.animation_data
         record.erase(data.action, intended_slot(data).handle)
 

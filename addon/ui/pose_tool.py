@@ -1,10 +1,12 @@
 """The AutoPose tool of Pose Mode, and the gizmo that draws its handles."""
 
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import bpy
 
+from ..scene.caches import forget_with_file
 from .tool_operator import armature_of
 
 TOOL = "poise.auto_pose_tool"
@@ -19,9 +21,14 @@ class ToolState:
     active: str = ""  # the name of the handle that was touched last
     drag: Any = None
     gesture: Any = None
+    ending: ExitStack = field(default_factory=ExitStack)  # takes away the timer and the texts of the drag
+
+    def forget_handles(self) -> None:
+        self.hovered, self.opened, self.active = None, "", ""
 
 
 state = ToolState()
+forget_with_file(state.forget_handles)
 
 
 def is_tool_active(context: Any) -> bool:
@@ -97,6 +104,7 @@ class POISE_OT_start_tool(bpy.types.Operator):
         if armature is None or not armature.visible_get() or not armature.is_editable:
             cls.poll_message_set("Select a character's armature that is visible and not linked")
             return False
+        cls.poll_message_set("Move the pointer into a 3D Viewport")
         return context.area is not None and context.area.type == "VIEW_3D"
 
     def execute(self, context: Any) -> set[Any]:
@@ -119,4 +127,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    for workspace in getattr(bpy.data, "workspaces", ()):  # Blender would go on naming the tool, and save that
+        if (tool := workspace.tools.from_space_view3d_mode("POSE", create=False)) and tool.idname == TOOL:
+            tool.setup("builtin.select_box", keymap="3D View Tool: Select Box")
     bpy.utils.unregister_tool(AutoPoseTool)

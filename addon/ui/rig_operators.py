@@ -58,9 +58,11 @@ class POISE_OT_assign_bone(ToolOperator):
     bl_label = "Assign Bone"
     bl_options: ClassVar = {"UNDO", "INTERNAL"}
 
-    role: StringProperty(name="Role", options={"HIDDEN", "SKIP_SAVE"})
+    role: StringProperty(name="Role", description="The joint, such as hand.L", options={"HIDDEN", "SKIP_SAVE"})
     bone: StringProperty(name="Bone", description="Leave it empty for none", options={"SKIP_SAVE"})
-    use_active: BoolProperty(name="Use the Active Bone", options={"HIDDEN", "SKIP_SAVE"})
+    use_active: BoolProperty(
+        name="Use the Active Bone", description="Take the bone that was clicked last", options={"HIDDEN", "SKIP_SAVE"}
+    )
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -118,7 +120,7 @@ class POISE_OT_save_rig_preset(_PresetOperator, ExportHelper):
     bl_label = "Save Rig Preset"
     bl_options: ClassVar[set[str]] = set()
 
-    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    filter_glob: StringProperty(description="The files to list", default="*.json", options={"HIDDEN"})
 
     def work(self, context: Any, armature: Any) -> None:
         mapping.save_preset(armature, self.path())
@@ -132,7 +134,7 @@ class POISE_OT_load_rig_preset(_PresetOperator, ImportHelper):
     bl_label = "Load Rig Preset"
     bl_options: ClassVar = {"UNDO"}
 
-    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    filter_glob: StringProperty(description="The files to list", default="*.json", options={"HIDDEN"})
 
     def work(self, context: Any, armature: Any) -> None:
         if lacking := mapping.load_preset(armature, self.path()):

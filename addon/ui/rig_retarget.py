@@ -6,10 +6,12 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 
 from ...model_server.errors import PoiseError
+from ...model_server.steps import Steps
 from ..scene.source_actions import fitting_actions
+from .job_operator import JobOperator
 from .panels import SidebarPanel, main_button
 from .settings import operator_option
-from .tool_operator import ToolOperator, armature_of
+from .tool_operator import armature_of
 
 
 def _other_armatures(context: Any) -> list[Any]:
@@ -37,7 +39,7 @@ class POISE_UL_actions(bpy.types.UIList):
         layout.prop(item, "use", text=item.name, translate=False)
 
 
-class POISE_OT_retarget(ToolOperator):
+class POISE_OT_retarget(JobOperator):
     """Copy another character's animation to this one, as a new action. Its other actions are kept"""
 
     bl_idname = "poise.retarget"
@@ -46,9 +48,16 @@ class POISE_OT_retarget(ToolOperator):
     source: StringProperty(
         name="Source", description="The armature to copy from", search=_source_names, options={"SKIP_SAVE"}
     )
-    actions: CollectionProperty(type=PoiseActionChoice, name="Actions", options={"SKIP_SAVE"})
-    active_action: IntProperty(options={"HIDDEN", "SKIP_SAVE"})
-    choose_actions: BoolProperty(name="Choose Actions", options={"HIDDEN", "SKIP_SAVE"})
+    actions: CollectionProperty(
+        type=PoiseActionChoice,
+        name="Actions",
+        description="Those to copy; none for what the source plays",
+        options={"SKIP_SAVE"},
+    )
+    active_action: IntProperty(description="The highlighted row", options={"HIDDEN", "SKIP_SAVE"})
+    choose_actions: BoolProperty(
+        name="Choose Actions", description="List the source's actions first", options={"HIDDEN", "SKIP_SAVE"}
+    )
     plant_feet: BoolProperty(name="Plant Feet", description="Hold feet or paws still on the floor", default=True)
     clear_torso: BoolProperty(
         name="Clear the Torso", description="Keep elbows and hands outside a humanoid's skin", default=True
@@ -66,14 +75,14 @@ class POISE_OT_retarget(ToolOperator):
         has_others = any(item.type == "ARMATURE" and item != armature for item in bpy.context.scene.objects)
         return None if has_others else "There is no source. Add or import an animated armature."
 
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
+    def invoke(self, context: Any, event: Any) -> set[Any]:
         source = _usual_source(context)
         if not (self.choose_actions and source and (actions := fitting_actions(source))):
-            return self.execute(context)
+            return super().invoke(context, event)
         self.source = source.name
         for action in actions:
             self.actions.add().name = action.name
-        return context.window_manager.invoke_props_dialog(self, width=360)
+        return self.ask_first(context, width=360)
 
     def draw(self, _context: Any) -> None:
         layout = self.layout
@@ -85,15 +94,15 @@ class POISE_OT_retarget(ToolOperator):
         for name in ("plant_feet", "clear_torso", "root_motion"):
             layout.prop(self, name)
 
-    def work(self, context: Any, armature: Any) -> None:
-        from ..retargeting import retarget
+    def steps(self, context: Any, armature: Any) -> Steps[Any]:
+        from ..retargeting import retarget_in_steps
 
         source = context.scene.objects.get(self.source) if self.source else _usual_source(context)
         if source is None:
             problem = f'This scene has no object "{self.source}"' if self.source else "There is no source"
             raise PoiseError(f"{problem}. Choose the animated armature in the Retarget panel.")
         self.source = source.name
-        made = retarget(
+        return retarget_in_steps(
             source,
             armature,
             actions=[choice.name for choice in self.actions if choice.use] if self.actions else None,
@@ -101,7 +110,9 @@ class POISE_OT_retarget(ToolOperator):
             clear_torso=self.clear_torso,
             root_motion=self.root_motion,
         )
-        self.report({"INFO"}, f'Made "{made[0].name}"' + (f" and {len(made) - 1} more" if len(made) > 1 else ""))
+
+    def done(self, result: Any) -> None:
+        self.report({"INFO"}, f'Made "{result[0].name}"' + f" and {len(result) - 1} more" * (len(result) > 1))
 
 
 class POISE_PT_retarget(SidebarPanel):

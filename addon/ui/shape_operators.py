@@ -8,7 +8,7 @@ from bpy.props import EnumProperty, FloatProperty
 
 from ...model_server.errors import PoiseError
 from ...model_server.rigs.roles import SIDES
-from .tool_operator import KeyingOperator
+from .tool_operator import KeyingOperator, choice_tooltip
 
 AMOUNTS: dict[str, dict[str, Any]] = {
     "curl": {"name": "Curl", "description": "From a flat hand to a fist", "min": 0.0, "max": 1.0},
@@ -33,6 +33,10 @@ class POISE_OT_mirror_pose(KeyingOperator):
         options={"SKIP_SAVE"},
     )
 
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return choice_tooltip(properties, "side") if properties.is_property_set("side") else str(cls.__doc__)
+
     def work(self, context: Any, armature: Any) -> None:
         from ..api import mirror_pose
 
@@ -45,7 +49,11 @@ class POISE_OT_shape_hand(KeyingOperator):
     bl_idname = "poise.shape_hand"
     bl_label = "Shape Hand"
 
-    side: EnumProperty(name="Hand", description="Which hand", items=(("L", "Left", ""), ("R", "Right", "")))
+    side: EnumProperty(
+        name="Hand",
+        description="Which hand",
+        items=(("L", "Left", "The character's left hand"), ("R", "Right", "The character's right hand")),
+    )
     curl: FloatProperty(**AMOUNTS["curl"], subtype="FACTOR", options={"SKIP_SAVE"})
     spread: FloatProperty(**AMOUNTS["spread"], subtype="FACTOR", options={"SKIP_SAVE"})
 

@@ -16,6 +16,11 @@ def armature_of(context: Any) -> Any:
     return active if active is None or active.type == "ARMATURE" else active.find_armature()
 
 
+def choice_tooltip(properties: Any, name: str) -> str:
+    """For buttons that differ only in an operator's choice."""
+    return str(properties.bl_rna.properties[name].enum_items[getattr(properties, name)].description)
+
+
 class ToolOperator(bpy.types.Operator):
     """Subclasses import the API inside `work`, so that enabling the add-on stays light."""
 

@@ -8,7 +8,7 @@ from ....model_server.errors import PoiseError
 from ....model_server.secondary.spring import SETTINGS
 from ..pass_operators import PassOperator
 from ..settings import operator_option
-from ..tool_operator import ToolOperator, armature_of
+from ..tool_operator import ToolOperator, armature_of, choice_tooltip
 from .settings import OPTIONS, option
 
 
@@ -63,7 +63,7 @@ class POISE_OT_find_chains(_ListOperator):
 
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
-        return properties.bl_rna.properties["source"].enum_items[properties.source].description
+        return choice_tooltip(properties, "source")
 
     def work(self, context: Any, armature: Any) -> None:
         from ...api import find_chains

@@ -12,6 +12,7 @@ from bpy.props import (
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
+    StringProperty,
 )
 
 from ....model_server.errors import PoiseError
@@ -76,7 +77,8 @@ class PoiseChainBone(bpy.types.PropertyGroup):
 
 
 class PoiseChain(bpy.types.PropertyGroup):
-    bones: CollectionProperty(type=PoiseChainBone)
+    name: StringProperty(name="Name", description="What this list calls the chain. Double-click to rename it")
+    bones: CollectionProperty(type=PoiseChainBone, description="From the root of the chain to its tip")
     use: BoolProperty(name="Swings", description="Include this chain", default=True, options=set())
     preset: EnumProperty(
         name="Preset",
@@ -108,7 +110,7 @@ class PoiseChain(bpy.types.PropertyGroup):
 
 class PoiseChains(bpy.types.PropertyGroup):
     version: IntProperty(description="Format of these settings", default=VERSION, options={"HIDDEN"})
-    chains: CollectionProperty(type=PoiseChain)
+    chains: CollectionProperty(type=PoiseChain, description="The chains of bones that swing")
     active: IntProperty(name="Chain", description="The chain whose settings are shown", options=set())
     strength: option("strength")
     loop: option("loop")

@@ -6,16 +6,19 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 
 from ....model_server.errors import PoiseError
 from ....model_server.motion.direction import Contact
+from ....model_server.steps import Steps
 from ...scene import marks
+from ...scene.caches import forget_with_file
 from ...scene.requirements import intended_slot
 from ..contact_parts import contact_items
-from ..pass_operators import KeysOperator, StepsOperator
+from ..pass_operators import StepsOperator
 from ..settings import operator_option
-from ..tool_operator import armature_of
+from ..tool_operator import armature_of, choice_tooltip
 
 NEW_CONTACT = 6  # frames
 # What Find Contacts last saw on each armature, by its session_uid. It is only a view, so it is not saved.
 found_contacts: dict[int, list[Contact]] = {}
+forget_with_file(found_contacts.clear)
 
 
 def _frame(name: str, description: str) -> Any:
@@ -42,6 +45,10 @@ class MarkOperator(StepsOperator):
 class AskingOperator(MarkOperator):
     ask: BoolProperty(description="Show the options first", default=True, options={"HIDDEN", "SKIP_SAVE"})
 
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return str(cls.__doc__) if properties.ask else "Remove this mark, and update the result"
+
     def prepare(self, context: Any) -> None:
         """Set the options that the caller left out, for the dialog."""
 
@@ -53,7 +60,7 @@ class AskingOperator(MarkOperator):
         except PoiseError as refusal:
             self.report({"ERROR"}, str(refusal))
             return {"CANCELLED"}
-        return context.window_manager.invoke_props_dialog(self)
+        return self.ask_first(context)
 
 
 class POISE_OT_set_timing(AskingOperator):
@@ -118,7 +125,7 @@ class POISE_OT_set_contact(AskingOperator):
         }
 
 
-class POISE_OT_find_contacts(KeysOperator):
+class POISE_OT_find_contacts(StepsOperator):
     """List the frames on which each foot is planted in the motion as it plays, so that you can edit them"""
 
     bl_idname = "poise.find_contacts"
@@ -128,11 +135,13 @@ class POISE_OT_find_contacts(KeysOperator):
     start: operator_option("start")
     end: operator_option("end")
 
-    def work(self, context: Any, armature: Any) -> None:
-        from ...api import find_contacts
+    def steps(self, context: Any, armature: Any) -> Steps[list[Contact]]:
+        self._subject = armature.session_uid
+        return super().steps(context, armature)
 
-        found = found_contacts[armature.session_uid] = find_contacts(armature, **self.options_from(context.scene))
-        self.report({"INFO"}, f"Found {len(found)} contacts")
+    def done(self, result: Any) -> None:
+        found_contacts[self._subject] = result
+        self.report({"INFO"}, f"Found {len(result)} contacts")
 
 
 class POISE_OT_mark_pose(MarkOperator):
@@ -152,6 +161,10 @@ class POISE_OT_mark_pose(MarkOperator):
         ),
         options={"SKIP_SAVE"},
     )
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return f"The keys on this frame hold: {choice_tooltip(properties, 'kind').lower()}"
 
     def arguments(self, context: Any) -> dict[str, Any]:
         self.fill_in(frame=context.scene.frame_current_final)

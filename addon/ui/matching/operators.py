@@ -60,7 +60,9 @@ class POISE_OT_match(StepsOperator):
             _entry(one) for one in settings.library if one.use and one.action
         ]
         if not library:
-            raise PoiseError("The library is empty. Press Add All in the Match Motion panel, or tick an action there.")
+            raise PoiseError(
+                "The library is empty. Press Add All Actions in the Match Motion panel, or tick one there."
+            )
         path = self._chosen_path(settings)
         others = [one for one in context.selected_objects if one.type == "ARMATURE"] if self.crowd else []
         cast = [armature, *(one for one in others if one not in (armature, getattr(path, "id_data", None)))]

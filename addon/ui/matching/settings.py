@@ -13,8 +13,6 @@ from bpy.props import (
     StringProperty,
 )
 
-from ...scene import match_cache
-
 VERSION = 1
 CHOICES = {"AUTO": None, "YES": True, "NO": False}
 
@@ -169,10 +167,7 @@ CLASSES = (PoiseMatchEntry, PoiseMatchSettings)
 
 def register() -> None:
     bpy.types.Scene.poise_match = PointerProperty(type=PoiseMatchSettings)
-    bpy.app.handlers.load_pre.append(match_cache.clear)
 
 
 def unregister() -> None:
-    bpy.app.handlers.load_pre.remove(match_cache.clear)
-    match_cache.clear()
     del bpy.types.Scene.poise_match

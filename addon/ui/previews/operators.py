@@ -82,7 +82,7 @@ class POISE_OT_keep_trails(ToolOperator):
 
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
-        return "Remove the trails that were kept on bones" if properties.clear else ""
+        return "Remove the trails that were kept on bones" if properties.clear else str(cls.__doc__)
 
     def work(self, context: Any, armature: Any) -> None:
         from ...previews.trails import selected_bones

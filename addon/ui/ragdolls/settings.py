@@ -14,6 +14,7 @@ from bpy.props import (
 )
 
 from ....model_server.ragdoll import parts
+from ..weight.settings import title
 
 VERSION = 1
 # Setting -> its name in the API, and its label.
@@ -85,13 +86,16 @@ class PoiseHit(bpy.types.PropertyGroup):
     part: EnumProperty(
         name="Part",
         description="The body part that is struck",
-        items=[(role, role.replace("_", " ").title(), "") for role in TARGETS],
+        items=[(role, title(role), f"Strike the {title(role).lower()}") for role in TARGETS],
         options=set(),
     )
     way: EnumProperty(
         name="Pushes",
         description="Which way the part is pushed, as the character sees it",
-        items=[*((way, way.title(), "") for way in parts.DIRECTIONS), ("world", "Along a Vector", "In the world")],
+        items=[
+            *((way, way.title(), f"Push it {way}, as the character sees it") for way in parts.DIRECTIONS),
+            ("world", "Along a Vector", "In the world"),
+        ],
         options=set(),
     )
     vector: FloatVectorProperty(

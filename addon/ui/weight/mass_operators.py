@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 
 from ....model_server.errors import PoiseError
 from ..pass_operators import KeysOperator
-from ..tool_operator import ToolOperator, armature_of
+from ..tool_operator import ToolOperator, armature_of, choice_tooltip
 from .operators import with_sidebar
 from .settings import CARRIERS, LIGHTEST, support_option, title
 
@@ -46,6 +46,10 @@ class POISE_OT_weigh(ToolOperator):
         ],
     )
 
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return f"{cls.__doc__}. What counts: {choice_tooltip(properties, 'source').lower()}"
+
     def work(self, context: Any, armature: Any) -> None:
         from ...api import weigh
 
@@ -77,7 +81,11 @@ class POISE_OT_hold_prop(_Frames, ToolOperator):
     bl_label = "Hold Prop"
 
     prop: StringProperty(name="Prop", description="The object. It is not moved")
-    part: EnumProperty(name="Held By", description="What carries it", items=[(x, title(x), "") for x in CARRIERS])
+    part: EnumProperty(
+        name="Held By",
+        description="What carries it",
+        items=[(x, title(x), f"The prop moves with the {title(x).lower()}") for x in CARRIERS],
+    )
     kilograms: _kilograms(5.0)
     always: BoolProperty(name="Always", description="In all actions and on all frames, or on some only", default=True)
 
@@ -130,6 +138,12 @@ class POISE_OT_set_support(_Frames, KeysOperator):
 
     part: support_option("SKIP_SAVE")
     supported: BoolProperty(name="Bears Weight", description="Whether something holds the part", default=True)
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        if properties.supported:
+            return "Say that something holds this part on some frames, such as a seat or a bar"
+        return "Say that nothing holds this part on some frames. A body in the air falls freely"
 
     def invoke(self, context: Any, _event: Any) -> Any:
         self._options(context)

@@ -94,6 +94,10 @@ class POISE_OT_set_jump_height(StepsOperator):
         name="Move Keys", description="Change the keys, or only tell the timing", default=True, options={"SKIP_SAVE"}
     )
 
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return str(cls.__doc__) if properties.apply else "Tell how long a jump of this height lasts. Nothing changes"
+
     def arguments(self, context: Any) -> dict[str, Any]:
         sidebar = {"height": context.scene.poise_physics.height, "frame": context.scene.frame_current}
         return with_sidebar(self, sidebar) | {"apply": self.apply}

@@ -54,10 +54,14 @@ def style_option(name: str, *options: str) -> Any:
 
 
 def support_option(*options: str) -> Any:
-    both = [("foot", "Both Feet", ""), ("hand", "Both Hands", ""), ("knee", "Both Knees", "")]
-    items = [(part, title(part), "") for part in SUPPORT_PARTS]
+    labels = {part: title(part) for part in SUPPORT_PARTS} | {
+        "foot": "Both Feet",
+        "hand": "Both Hands",
+        "knee": "Both Knees",
+    }
+    items = [(part, label, f"Set the support of: {label.lower()}") for part, label in labels.items()]
     return EnumProperty(
-        name="Part", description="The part that bears weight, or does not", items=[*items, *both], options=set(options)
+        name="Part", description="The part that bears weight, or does not", items=items, options=set(options)
     )
 
 

@@ -5,7 +5,6 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
 
-from ...scene import jobs
 from . import live
 
 VERSION = 1
@@ -83,9 +82,7 @@ CLASSES = (PoiseWorkflowSettings,)
 
 def register() -> None:
     bpy.types.Scene.poise_workflow = PointerProperty(type=PoiseWorkflowSettings)
-    jobs.register()
 
 
 def unregister() -> None:
-    jobs.unregister()
     del bpy.types.Scene.poise_workflow
