@@ -21,8 +21,8 @@ Expect = Callable[[str, bool], None]
 
 
 class Window:
-    def __init__(self, environment: dict[str, str], folder: Path) -> None:
-        self.environment, self.folder = environment, folder
+    def __init__(self, environment: dict[str, str], folder: Path, process: Any) -> None:
+        self.environment, self.folder, self.process = environment, folder, process
 
     def ask(self, function: str, *arguments: object) -> Any:
         """Call a function of the probe inside Blender, once that has dealt with every event."""
@@ -73,7 +73,7 @@ class Window:
         unfinished.replace(self.folder / "question.json")
         deadline = time.monotonic() + PATIENCE
         while not answer.exists():
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or self.process.poll() is not None:
                 sys.exit(f"{self.output()[-MOST_OUTPUT:]}\nBlender stopped answering.")
             time.sleep(0.05)
         reply = json.loads(answer.read_text())
@@ -104,8 +104,9 @@ def open_window(blender: str, chroot: Path | None, probe: Path, *modules: Path) 
         begin = f"import sys; sys.path.append({str(inside)!r}); import window_inside as w; w.serve({probe.stem!r})"
         options = ("-noaudio", "-p", 0, 0, WIDTH, HEIGHT, "--python-expr", begin)
         output = cleanup.enter_context((folder / "output.txt").open("w"))
-        _start(cleanup, [*program, *map(str, options)], env=environment, stdout=output, stderr=subprocess.STDOUT)
-        window = Window(environment, folder)
+        command = [*program, *map(str, options)]
+        process = _start(cleanup, command, env=environment, stdout=output, stderr=subprocess.STDOUT)
+        window = Window(environment, folder, process)
         window.ask("set_stage")
         window.wait_for("open_sidebar")
         yield window

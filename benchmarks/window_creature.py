@@ -28,7 +28,8 @@ def check(window: Window, out: Path, expect: Expect) -> None:
     rises = {name: after[name]["point"][2] - before[name]["point"][2] for name in before}
     expect("The paw and the head follow the mouse", rises["point:front_paw.L"] > 0.1 > -0.1 > rises["point:head"])
     expect("The other paws stay", max(abs(rises[f"point:{paw}"]) for paw in ("front_paw.R", "hind_paw.L")) < 0.005)
-    window.ask("unfold_bones")
+    window.ask("unfold", ["Rig"], "poise_rig_bones")
+    window.ask("scale_interface", 0.85)
     window.photograph(out / "creature.jpg", window.ask("box"), "80%")
 
 

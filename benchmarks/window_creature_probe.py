@@ -1,9 +1,7 @@
 """Runs inside Blender for window_creature.py."""
 
-from typing import Any
-
 import bpy
-from window_inside import addon_module, clear_stage, editor, in_editor, look
+from window_inside import clear_stage, editor, in_editor, look
 from window_probe import handles
 
 __all__ = ["handles"]
@@ -24,16 +22,3 @@ def set_stage() -> None:
         for bone in rig.data.bones:
             bone.bbone_segments = 1
     editor()[1].spaces.active.overlay.show_bones = True
-
-
-def unfold_bones() -> None:
-    """Scripts cannot click a folding section, so the list of roles is drawn in the panel itself."""
-    module: Any = addon_module("ui.rig_panel")
-    fill = module.POISE_PT_rig.fill
-
-    def unfolded(panel: Any, layout: Any, context: Any) -> None:
-        fill(panel, layout, context)
-        module._all_roles(layout, addon_module("scene.mapping").current(context.object).rig_map)
-
-    module.POISE_PT_rig.fill = unfolded
-    bpy.context.preferences.view.ui_scale = 0.85

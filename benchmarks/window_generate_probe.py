@@ -2,9 +2,9 @@
 
 import bpy
 from window_previews_probe import go_to, keys, rig, set_stage
-from window_sidebar_probe import progress, scale_interface
+from window_sidebar_probe import progress
 
-__all__ = ["go_to", "keys", "scale_interface", "set_stage"]
+__all__ = ["go_to", "keys", "set_stage"]
 
 
 def ask_for(prompt: str) -> None:

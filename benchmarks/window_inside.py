@@ -3,6 +3,7 @@
 import importlib
 import json
 import math
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -66,6 +67,50 @@ def open_sidebar() -> bool:
     sidebar.active_panel_category = "Poise"
     sidebar.tag_redraw()
     return True
+
+
+def sidebar_panels() -> list[Any]:
+    """Parents come before their parts."""
+    classes = (one for module in addon_module("registration").MODULES for one in module.CLASSES)
+    return [one for one in classes if issubclass(one, bpy.types.Panel)]
+
+
+class Unfolded:
+    """A layout in which the folding sections whose names match start open."""
+
+    def __init__(self, layout: Any, pattern: str) -> None:
+        vars(self).update(_layout=layout, _pattern=pattern)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._layout, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._layout, name, value)
+
+    def panel(self, name: str, default_closed: bool = False) -> tuple[Any, Any]:
+        is_closed = default_closed and not re.match(self._pattern, name)
+        header, body = self._layout.panel(f"{name}_unfolded", default_closed=is_closed)
+        return header, body and Unfolded(body, self._pattern)
+
+
+def unfold(titles: list[str], sections: str = "$") -> None:
+    """Scripts cannot click a header, so the panels are registered again under names that Blender has not seen."""
+    bpy.context.preferences.view.show_tooltips = False
+    for panel in reversed(sidebar_panels()):
+        bpy.utils.unregister_class(panel)
+    for panel in sidebar_panels():
+        panel.bl_idname = f"{panel.__name__}_unfolded"
+        if hasattr(panel, "bl_parent_id"):
+            panel.bl_parent_id += "_unfolded"
+        if panel.bl_label in titles:
+            panel.bl_options = panel.bl_options - {"DEFAULT_CLOSED"}
+        panel.fill = lambda self, layout, context, fill=panel.fill: fill(self, Unfolded(layout, sections), context)
+        bpy.utils.register_class(panel)
+
+
+def scale_interface(scale: float) -> None:
+    bpy.context.preferences.view.ui_scale = scale
+    editor()[1].spaces.active.show_region_tool_header = scale >= 1
 
 
 def move_edge(x: int, y: int, pixels: int) -> None:

@@ -20,13 +20,13 @@ def set_stage() -> None:
         bpy.ops.ed.undo_push()
 
 
-def press(name: str) -> list[str]:
+def press(name: str, options: dict[str, Any] | None = None) -> list[str]:
     """As a button does, but with a pause after every step, so that there is time to press Esc."""
     operators = addon_module("ui.job_operator")
     operators.AT_ONCE = operators.BETWEEN_REDRAWS = 0
     operators.TICK = 1.0
     with in_editor():
-        return list(getattr(bpy.ops.poise, name)("INVOKE_DEFAULT", True))
+        return list(getattr(bpy.ops.poise, name)("INVOKE_DEFAULT", True, **(options or {})))
 
 
 def is_idle() -> bool:
