@@ -15,7 +15,7 @@ WHOLE = (0, 0, WIDTH, HEIGHT)
 
 def start_job(window: Window, expect: Expect) -> None:
     window.point_at(300, 300)
-    expect("A job is under way", window.ask("press", "inbetween") == ["RUNNING_MODAL"] and window.ask("is_busy"))
+    expect("A job is under way", window.ask("press", "inbetween") == ["RUNNING_MODAL"] and "job" in window.ask("under_way"))
 
 
 def stop_after_a_dialog(window: Window, expect: Expect) -> None:
@@ -25,14 +25,14 @@ def stop_after_a_dialog(window: Window, expect: Expect) -> None:
     window.ask("press", "set_timing", {"frame": 10, "ease_in": 0.8})
     window.ask("ready")
     window.send("key", "Return")
-    expect("The OK of a dialog starts a job", window.wait_for("is_busy"))
+    expect("The OK of a dialog starts a job", "job" in window.wait_for("under_way"))
     window.send("key", "Escape")
-    expect("Esc stops that too", not window.ask("is_busy") and window.ask("keys") == keys)
+    expect("Esc stops that too", not window.ask("under_way") and window.ask("keys") == keys)
     window.ask("press", "set_timing", {"frame": 10, "ease_in": 0.8})
     window.ask("hurry")
     window.send("key", "Return")
     window.wait_for("is_idle")
-    expect("Left alone, it ends", window.ask("keys") != keys and not window.ask("is_busy"))
+    expect("Left alone, it ends", window.ask("keys") != keys and not window.ask("under_way"))
     window.ask("operate", "poise.revert")
 
 
@@ -44,12 +44,12 @@ def leave_in_mid_job(window: Window, expect: Expect) -> None:
         start_job(window, expect)
         window.ask(action)
         window.wait_for("is_enabled")
-        expect(f"{claim} ends it", not window.ask("is_busy") and window.ask("keys") == keys)
+        expect(f"{claim} ends it", not window.ask("under_way") and window.ask("keys") == keys)
         changed = {kind: names for kind, names in window.ask("lasting_traces").items() if names != before.get(kind)}
         expect(f"Nothing is added: {changed}", not changed)
     start_job(window, expect)
     window.ask("disable")
-    expect("Disabling takes it back", not window.ask("is_busy") and window.ask("keys") == keys)
+    expect("Disabling takes it back", not window.ask("under_way") and window.ask("keys") == keys)
     expect(f"Nothing is left: {(left := window.ask('traces'))}", not left)
     window.ask("enable")
 
@@ -68,7 +68,7 @@ def disable_in_mid_drag(window: Window, expect: Expect) -> None:
     expect("A drag is under way", window.ask("head", "hips") != hips)
     window.ask("disable")
     window.send("mouseup", 1)
-    expect("Disabling puts the pose back", window.ask("head", "hips") == hips and not window.ask("is_busy"))
+    expect("Disabling puts the pose back", window.ask("head", "hips") == hips and not window.ask("under_way"))
     window.photograph(PAGES / "disabled.png", WHOLE)
     expect(f"Nothing is left: {(left := window.ask('traces'))}", not left)
     window.ask("enable")

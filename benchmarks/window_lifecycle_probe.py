@@ -9,10 +9,11 @@ from window_workflow_probe import go_to, head, is_idle, keys, press, set_stage
 __all__ = ["go_to", "handles", "head", "is_idle", "keys", "press", "set_stage"]
 
 
-def is_busy() -> bool:
-    """Whether a job, a modal operator or a text in the status bar remains."""
-    has_text = is_ours(bpy.types.STATUSBAR_HT_header.draw)
-    return bool(addon_module("scene.jobs").is_running() or list(editor()[0].modal_operators) or has_text)
+def under_way() -> list[str]:
+    """A job, modal operators and a text in the status bar."""
+    found = {"job": addon_module("scene.jobs").is_running(), "text": is_ours(bpy.types.STATUSBAR_HT_header.draw)}
+    operators = [one.bl_idname for one in editor()[0].modal_operators if one]
+    return [*(name for name, is_there in found.items() if is_there), *operators]
 
 
 def hurry() -> None:

@@ -16,7 +16,7 @@ from keyed_shots import blocked
 from poise.addon import api, registration
 from poise.addon.scene import capture_command, jobs
 from poise.addon.scene.rig import Rig
-from poise.addon.ui import menu
+from poise.addon.ui import menu, pose_tool
 from poise.addon.ui.job_operator import JobOperator
 from poise.addon.ui.previews import watcher
 from poise.addon.ui.tool_operator import armature_of
@@ -158,6 +158,7 @@ def test_disabling_after_use_leaves_nothing(shot):
         bpy.ops.poise.show_previews()
         bpy.context.scene.poise_workflow.live_update = True
         watcher.shown_in(bpy.context)
+        bpy.data.workspaces[0].tools.from_space_view3d_mode("POSE", create=True).idname = pose_tool.TOOL
         survey.survey(bpy.context.object)
         used = traces()
     finally:

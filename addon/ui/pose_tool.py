@@ -10,6 +10,7 @@ from ..scene.caches import forget_with_file
 from .tool_operator import armature_of
 
 TOOL = "poise.auto_pose_tool"
+USUAL_TOOL = "builtin.select_box"
 
 
 @dataclass
@@ -119,6 +120,18 @@ class POISE_OT_start_tool(bpy.types.Operator):
         return {"FINISHED"}
 
 
+def _put_tool_down() -> None:
+    """Blender would keep a tool that is gone as the active one, which answers no click, and save its name."""
+    for window in bpy.context.window_manager.windows:
+        for area in (area for area in window.screen.areas if area.type == "VIEW_3D"):
+            with bpy.context.temp_override(window=window, area=area):
+                if is_tool_active(bpy.context):
+                    bpy.ops.wm.tool_set_by_id(name=USUAL_TOOL)
+    for workspace in bpy.data.workspaces:  # in another mode or workspace, Blender sets it up on return
+        for tool in (tool for tool in workspace.tools if tool.idname == TOOL):
+            tool.idname = USUAL_TOOL
+
+
 CLASSES = (POISE_GT_handles, POISE_GGT_handles, POISE_OT_start_tool)
 
 
@@ -127,7 +140,9 @@ def register() -> None:
 
 
 def unregister() -> None:
-    for workspace in getattr(bpy.data, "workspaces", ()):  # Blender would go on naming the tool, and save that
-        if (tool := workspace.tools.from_space_view3d_mode("POSE", create=False)) and tool.idname == TOOL:
-            tool.setup("builtin.select_box", keymap="3D View Tool: Select Box")
+    _put_tool_down()
     bpy.utils.unregister_tool(AutoPoseTool)
+    # Blender keeps its merged copy of the tool's keymap. The user's own changes are stored apart, and stay.
+    merged = bpy.context.window_manager.keyconfigs.user
+    if merged and (keymap := merged.keymaps.get(f"3D View Tool: Pose, {AutoPoseTool.bl_label}")):
+        merged.keymaps.remove(keymap)

@@ -24,6 +24,8 @@ def why_busy(context: Any) -> str | None:
 
 def _is_a_drag(operator: Any) -> bool:
     """Some other add-ons keep an operator running all day, so only Blender's and Poise's own count."""
+    if operator is None:  # its class is gone, and Blender drops its place at the next event
+        return False
     return type(operator) is bpy.types.Operator or operator.bl_idname.upper().startswith(("POISE_", "POISE."))
 
 
