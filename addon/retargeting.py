@@ -15,6 +15,7 @@ from ..model_server.motion import rotations as rot
 from ..model_server.motion.motion import Motion
 from ..model_server.rigs.pose_transfer import between_pair
 from ..model_server.rigs.retarget import Stand, retarget_motion
+from ..model_server.steps import Steps, as_part, finish
 from .scene.bulk import bulk_of
 from .scene.keys import LAST_FRAME
 from .scene.mapping import mapping_of, remember
@@ -27,6 +28,7 @@ from .scene.resting import REST as REST
 from .scene.resting import at_rest
 from .scene.rig import Rig, Sample
 from .scene.source_actions import fitting_slot, given_action
+from .scene.stepwise import Reading, solved_from_rest
 
 MOST_FRAMES = 100_000
 
@@ -48,6 +50,21 @@ def retarget(
     action's range. `plant_feet` holds standing feet still, `clear_torso` keeps arms outside the target's skin,
     and `root_motion` puts the travel on its root bone.
     """
+    options = {"plant_feet": plant_feet, "clear_torso": clear_torso, "root_motion": root_motion}
+    return finish(retarget_in_steps(source, target, actions, start, end, **options))
+
+
+def retarget_in_steps(
+    source: bpy.types.Object,
+    target: bpy.types.Object,
+    actions: Iterable[bpy.types.Action | str] | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    *,
+    plant_feet: bool = True,
+    clear_torso: bool = True,
+    root_motion: bool = False,
+) -> Steps[list[bpy.types.Action]]:
     _require_pair(source, target)
     takes = _takes(source, actions, start, end)
     made: list[bpy.types.Action] = []
@@ -59,15 +76,21 @@ def retarget(
             # The original tells the floor even if its object is keyed up and down.
             stand = _stand(target_rig, target_rest, Rig.of(target, fingers=True).read(None).floor)
             held = held_channels(target, target_rig)
-            for take in takes:
-                motion = _played(source, source_rig, source_rest, take)
+            for done, take in enumerate(takes):
+                shares = ((done + np.array([0, 0.3, 0.45, 0.9])) / len(takes)).tolist()
+                yield shares[0]
+                motion = yield from as_part(_played(source, source_rig, source_rest, take), *shares[:2])
+                yield shares[1]
                 if source_rig.creature and target_rig.creature:
                     motion = retarget_creature(source_rig.creature, motion, target_rig.creature, keep_feet=plant_feet)
                 else:
                     motion = retarget_motion(source_rig.body, motion, target_rig.body, keep_feet=plant_feet, bulk=bulk)
                 motion = stand.to_world(motion)
-                channels = held | target_rig.solve(target_rig.read(take.frames), motion, root_motion=root_motion)
-                made.append(write_take(target, target_rig, take, channels))
+                yield shares[2]
+                solving = solved_from_rest(target_rig, take.frames, motion, root_motion=root_motion)
+                channels = yield from as_part(solving, shares[2], shares[3])
+                yield shares[3]
+                made.append(write_take(target, target_rig, take, held | channels))
         play_action(target, made[0])
     except BaseException:
         bpy.data.batch_remove(made)
@@ -147,7 +170,7 @@ def _stand(rig: Rig, rest: Sample, floor: float) -> Stand:
     return Stand(np.array([x, y, floor]), float(rot.heading(rest.motion.rotations[0, 0])))
 
 
-def _played(source: Any, resting: Rig, rest: Sample, take: Take) -> Motion:
+def _played(source: Any, resting: Rig, rest: Sample, take: Take) -> Steps[Motion]:
     """The take as seen from where the source stands."""
     rig = resting
     if take.action is None:
@@ -156,9 +179,10 @@ def _played(source: Any, resting: Rig, rest: Sample, take: Take) -> Motion:
         data: Any = resting.armature.animation_data_create()
         data.action = take.action
         data.action_slot = fitting_slot(take.action, source)
-    sample = rig.read(take.frames)
+    reading = yield from Reading.of(rig, take.frames)
+    worlds = np.concatenate([sample.snapshot.world for sample in reading.samples])
     stand = _stand(rig, rest, rest.floor)
-    if not np.allclose(sample.snapshot.world, rest.snapshot.world, atol=1e-5 * rig.anatomy.leg_length):
+    if not np.allclose(worlds, rest.snapshot.world, atol=1e-5 * rig.anatomy.leg_length):
         # The object itself carries the motion, so its transform says nothing about where the character stands.
-        stand = Stand(_stand(rig, sample, sample.floor).origin)
-    return stand.from_world(sample.motion)
+        stand = Stand(_stand(rig, reading.samples[0], reading.floor).origin)
+    return stand.from_world(reading.motion)

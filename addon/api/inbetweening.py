@@ -126,10 +126,13 @@ def clear_marks(armature: bpy.types.Object) -> Steps[Outcome]:
     return marking.clear(armature)
 
 
-def find_contacts(armature: bpy.types.Object, start: float | None = None, end: float | None = None) -> list[Contact]:
+@stepped
+def find_contacts(
+    armature: bpy.types.Object, start: float | None = None, end: float | None = None
+) -> Steps[list[Contact]]:
     """The intervals of frames over which each foot stands still on the floor, in the motion as it plays."""
     require_posable(armature)
-    return marking.find_contacts(armature, *frame_range(start, end))
+    return marking.contacts_in_steps(armature, *frame_range(start, end))
 
 
 def _frame(frame: float | None) -> float:

@@ -3,7 +3,7 @@
 import bpy
 
 from ...model_server.steps import Steps
-from ..scene import jobs, match_slot, pass_changes, replay
+from ..scene import match_slot, pass_changes, replay
 from ..scene.nearby import refresh_in_steps
 from ..scene.replay import Outcome
 from .arguments import frame_range, require_posable
@@ -34,9 +34,9 @@ def _cleared(armature: bpy.types.Object, first: float, last: float) -> Steps[Out
     return outcome
 
 
-def revert(armature: bpy.types.Object) -> None:
+@stepped
+def revert(armature: bpy.types.Object) -> Steps[None]:
     """Undo all passes, and unbaking: the curves are the animator's again, with the edits that they have made since."""
     require_posable(armature)
-    jobs.require_idle()
-    replay.revert(armature)
+    yield from replay.revert_in_steps(armature)
     match_slot.give_back(armature)

@@ -17,6 +17,7 @@ from ...model_server.motion import rotation_modes
 from ...model_server.motion import rotations as rot
 from ...model_server.rigs import roles
 from ...model_server.rigs.mapping_file import StoredMap
+from .caches import forget_with_file
 from .channels import ROTATION, Channel
 from .controls import OBJECT, Control, Controls, Follows, Slides, find_controls
 from .controls_rigify import convention_of
@@ -117,6 +118,7 @@ class Build:
 
 
 _builds: dict[tuple[int, bool, tuple[str, ...]], tuple[object, Build]] = {}
+forget_with_file(_builds.clear)
 
 
 def build_of(armature: bpy.types.Object, *, fingers: bool, extras: tuple[str, ...] = ()) -> Build:

@@ -8,12 +8,14 @@ from ...model_server.motion.motion import Motion
 from ...model_server.rigs import roles
 from ...model_server.rigs.torso_bulk import TorsoBulk, measure_bulk
 from .build import KEPT_BUILDS, Build
+from .caches import forget_with_file
 from .rig import Rig
 from .skin import skin_points, skins_of
 
 SIGN_VERTICES = 8  # of each mesh, which show that it was reshaped
 
 _measured: dict[Build, tuple[list[Any], TorsoBulk | None]] = {}
+forget_with_file(_measured.clear)
 
 
 def bulk_of(rig: Rig) -> TorsoBulk | None:

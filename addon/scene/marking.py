@@ -88,12 +88,16 @@ def gap_at(poses: KeyPoses, frame: float) -> tuple[float, float]:
 
 
 def find_contacts(armature: bpy.types.Object, start: float, end: float) -> list[Contact]:
+    return finish(contacts_in_steps(armature, start, end))
+
+
+def contacts_in_steps(armature: bpy.types.Object, start: float, end: float) -> Steps[list[Contact]]:
     if end - start > MAX_FRAMES:
         raise PoiseError(f"The range has over {MAX_FRAMES:,} frames, which is the limit. Choose a shorter one.")
     if max(-start, end) > LAST_FRAME:
         raise PoiseError(f"The range is {start:g} to {end:g}. Choose frames within {LAST_FRAME:,} of zero.")
     rig, frames = Rig.of(armature, read_only=True), np.arange(np.floor(start), np.ceil(end) + 1)
-    motion = finish(Reading.of(rig, frames)).motion
+    motion = (yield from Reading.of(rig, frames)).motion
     parts = [motion.skeleton.names[foot] for foot in rig.anatomy.feet]
     planted = planted_paws(rig.creature, motion) if rig.creature else planted_feet(rig.body, motion)
     return [

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import bpy
+from .caches import forget_with_file
 
 _kept: list[tuple[object, Any]] = []
 
@@ -16,6 +16,8 @@ def put(key: object, library: Any) -> Any:
     return library
 
 
-@bpy.app.handlers.persistent
 def clear(*_arguments: object) -> None:
     _kept.clear()
+
+
+forget_with_file(clear)

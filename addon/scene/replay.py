@@ -121,11 +121,17 @@ def revise(
 
 
 def revert(armature: bpy.types.Object) -> None:
+    finish(revert_in_steps(armature))
+
+
+def revert_in_steps(armature: bpy.types.Object) -> Steps[None]:
     with Slot.editing(armature) as slot, Workspace.open(slot, _body_if_replaced(slot)) as work:
         record = work.record
         if not record.unbaked:
             require_passes(work, "revert")
+        yield 0.4
         return_to_source(work, [])
+        yield 0.9
         for item in reversed(record.unbaked):
             for channel in item.curves:
                 record.tracks[channel].source = item.restored(channel, record.tracks[channel].source)

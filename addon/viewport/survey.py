@@ -11,6 +11,7 @@ import numpy as np
 from ...model_server.errors import PoiseError
 from ...model_server.posing.fingers import curl_and_spread
 from ..scene import anchors, mapping
+from ..scene.caches import forget_with_file
 from ..scene.handles import AIM, POINT, Handle
 from ..scene.held import Held, stored_text
 from ..scene.reader import column, is_live
@@ -35,7 +36,7 @@ class FingerSurvey:
 
 
 _latest: dict[Callable[[Any], Any], tuple[tuple[object, ...], Any]] = {}
-_requested: set[Callable[[Any], Any]] = set()
+_requested: dict[Callable[[Any], Any], Callable[[], None]] = {}  # the timer of each
 
 
 def survey(armature: bpy.types.Object, *, drawing: bool = False) -> Survey:
@@ -48,6 +49,15 @@ def survey(armature: bpy.types.Object, *, drawing: bool = False) -> Survey:
 
 def finger_survey(armature: bpy.types.Object, *, drawing: bool = False) -> FingerSurvey:
     return _remembered(_finger_survey, armature, drawing) or FingerSurvey()
+
+
+def _forget() -> None:
+    _latest.clear()
+    while _requested:
+        bpy.app.timers.unregister(_requested.popitem()[1])
+
+
+forget_with_file(_forget)
 
 
 def _survey(armature: bpy.types.Object) -> Survey:
@@ -90,13 +100,13 @@ def _remembered(read: Callable[[bpy.types.Object], Found], armature: bpy.types.O
         _latest[read] = _signs_of_change(armature), found
         return found
     if read not in _requested:
-        _requested.add(read)
-        bpy.app.timers.register(partial(_catch_up, read, armature.session_uid), persistent=True)
+        _requested[read] = partial(_catch_up, read, armature.session_uid)
+        bpy.app.timers.register(_requested[read], persistent=True)
     return found if signs[0] == armature.session_uid else None
 
 
 def _catch_up(read: Callable[[bpy.types.Object], Any], session_uid: int) -> None:
-    _requested.discard(read)
+    del _requested[read]
     for armature in bpy.data.objects:
         if armature.session_uid == session_uid:
             _remembered(read, armature, drawing=False)
