@@ -27,7 +27,7 @@ def toe_bends(body: Humanoid, motion: Motion, floor: float) -> Array:
     return rot.exp(-toe_angles(body, motion, floor)[..., None] * LEFT)
 
 
-def toe_angles(body: Humanoid, motion: Motion, floor: float) -> Array:
+def toe_angles(body: Humanoid, motion: Motion, floor: float | Array) -> Array:
     """(frames, toes) how far up `toe_bends` turns them."""
     sides, _ = toe_joints(body)
     clearance = np.maximum(sole_points(body, motion)[:, sides, 1, 2] - floor, 0) / (TOE_LENGTH * body.leg_length)

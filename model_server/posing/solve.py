@@ -17,7 +17,7 @@ from ..rigs.torso_bulk import TorsoBulk, estimated_bulk
 from . import anatomy
 from .balance import over_feet
 from .clearance import bulk_clearance
-from .floor import floor_limit, floor_under, with_palms_laid, with_toes_bent
+from .floor import Ground, floor_limit, floor_under, ledges_under, with_palms_laid, with_toes_bent
 from .prior import prior_pose
 from .targets import Targets, reachable_targets
 
@@ -39,6 +39,7 @@ def solve_pose(
     balance: bool = False,
     bulk: TorsoBulk | None = None,
     keep_supports: bool = True,
+    ground: Ground | None = None,
 ) -> Motion:
     """The pose with joints on `targets` (role -> world point), or the nearest that the body can reach.
 
@@ -46,16 +47,18 @@ def solve_pose(
     Standing feet that have no target stay, and with `keep_supports` so does whatever else the body rests on.
     Without `keep_pose`, the present pose has no say in the rest.
     Arms stay outside `bulk`; without one, the shoulders tell how thick the torso is.
+    Hands and feet are laid on `ground` where it is higher than the floor.
     """
     if not (targets or rotations or look_at):
         raise PoiseError('There is no target. Give at least one, such as {"hand.L": (x, y, z)}.')
     goals = reachable_targets(body, current, targets, floor, rotations, look_at, keep_pose and keep_supports)
     level, bulk = floor_under(body, goals, goals.points, floor), bulk or estimated_bulk(body)
     allowed = ik.State(current, body.leg_length) if keep_pose else None
-    anatomical = [*anatomy.joint_limits(body, allowed), floor_limit(body, level, goals, allowed)]
+    ledges = ledges_under(body, goals, level, ground)
+    anatomical = [*anatomy.joint_limits(body, allowed), floor_limit(body, level, goals, allowed, ledges)]
 
     def solved(hints: Targets, near: Motion | None = None, *more: ik.Task) -> Motion:
-        guess = with_palms_laid(body, prior_pose(body, current, hints, floor, keep_pose), current, hints, level)
+        guess = with_palms_laid(body, prior_pose(body, current, hints, floor, keep_pose), current, hints, level, ledges)
         prior = ik.State(guess, body.leg_length)
         limits = [*anatomical, *bulk_clearance(body, bulk, prior, goals, allowed)]
         tasks = [*_near(body, prior, goals), *_facings(body, goals), *more]
@@ -73,7 +76,7 @@ def solve_pose(
         pose = solved(hints, pose, *over_feet(body, pose, level))
     if worst > EXACT or balance:
         pose = _with_exact_ends(body, pose, goals)
-    return with_toes_bent(body, pose, current if keep_pose else None, goals, level)
+    return with_toes_bent(body, pose, current if keep_pose else None, goals, level, ledges)
 
 
 def _pulls(prior: ik.State, goals: Targets) -> ReachTask:
