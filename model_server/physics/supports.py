@@ -298,9 +298,21 @@ def _gripping(body: Humanoid, motion: Motion) -> Array:
     return gripping
 
 
+def _pushing_off(body: Humanoid, motion: Motion, unheld: Array) -> Array:
+    """(frames, hand) whether it stops dead, however briefly, while an `unheld` body passes over it, as in a vault."""
+    pushing = np.zeros((len(motion), 2), dtype=bool)
+    for hand, arm in enumerate(body.arms):
+        wrist, shoulder = (motion.positions[:, joint] / body.leg_length for joint in (arm.end, arm.upper))
+        for first, last in runs(rot.length(np.diff(wrist, axis=0))[:, 0] * motion.fps < PLANTED_SPEED):
+            frames = slice(first, last + 1)
+            passes = np.hypot(*(shoulder[last] - shoulder[first])[:2]) > GRIP_TRAVEL
+            pushing[frames, hand] = passes and last - first >= BRIEF_STAND * motion.fps and unheld[frames].any()
+    return pushing
+
+
 def _hanging(body: Humanoid, motion: Motion, centre: Array, unheld: Array, gripping: Array) -> Array:
     """(frames, hand) `gripping`, and where a hand carries an `unheld` body that swings, vaults, climbs or hangs."""
-    hanging, leg, pauses = gripping.copy(), body.leg_length, []
+    hanging, leg, pauses = gripping | _pushing_off(body, motion, unheld), body.leg_length, []
     grasps, window = _hand_points(body, motion).mean(axis=2) / leg, round(HANG_WINDOW * motion.fps) | 1
     play = rot.length(maximum_filter1d(grasps, window, axis=0) - minimum_filter1d(grasps, window, axis=0))[..., 0]
     stays = maximum_filter1d(play < HANG_PLAY, window, axis=0)
