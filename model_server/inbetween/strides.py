@@ -10,7 +10,8 @@ from scipy.interpolate import interp1d
 
 from ..arrays import Array
 from ..motion import rotations as rot
-from ..rigs.humanoid import FORWARD
+from ..rigs import standard
+from ..rigs.humanoid import FORWARD, LEFT
 from . import features
 from .features import ANKLES, PART_OF_VECTOR, PELVIS, POINTS
 
@@ -19,6 +20,10 @@ SPEEDS = np.array([-1.0, 0.6, 1.0, 1.4, 1.8, 2.4, 3.2, 4.2])  # of the table's r
 SHORTEST_TRIP, SHORTEST_TIME, QUICKEST_STEP = 1.4, 1.3, 0.12
 FEET_APART, FOOT_LIFTED, OFF_THE_FLOOR, STARTING_TIME = 0.2, 0.08, 0.3, 0.35
 UPPER_BODY_PARTS = (1, 2, 3)
+RUNNING, MOST_LEAN = 2.4, np.radians(20)
+NECK = standard.NAMES.index("neck")
+# Speeds, and the most steps a second that a runner takes at them. Faster means longer steps, not only quicker ones.
+CADENCES = ((RUNNING, 4.2, 7.0, 11.0), (2.8, 2.9, 3.4, 4.3))
 
 
 def with_strides(tables: Mapping[str, Array], poses: Array, times: Array) -> tuple[Array, Array]:
@@ -48,9 +53,11 @@ def _passing_poses(tables: Mapping[str, Array], ends: Array, duration: float) ->
     pose = interp1d(SPEEDS, tables["passing_poses"], axis=0)(speed)
 
     along = (ends[:, ANKLES] - ends[0, PELVIS]) @ direction
-    (first, starts), (last, stops) = _stance(ends[0], along[0]), _stance(ends[1], -along[1])
+    runs = speed > RUNNING
+    (first, starts), (last, stops) = _stance(ends[0], along[0], runs), _stance(ends[1], -along[1], runs)
     span = along[1, last] - along[0, first]
     usual = span / np.interp(speed, SPEEDS, tables["step_lengths"])
+    usual = min(usual, duration * np.interp(distance / duration, *CADENCES) * span / distance)
     parity = first != last
     steps = round(usual) if starts or stops else 2 * round((usual - parity) / 2) + parity
     steps = max(2, min(steps, int(duration / QUICKEST_STEP)))
@@ -62,6 +69,7 @@ def _passing_poses(tables: Mapping[str, Array], ends: Array, duration: float) ->
     facing = -direction if backward else direction
     turn = rot.about_z(np.arctan2(facing[0], -facing[1]))
     sides = np.concatenate([pose[None], features.mirror_poses(pose[None])])
+    sides = _leaning_as(sides, ends @ headings) if runs else sides
     passing = _in_the_keys_manner(sides, ends @ headings, tables["passing_poses"][1])[(first + count) % 2] @ turn.T
     ground = ends[:, ANKLES, 2].min(axis=1)
     passing[:, POINTS] += (ends[0, PELVIS] * (1, 1, 0) + progress[:, None] * travel)[:, None]
@@ -70,12 +78,22 @@ def _passing_poses(tables: Mapping[str, Array], ends: Array, duration: float) ->
     return passing[inside], (slack[0] + progress * (1 - slack.sum()))[inside]
 
 
-def _stance(pose: Array, ahead: Array) -> tuple[int, bool]:
+def _stance(pose: Array, ahead: Array, runs: bool) -> tuple[int, bool]:
     """The foot that stays down while the other takes the nearest step, and whether the key just stands."""
     heights = pose[ANKLES, 2]
-    if np.ptp(ahead) > FEET_APART:
+    # A runner's lifted foot is far from where it last stood, or will stand.
+    if np.ptp(ahead) > FEET_APART and not (runs and np.ptp(heights) > FOOT_LIFTED):
         return int(ahead.argmax()), False
     return int(heights.argmin()), bool(np.ptp(heights) < FOOT_LIFTED)
+
+
+def _leaning_as(poses: Array, ends: Array) -> Array:
+    """A runner leans forward at least as much as in the more upright of the keys. All face -Y."""
+    trunks = (features.POSITIONS[NECK] - features.POSITIONS[0]) @ np.concatenate([poses[:1], ends])
+    own, *keyed = np.arctan2(trunks @ FORWARD, trunks[:, 2])
+    poses, vectors = poses.copy(), np.isin(PART_OF_VECTOR, UPPER_BODY_PARTS)
+    poses[:, vectors] = poses[:, vectors] @ rot.exp(LEFT * np.clip(min(keyed) - own, 0, MOST_LEAN)).T
+    return poses
 
 
 def _in_the_keys_manner(poses: Array, ends: Array, strolling: Array) -> Array:
