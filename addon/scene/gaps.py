@@ -8,6 +8,7 @@ from ...model_server.arrays import Array
 from ...model_server.creatures.gait.treadmill import treadmill as creature_treadmill
 from ...model_server.errors import PoiseError
 from ...model_server.inbetween import cycles
+from ...model_server.inbetween.ends import under_way
 from ...model_server.motion.direction import Direction
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps
@@ -81,7 +82,9 @@ def find_gaps(shot: Shot) -> Steps[Gaps]:
         loop = stops[[0, -1]]
     rests, treadmill, is_loop = (False, False), np.zeros(3), False
     if loop is None:
-        rests = _is_at_rest(shot, poses, stops[0], ends), _is_at_rest(shot, poses, stops[-1], ends)
+        runs_on = under_way(shot.rig.anatomy, keys) if ends == "auto" else (False, False)
+        starts, stops_dead = (_is_at_rest(shot, poses, frame, ends) for frame in stops[[0, -1]])
+        rests = starts and not runs_on[0], stops_dead and not runs_on[1]
     else:
         treadmill = _treadmill(shot.rig, keys)
         is_loop = bool(is_among(loop, shot.frames[[0, -1]]).all()) and not cycles.changes_heading(keys)

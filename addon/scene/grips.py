@@ -1,11 +1,13 @@
 """Which hands are planted in which gaps, and on what."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ...model_server.arrays import Array
-from ...model_server.inbetween.hand_lock import Grip, slips
+from ...model_server.ground.solids import Solid, ground_under
+from ...model_server.inbetween.hand_lock import SAME_SPOT, Grip, laid_hands, slips, touch
+from ...model_server.motion import rotations as rot
 from ...model_server.motion.direction import HANDS
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
@@ -21,24 +23,34 @@ from .stepwise import frames_a_step
 SAME_TIME = 1e-4  # seconds
 
 
-def find_grips(rig: Rig, gaps: Gaps, motion: Motion) -> Steps[list[Grip]]:
+def find_grips(rig: Rig, gaps: Gaps, motion: Motion, solids: Sequence[Solid] = ()) -> Steps[list[Grip]]:
     """`motion` is over the gaps' frames."""
     rows, times = np.flatnonzero(gaps.is_key), gaps.times
     keys, hands = motion[rows], [arm.end for arm in rig.body.arms]
     holds = yield from as_part(props.held_props(rig.armature, rig.body, keys, gaps.frames[rows]), 0, 0.4)
     holds |= yield from as_part(_pinned(rig, gaps.frames[rows]), 0.4, 0.5)
-    # On a treadmill a swinging hand comes back to the same place.
-    still = (slips(rig.body, keys.positions[:, hands], keys.rotations[:, hands]) < 1) & (not gaps.treadmill.any())
+    wrists, spot = keys.positions[:, hands], SAME_SPOT * rig.body.leg_length
+    # On a treadmill a swinging hand comes back to the same place, and one that is put down slides back.
+    stands = not gaps.treadmill.any()
+    laid = laid_hands(rig.body, keys, ground_under(solids, gaps.floor, wrists, spot)) & stands
+    still = (slips(rig.body, wrists, keys.rotations[:, hands]) < 1) & stands
+    still |= laid[1:] & laid[:-1] & (rot.length(np.diff(wrists, axis=0))[..., 0] < spot)
     edits = [edit for edit in gaps.direction.contacts if edit.part in HANDS]
 
     free = np.zeros((len(times), 2), dtype=bool)
     for edit in (edit for edit in edits if not edit.planted):
         free[_rows(times, edit.start, edit.end), HANDS.index(edit.part)] = True
     wanted: list[tuple[int, Array, Prop | None]] = []
+
+    def is_open(hand: int, inside: Array) -> bool:
+        return len(inside) > 2 and not is_among(gaps.frames[inside], gaps.poses.partial_on(f"arm.{'LR'[hand]}")).any()
+
+    has_room = np.diff(rows, prepend=rows[0]) + np.diff(rows, append=rows[-1]) > 2  # dense motion has none
+    for key, hand in np.argwhere(laid & has_room[:, None]).tolist():
+        if is_open(hand, inside := touch(rig.body, motion, rows, key, hand)):
+            wanted.append((hand, inside, None))
     for gap, hand in sorted({*map(tuple, np.argwhere(still).tolist()), *holds}):
-        inside = np.arange(rows[gap], rows[gap + 1] + 1)
-        is_keyed = is_among(gaps.frames[inside], gaps.poses.partial_on(f"arm.{'LR'[hand]}")).any()
-        if len(inside) > 2 and not is_keyed:
+        if is_open(hand, inside := np.arange(rows[gap], rows[gap + 1] + 1)):
             wanted.append((hand, inside, holds.get((gap, hand))))
     for edit in (edit for edit in edits if edit.planted):
         if len(inside := _rows(times, edit.start, edit.end)):

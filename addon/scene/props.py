@@ -51,6 +51,11 @@ def moving_props(armature: bpy.types.Object) -> list[Prop]:
     return found
 
 
+def is_still(thing: bpy.types.Object) -> bool:
+    """Whether no keys, drivers or simulation move it."""
+    return not any(one.animation_data or (one.rigid_body and one.rigid_body.type == "ACTIVE") for one in _movers(thing))
+
+
 def played(armature: bpy.types.Object, props: Sequence[Prop], frames: Array) -> Steps[Array]:
     """(frames, props, 4, 4) in the world."""
     parts = yield from in_parts(len(frames), FRAMES_A_STEP, lambda part: _played(armature, props, frames[part]))

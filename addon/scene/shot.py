@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
@@ -18,6 +19,7 @@ from .meshes import Choice
 from .record import Record, Track
 from .rig import Rig, Sample
 from .slot import Slot
+from .solids import Scenery
 from .stepwise import Reading
 
 
@@ -89,6 +91,14 @@ def ground_of(shot: Shot) -> Choice | None:
         item.settings["ground"] for item in shot.record.passes if item.tool == "ground" and item.covers(frames).any()
     ]
     return {kind: [name for one in found for name in one[kind]] for kind in found[0]} if found else None
+
+
+def scenery_of(shot: Shot, floor: float) -> Scenery:
+    """Without the ground that these frames are adapted to later: until then they play on a level floor."""
+    ground = ground_of(shot) or {}
+    groups = (bpy.data.collections.get(name) for name in ground.get("collections", ()))
+    members = (item.name for group in groups if group for item in group.all_objects)
+    return Scenery(shot.rig, floor, {*ground.get("objects", ()), *members})
 
 
 def floor_of(shot: Shot, sample: Sample | Reading) -> float:

@@ -10,6 +10,7 @@ import bpy
 from ...model_server.arrays import Array
 from ...model_server.creatures.posing import pose_creature
 from ...model_server.errors import PoiseError
+from ...model_server.ground.solids import ground_under
 from ...model_server.motion.contacts import find_floor
 from ...model_server.motion.motion import Motion
 from ...model_server.posing.solve import solve_pose
@@ -25,6 +26,7 @@ from .mapping import remember
 from .pose_keys import is_keyed, key_whole_pose
 from .requirements import why_read_only
 from .rig import Rig, Sample
+from .solids import Scenery
 
 # A held direction is a point this many leg lengths ahead, so that it hardly changes as the body moves.
 HORIZON = 200.0
@@ -75,6 +77,14 @@ class Stance:
         if self.chosen_floor is None:  # one pose cannot tell a raised floor from a jump
             return min(sample.floor, find_floor(self.rig.anatomy, sample.motion, sample.floor))
         return world.floor_height(self.chosen_floor, sample.motion.root[0])
+
+    @cached_property
+    def scenery(self) -> Scenery:
+        return Scenery(self.rig, self.floor)
+
+    def ground(self, points: Array, sunk: float = 0.0) -> Array:
+        """(n,) the level of the floor or the set under points (n, 3), which may be `sunk` leg lengths into it."""
+        return ground_under(self.scenery.around(points), self.floor, points, sunk * self.rig.anatomy.leg_length)
 
     @cached_property
     def bulk(self) -> TorsoBulk | None:
@@ -131,7 +141,7 @@ class Stance:
         if creature := self.rig.creature:
             prior = own_prior(self.rig.armature, creature, self.rig.mapping.rig_map.bones)
             return pose_creature(creature, self.sample.motion, points, prior=prior, **options)
-        return solve_pose(self.rig.body, self.sample.motion, points, bulk=self.bulk, **options)
+        return solve_pose(self.rig.body, self.sample.motion, points, bulk=self.bulk, ground=self.ground, **options)
 
     def channels_for(self, pose: Motion) -> Channels:
         return self.rig.solve(self.sample, pose)

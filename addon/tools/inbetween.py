@@ -7,10 +7,11 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.generate.brief import Brief
 from ...model_server.generate.gaps import long_journeys, moving_gaps, with_generated_gaps
+from ...model_server.ground.clearance import kept_clear
 from ...model_server.inbetween import cycles
 from ...model_server.inbetween.blending import through
 from ...model_server.inbetween.fill import Filled, fill_in_steps
-from ...model_server.inbetween.hand_lock import hold_hands
+from ...model_server.inbetween.hand_lock import held_hands, hold_hands
 from ...model_server.inbetween.parts import PARTS, only_parts, part_of
 from ...model_server.motion import rotations as rot
 from ...model_server.motion.contacts import sole_points
@@ -23,7 +24,8 @@ from ..scene.gaps import Gaps, find_gaps, sources_of
 from ..scene.grips import find_grips
 from ..scene.keys import is_among, nearest
 from ..scene.plain import splined
-from ..scene.shot import Result, Shot, Tool
+from ..scene.shot import Result, Shot, Tool, scenery_of
+from ..scene.solids import blocked_notes
 from ..scene.stepwise import Reading
 from ..scene.wishes import model_at
 from ..scene.world import frame_rate
@@ -70,24 +72,30 @@ def _motion(shot: Shot, gaps: Gaps, present: Motion, parts: Collection[str]) -> 
     rig, times = shot.rig, gaps.times
     if rig.creature:
         motion, planted, notes = yield from creature_motion(shot, rig.creature, gaps, present, parts)
-        return motion, planted, notes + _lost_spins(gaps, present)
+        return motion, planted, notes + _lost_spins(gaps, present, motion)
     keys = cycles.travelling(gaps.keys, gaps.treadmill, times[0])
     filled = yield from as_part(
         fill_in_steps(rig.body, keys, times, floor=gaps.floor, direction=gaps.direction), 0, 0.3
     )
     filled = yield from as_part(_generated_gaps(shot, gaps, keys, filled), 0.3, 0.7)
-    notes = _sliding_feet(shot, gaps, filled.motion) + _lost_spins(gaps, present)
+    notes = _sliding_feet(shot, gaps, filled.motion) + _lost_spins(gaps, present, filled.motion)
     motion = cycles.travelling(filled.motion, -gaps.treadmill, times[0])
     if len(parts) < len(PARTS):
         motion = only_parts(rig.body, motion, present, parts)
-    grips = yield from as_part(find_grips(rig, gaps, motion), 0.7, 0.85)
+    solids = scenery_of(shot, gaps.floor).around(motion.positions)
+    grips = yield from as_part(find_grips(rig, gaps, motion, solids), 0.7, 0.8)
     if grips := [grip for grip in grips if part_of(HANDS[grip.hand]) in parts]:
         holding = hold_hands(rig.body, motion, gaps.is_key, filled.planted, grips, lean="hips" in parts)
-        motion, misses = yield from as_part(holding, 0.85, 1)
+        motion, misses = yield from as_part(holding, 0.8, 0.9)
         for hand, missed in zip(HANDS, misses.T, strict=True):
             if missed.max() > OUT_OF_REACH * rig.body.leg_length:
                 frame = gaps.frames[missed.argmax()]
                 notes.append(f"{hand} cannot reach what it holds at frame {frame:g}. Key a pose there.")
+    if len(parts) == len(PARTS):  # it takes the whole body
+        planted = np.c_[filled.planted, held_hands(grips, len(motion))]
+        clearing = kept_clear(rig.body, motion, gaps.is_key, planted, solids, gaps.floor)
+        motion, blocked = yield from as_part(clearing, 0.9, 1)
+        notes += blocked_notes(gaps.frames, blocked)
     return motion, filled.planted, notes
 
 
@@ -124,11 +132,11 @@ def _sliding_feet(shot: Shot, gaps: Gaps, motion: Motion) -> list[str]:
     return notes
 
 
-def _lost_spins(gaps: Gaps, present: Motion) -> list[str]:
+def _lost_spins(gaps: Gaps, present: Motion, motion: Motion) -> list[str]:
     """Poses alone do not tell a whole turn from none, but the animator's curves may."""
-    hips, keys = present.local[:, 0], np.flatnonzero(gaps.is_key)
-    turned = np.add.reduceat(rot.log(hips[1:] @ rot.inverse(hips[:-1])), keys[:-1])
-    if not len(spins := np.flatnonzero(rot.length(turned) > LONGEST_TURN)):
+    hips, keys = np.stack([present.local[:, 0], motion.local[:, 0]], axis=1), np.flatnonzero(gaps.is_key)
+    keyed, made = np.add.reduceat(rot.log(hips[1:] @ rot.inverse(hips[:-1])), keys[:-1]).swapaxes(0, 1)
+    if not len(spins := np.flatnonzero((rot.length(keyed) > LONGEST_TURN) & (rot.length(keyed - made) > np.pi))):
         return []
     first, last = gaps.frames[keys[spins[0] : spins[0] + 2]]
     return [f"The body turns the short way round from frame {first:g} to {last:g}. For a spin, key a pose in between."]

@@ -5,11 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...model_server.arrays import Array
+from ...model_server.ground.clearance import kept_as_clear
 from ...model_server.motion.loops import Loop
-from ...model_server.physics.solve import physics_in_steps
+from ...model_server.motion.motion import Motion
+from ...model_server.physics.solve import Mended, physics_in_steps
 from ...model_server.steps import Steps, as_part
 from ..scene.keys import SAME_FRAME, is_among
-from ..scene.shot import NothingToDo, Result, Shot, Tool, floor_of
+from ..scene.shot import NothingToDo, Result, Shot, Tool, floor_of, scenery_of
+from ..scene.solids import blocked_notes
 from ..scene.stepwise import Reading
 from ..scene.weighing import conditions
 
@@ -41,7 +45,8 @@ def _physics(shot: Shot) -> Steps[Result]:
         pinned[[0, -1]] = is_among(grid[[0, -1]], shot.pinned).any()
     options = conditions(rig, reading.motion, settings["floor"], settings)
     options |= {"floor": floor_of(shot, reading), "pinned": pinned, "strength": settings["strength"]}
-    mended = yield from as_part(physics_in_steps(rig.anatomy, reading.motion, **options), 0.15, 0.7)
+    mended = yield from as_part(physics_in_steps(rig.anatomy, reading.motion, **options), 0.15, 0.65)
+    mended = yield from as_part(_over_solids(shot, grid, reading.motion, mended, options["floor"], pinned), 0.65, 0.7)
     yield 0.7
     wanted, before = yield from as_part(reading.solved(mended.motion), 0.7, 1)
     tight = rig.tolerances(TRUNK_TOLERANCE * rig.anatomy.leg_length)
@@ -53,6 +58,17 @@ def _physics(shot: Shot) -> Steps[Result]:
     present = rig.read(shot.frames).channels
     changes = {channel: np.interp(shot.frames, grid, row - before[channel]) for channel, row in wanted.items()}
     return replace(result, wanted={name: present[name] + change for name, change in changes.items()}, present=present)
+
+
+def _over_solids(
+    shot: Shot, frames: Array, before: Motion, mended: Mended, floor: float, pinned: Array
+) -> Steps[Mended]:
+    """A jump that has become lower, or has turned, must not drag the limbs through what they cleared."""
+    rig, motion = shot.rig, mended.motion
+    if rig.creature or not (solids := scenery_of(shot, floor).around(motion.positions)):
+        return mended
+    cleared = yield from kept_as_clear(rig.body, motion, before, pinned, solids)
+    return Mended(cleared.motion, (*mended.notes, *blocked_notes(frames, cleared.blocked)))
 
 
 def _fewer(notes: Sequence[str]) -> Sequence[str]:

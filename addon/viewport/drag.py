@@ -27,6 +27,7 @@ STILL = np.zeros(3)
 # What stays while a part is turned, so that only its own limb or neck gives. For other parts, the hips stay.
 FRAME = ("hips", "chest", "hand.L", "hand.R", "foot.L", "foot.R")
 STEADY = {"head": FRAME} | dict.fromkeys(("hand", "foot", "toe"), (*FRAME, "head"))
+CATCH = 0.15  # leg lengths; a point that is dragged deeper than this into a box goes through its top
 
 
 def start_drag(armature: bpy.types.Object, handle: Handle) -> "Drag":
@@ -116,21 +117,26 @@ class BodyDrag(Drag):
                 self.joint + rot.unit(self.target - self.joint) * HORIZON * self.stance.rig.anatomy.leg_length
             )
         else:
-            moved.points[role] = np.maximum(self.origin + shift, (-np.inf, -np.inf, self._lowest()))
+            point = self.origin + shift
+            moved.points[role] = np.maximum(point, (-np.inf, -np.inf, self._lowest(point)))
         return self.stance.solved(self.goals.overruled_by(moved))
 
-    def _lowest(self) -> float:
-        """The floor stops a point, unless that was under it already."""
+    def _lowest(self, point: Array) -> float:
+        """The floor stops a point, unless that was under it already. So does the top of a box or a table."""
         role = self.handle.role
         if creature := self.stance.rig.creature:
             return float(min(self.origin[2], self.stance.floor + clearances(creature)[creature.skeleton.index[role]]))
         body = self.stance.rig.body
         joint = body.skeleton.index[role]
+        level, at_start = self.stance.ground(np.array([point, self.origin]), CATCH).tolist()
+        is_beside = level > max(at_start, self.stance.floor)  # then its height at the start says nothing
         if joint in body.feet and (turn := self.goals.rotations.get(role)) is not None:
-            return lowest_ankle(body, self.stance.sample.motion, joint, turn, self.stance.floor)
+            if is_beside:
+                return level - float((body.soles[body.feet.index(joint)] @ turn[2]).min())
+            return lowest_ankle(body, self.stance.sample.motion, joint, turn, level)
         resting = body.skeleton.rest[joint, 2]
         clearance = resting if role.startswith(("foot", "toe")) else FLESH * body.leg_length
-        return float(min(self.origin[2], self.stance.floor + clearance))
+        return float(min(np.inf if is_beside else self.origin[2], level + clearance))
 
     def _channels(self) -> Channels:
         return self.stance.channels_for(self.pose)

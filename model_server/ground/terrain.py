@@ -35,6 +35,15 @@ class Terrain:
             np.maximum.at(best, hit[below], height[below])
         return np.where(np.isfinite(best), best, otherwise).reshape(points.shape[:-1])
 
+    def overhead(self, points: Array) -> tuple[Array, Array]:
+        """For each of (n, 3) points, how many surfaces are above it, and the height of the lowest, or infinity."""
+        count, lowest = np.zeros(len(points), dtype=int), np.full(len(points), np.inf)
+        for hit, height in self._hits(points[:, :2]):
+            above = height > points[hit, 2]
+            np.add.at(count, hit[above], 1)
+            np.minimum.at(lowest, hit[above], height[above])
+        return count, lowest
+
     def layers(self, points: Array) -> list[Array]:
         """For each of (n, 2 or 3) points, the heights of all surfaces there."""
         hit, height = map(np.concatenate, zip(*self._hits(points[:, :2]), strict=True))

@@ -9,17 +9,19 @@ from ..motion import rotations as rot
 from ..motion.easing import ease
 from ..motion.limb_ik import reach
 from ..motion.motion import Motion
-from ..motion.toes import toe_bends, toe_joints
+from ..motion.toes import toe_angles, toe_joints
 from ..rigs import standard
-from ..rigs.humanoid import Humanoid
+from ..rigs.humanoid import LEFT, Humanoid
 from . import features
-from .blending import from_nearest
+from .blending import from_nearest, spread
+from .flips import mend_flips
 from .knees import on_feet
 from .swings import swing_wide_arms
 
 _HANDS = [arm.end for arm in standard.BODY.arms]
 _SHOULDERS = [arm.upper for arm in standard.BODY.arms]
 MARGIN = 0.5  # seconds on each side of a stretch of frames that can change it
+AT_KEY, TOE_BLUR = 1e-6, 0.04  # seconds
 HAND_SAY = 0.5  # against the elbow's, where they disagree
 
 
@@ -57,14 +59,19 @@ class Decoder:
         if len(joints := np.flatnonzero(np.abs(lost).max(axis=(0, 2)) > 1e-7)):
             local[:, joints] = local[:, joints] @ rot.exp(between_keys(lost[:, joints]))
         self._swing_arms(local, keys.local, before, share)
+        from_key = self._from_key(times)
+        mend_flips(body, local, poses, times, from_key < AT_KEY)
         offsets = None if keys.offsets is None else between_keys(keys.offsets)
         motion = Motion(body.skeleton, times, np.zeros((len(times), 3)), local, offsets)
 
         points = poses[:, features.POINTS] * body.leg_length + (floor + body.ankle_height) * rot.UP
-        motion = on_feet(body, motion, points, self.stance[frames], self._from_key(times))
+        motion = on_feet(body, motion, points, self.stance[frames], from_key)
 
         if toes := toe_joints(body)[1]:
-            bends = rot.log(toe_bends(body, motion, floor)) - between_keys(rot.log(toe_bends(body, keys, floor)))
+            needed = toe_angles(body, motion, floor)
+            # A toe that leaves the floor takes a moment to straighten.
+            needed += (spread(needed, times, TOE_BLUR) - needed) * np.tanh(2 * from_key / TOE_BLUR)[:, None]
+            bends = (between_keys(toe_angles(body, keys, floor)) - needed)[..., None] * LEFT
             local = motion.local.copy()
             local[:, toes] = rot.exp(bends) @ local[:, toes]
             motion = replace(motion, local=local)

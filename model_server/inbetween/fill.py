@@ -18,6 +18,7 @@ from .pace import Pace, brisk_steps, timed
 from .proposal import propose
 from .stances import Stances
 from .strides import with_strides
+from .tumbles import with_tumbles
 
 FRAMES_A_STEP = 600  # which also bounds memory
 SAME_TIME, LONGEST_STEP = 1e-7, 0.051  # seconds
@@ -44,7 +45,9 @@ def fill_in_steps(body: Humanoid, keys: Motion, times: Array, *, floor: float, d
     grid, is_key = _grid(times, keys.times)
     key_poses = features.encode_poses(body, keys, floor)
     network = shipped_network("inbetween")
-    guide_poses, guides = with_strides(network.arrays, key_poses, keys.times)
+    tumbling = with_tumbles(body, keys, floor)
+    guide_poses = key_poses if tumbling is keys else features.encode_poses(body, tumbling, floor)
+    guide_poses, guides = with_strides(network.arrays, guide_poses, tumbling.times)
     pace = timed(direction.timings, keys.times)
     proposal = yield from as_part(propose(network, guide_poses, guides, grid[[0, -1]], direction, pace), 0, 0.3)
 

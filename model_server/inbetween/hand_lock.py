@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from ..motion.contacts import runs
 from ..motion.easing import ease
 from ..motion.limb_ik import reach, straight_lengths
 from ..motion.motion import Motion
@@ -20,6 +21,9 @@ GRIPS_A_STEP = 200
 SAME_PLACE, SAME_TURN = 0.015, np.radians(20)
 RELEASE_TIME, LEAN_BLUR = 0.3, 0.06
 MOST_LEAN, STRAIGHTEST_ARM = 0.3, 0.985
+# A hand that is put down: its wrist's height, the cosine of its palm's tilt, and how far above it the shoulder is.
+PALM_DOWN, PALM_FLAT, PROPPING = 0.1, 0.7, 0.25
+SAME_SPOT, LONGEST_TOUCH, MOST_OF_A_GAP = 0.05, 0.2, 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,38 @@ def slips(body: Humanoid, points: Array, turns: Array) -> Array:
     return np.maximum(rot.length(np.diff(points, axis=0)) / (SAME_PLACE * body.leg_length), turned)[..., 0]
 
 
+def laid_hands(body: Humanoid, poses: Motion, ground: Array) -> Array:
+    """(poses, hand) whether its palm lies on the `ground`, which is the level under each wrist."""
+    hands = [arm.end for arm in body.arms]
+    is_down = np.abs(poses.positions[:, hands, 2] - ground) < PALM_DOWN * body.leg_length
+    return is_down & (poses.rotations[:, hands, 2, 2] > PALM_FLAT)
+
+
+def touch(body: Humanoid, motion: Motion, keys: Array, key: int, hand: int) -> Array:
+    """The frames around a key in which a hand that is put down there can stay: while the body leans on it.
+
+    `keys` are the frames of all keys, and `key` is the place of this one among them.
+    """
+    arm, times, row = body.arms[hand], motion.times, keys[key]
+    beside = times[keys[[max(key - 1, 0), min(key + 1, len(keys) - 1)]]] - times[row]
+    first, last = times[row] + np.clip(MOST_OF_A_GAP * beside, -LONGEST_TOUCH, LONGEST_TOUCH)
+    rows = np.arange(times.searchsorted(first), times.searchsorted(last, side="right"))
+    spans = motion.positions[rows, arm.upper] - motion.positions[row, arm.end]
+    leans = (
+        rot.length(spans)[:, 0] < straight_lengths(motion[row : row + 1], [arm])[0, 0] + SAME_PLACE * body.leg_length
+    )
+    leans &= spans[:, 2] > PROPPING * body.leg_length
+    return next((rows[start:stop] for start, stop in runs(leans) if rows[start] <= row <= rows[stop - 1]), rows[:0])
+
+
+def held_hands(grips: Sequence[Grip], frames: int) -> Array:
+    """(frames, hand) whether a grip is in force."""
+    held = np.zeros((frames, 2), dtype=bool)
+    for grip in grips:
+        held[grip.rows[grip.held], grip.hand] = True
+    return held
+
+
 def hold_hands(
     body: Humanoid, motion: Motion, is_key: Array, planted: Array, grips: Sequence[Grip], *, lean: bool = True
 ) -> Steps[tuple[Motion, Array]]:
@@ -52,13 +88,13 @@ def hold_hands(
     """
     hands, times = [arm.end for arm in body.arms], motion.times
     places, turns = motion.positions[:, hands], motion.rotations[:, hands]
-    changes, held = np.zeros((len(motion), 2, 6)), np.zeros((len(motion), 2), dtype=bool)
+    changes, held = np.zeros((len(motion), 2, 6)), held_hands(grips, len(motion))
     for done, grip in enumerate(grips):
         if done % GRIPS_A_STEP == 0:
             yield 0.4 * done / len(grips)
         rows = grip.rows[grip.held]
         change = _change(grip, times[grip.rows], places[grip.rows, grip.hand], turns[grip.rows, grip.hand], is_key)
-        changes[rows, grip.hand], held[rows, grip.hand] = change[grip.held], True
+        changes[rows, grip.hand] = change[grip.held]
     for hand in range(2):
         changes[:, hand] = bridged(changes[:, hand], times, held[:, hand] | is_key, RELEASE_TIME)
     targets = places + changes[..., :3]
