@@ -14,7 +14,7 @@ def main() -> None:
     for name, summary in {
         "release": "all four zips, validated by Blender (the default)",
         "zip": "only the zip without wheels, at once and unvalidated",
-        "demo": "animate a walk into a jump, and write a .blend and a before/after GIF",
+        "demo": "animate a run, a vault and a roll on a Rigify rig, and write a .blend and a before/after GIF",
     }.items():
         commands.add_parser(name, help=summary).add_argument("--out", type=Path, default=project.DIST, metavar="DIR")
     commands.add_parser("test", help="run the tests on Blender 4.5 and 5.2; further arguments go to pytest")

@@ -7,8 +7,9 @@ import bpy
 import poise
 from poise.addon.cli.chatter import without_chatter
 
+from examples import vault as shot
+
 from ..steps import say
-from . import shot
 from .pictures import write_gif
 from .studio import Studio
 
@@ -17,14 +18,17 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene = bpy.context.scene
+    say("Generating a Rigify rig")
+    with without_chatter():
+        character, box = shot.add_rigify_mannequin(), shot.add_box(*shot.BOX)
     say(f"AutoPosing {len(shot.KEY_POSES)} key poses")
-    character = shot.block_key_poses()
+    shot.block(character)
     say("Inbetweening")
     poise.inbetween(character)
     say("Running physics")
     poise.physics(character)
 
-    studio = Studio(character, range(scene.frame_start, scene.frame_end + 1), size=(280, 320))
+    studio = Studio(character, range(scene.frame_start, scene.frame_end + 1), size=(380, 290), props=[box])
     say("Rendering the result")
     with without_chatter():
         after = studio.render()

@@ -13,10 +13,16 @@ GIF_COLOURS = 64
 
 
 def contact_sheet(
-    armature: bpy.types.Object, frames: Sequence[int], path: Path | str, *, turn: float = -70, columns: int = 8
+    armature: bpy.types.Object,
+    frames: Sequence[int],
+    path: Path | str,
+    *,
+    turn: float = -70,
+    columns: int = 8,
+    props: Sequence[bpy.types.Object] = (),
 ) -> None:
     """Write numbered pictures of any character in the scene, at these rising frames."""
-    sheet_of(Studio(armature, frames, turn=turn, size=(220, 280)), columns).save(path)
+    sheet_of(Studio(armature, frames, turn=turn, size=(220, 280), props=props), columns).save(path)
 
 
 def sheet_of(studio: Studio, columns: int) -> Image.Image:

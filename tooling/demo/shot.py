@@ -1,4 +1,4 @@
-"""The demo's animation: a walk into a jump, blocked with a few points for each key pose."""
+"""A walk into a jump on the plain mannequin, for benchmarks and screenshots. It has a few points for each key pose."""
 
 import bpy
 import poise

@@ -22,17 +22,24 @@ Size = tuple[int, int]
 class Studio:
     """A scene of its own around one character, which leaves the user's scene as it is.
 
-    `turn` is the camera's angle in degrees around Z: at 0 it looks along +Y, at -90 along +X.
+    `turn` is the camera's angle in degrees around Z: at 0 it looks along +Y, at -90 along +X. `props` are shown too.
     The framing is fixed when the studio is made, so later changes to the motion can be compared.
     """
 
     def __init__(
-        self, armature: bpy.types.Object, frames: Sequence[int], *, turn: float = -70, size: Size = (320, 360)
+        self,
+        armature: bpy.types.Object,
+        frames: Sequence[int],
+        *,
+        turn: float = -70,
+        size: Size = (320, 360),
+        props: Sequence[bpy.types.Object] = (),
     ) -> None:
         self.frames, self.size = frames, size
         self.members = [armature, *_skins(armature)]
         self.angle = Euler((CAMERA_PITCH, 0, math.radians(turn)))
         boxes = _boxes(self.members[1:] or self.members, frames)
+        self.members += props
         self.low, self.high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
         self.floor = float(np.percentile(boxes[:, 0, 2], 40))
         self.height = float(np.ptp(boxes, axis=1).max())
