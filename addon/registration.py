@@ -6,6 +6,7 @@ import bpy
 
 from .scene import caches, jobs
 from .ui import (
+    actions,
     character,
     drag_operator,
     hold_operators,
@@ -25,6 +26,7 @@ MODULES = (
     preferences,
     settings,
     character,
+    actions,
     pose_operator,
     drag_operator,
     hold_operators,

@@ -16,6 +16,7 @@ from ..model_server.motion.motion import Motion
 from ..model_server.rigs.pose_transfer import between_pair
 from ..model_server.rigs.retarget import Stand, retarget_motion
 from ..model_server.steps import Steps, as_part, finish
+from .face.carrying import carry_lines, speaking_slot
 from .scene.bulk import bulk_of
 from .scene.keys import LAST_FRAME
 from .scene.mapping import mapping_of, remember
@@ -68,6 +69,7 @@ def retarget_in_steps(
     _require_pair(source, target)
     takes = _takes(source, actions, start, end)
     made: list[bpy.types.Action] = []
+    speaking = speaking_slot(target) if len(takes) == 1 else None  # several are clips, and no shot
     try:
         with at_rest(source) as source_rig, at_rest(target) as target_rig:
             source_rest, target_rest = source_rig.read(None), target_rig.read(None)
@@ -95,6 +97,7 @@ def retarget_in_steps(
     except BaseException:
         bpy.data.batch_remove(made)
         raise
+    carry_lines(speaking)
     remember(source)
     remember(target)
     return made

@@ -78,3 +78,20 @@ def test_a_bad_location_is_refused_and_adds_nothing(location):
     with pytest.raises(poise.PoiseError, match="three finite numbers"):
         poise.add_character(location=location)
     assert not bpy.data.objects
+
+
+def test_the_wolf_stands_on_the_floor_and_maps_by_its_names():
+    wolf = poise.add_wolf(location=(1, 2, 3))
+    points, skin = skin_points(wolf) - (1, 2, 3), wolf.children[0]
+    assert [points[:, 2].min(), points[:, 2].max()] == pytest.approx([0, 1], abs=0.01) and not skin.data.validate()
+    assert poise.map_rig(wolf) == {name: name for name in set(wolf.data.bones.keys()) - {"jaw", "ear.L", "ear.R"}}
+    assert sorted(chain["preset"] for chain in poise.find_chains(wolf)) == ["ears", "ears", "tail"]
+    np.testing.assert_allclose([sum(each.weight for each in vertex.groups) for vertex in skin.data.vertices], 1, 1e-5)
+
+
+def test_the_mannequins_shapes_move_only_its_face():
+    basis, *shapes = poise.add_character().children[0].data.shape_keys.key_blocks
+    rest = np.array([point.co for point in basis.data])
+    for shape in shapes:
+        moves = np.linalg.norm(np.array([point.co for point in shape.data]) - rest, axis=1)
+        assert shape.value == 0 and 0.001 < moves.max() < 0.03 and rest[moves > 1e-5, 2].min() > 1.5, shape.name

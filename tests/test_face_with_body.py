@@ -7,6 +7,8 @@ import pytest
 from faces import OCULUS, add_face_bones, add_mesh, all_keys, mama, played, write_wave
 from filmed_walks import filmed, true_walk
 from keyed_shots import blocked, character
+from match_libraries import human_library
+from poise.addon.face.audio import sound_strips, strip_times
 from poise.model_server.video.landmarks import save_landmarks
 
 TURNED = (0.8, 0, 0.6, 0)
@@ -107,3 +109,56 @@ def test_accents_outlast_an_earlier_layer(line):
     poise.lip_sync(rig, line)
     poise.revert(rig)
     assert np.abs(turns(head, SPOKEN) - plain).max() > 0.005
+
+
+def jaw_turns(rig):
+    return played(lambda: rig.pose.bones["Rig:Jaw"].rotation_quaternion.normalized(), range(1, 50, 2))
+
+
+def test_a_jaw_speaks_on_after_a_retarget(line):
+    source = blocked()
+    rig = add_face_bones(poise.add_character())
+    poise.lip_sync(rig, line)
+    spoken = jaw_turns(rig)
+    poise.retarget(source, rig)
+    assert np.ptp(spoken, axis=0).max() > 0.02 and np.allclose(jaw_turns(rig), spoken, atol=1e-5)
+    poise.clear_face(rig)
+    assert not np.ptp(jaw_turns(rig), axis=0).any()
+
+
+@pytest.mark.parametrize("new_action", [None, True])
+def test_jaw_and_accents_go_on_through_a_match_and_its_revert(line, new_action):
+    rig = add_face_bones(character())
+    library = human_library(rig)
+    for action in library:
+        bag = action.layers[0].strips[0].channelbags[0]
+        bag.fcurves.new('pose.bones["Rig:Jaw"].rotation_quaternion', index=1).keyframe_points.insert(1, 0)
+    poise.lip_sync(rig, line)
+    before, spoken, keys = rig.animation_data.action, jaw_turns(rig), all_keys()
+    poise.match(rig, library, [(0, 0, 0), (0, -2, 0)], end=60, new_action=new_action)
+    assert np.allclose(jaw_turns(rig), spoken, atol=1e-5)
+    assert rig.animation_data.action_blend_type == "COMBINE" and not rig.animation_data.nla_tracks[0].mute
+    poise.revert(rig)
+    assert rig.animation_data.action == before and all_keys() == keys
+
+
+@pytest.mark.parametrize(("other", "moves"), [("Horn", True), ("DEF-jaw.L", False)])
+def test_a_chin_is_the_jaw_where_no_bone_is_named_so(line, other, moves):
+    rig = add_face_bones(character())
+    rig.data.bones["Rig:Jaw"].name, rig.data.bones["LeftEye"].name = "Chin", other
+    if moves:
+        poise.lip_sync(rig, line)
+        assert np.ptp(played(lambda: rig.pose.bones["Chin"].vector.z, range(1, 50))) > 0.005
+    else:
+        with pytest.raises(poise.PoiseError):
+            poise.lip_sync(rig, line)
+
+
+def test_a_file_gets_one_sound_strip_that_follows_its_line(line):
+    rig, _ = speaker(character())
+    for start in (5, 9):
+        poise.lip_sync(rig, line, start=start, add_sound=True)
+    assert [strip_times(strip)[1] for strip in sound_strips(bpy.context.scene)] == [9]
+    poise.lip_sync(rig, line, start=200, add_sound=True)
+    poise.lip_sync(rig, line, start=400)
+    assert sorted(strip_times(strip)[1] for strip in sound_strips(bpy.context.scene)) == [9, 200]

@@ -59,7 +59,7 @@ def test_every_operator_of_a_tool_is_in_a_menu_for_f3():
     for one in menu.CLASSES:
         one.draw(Mock(layout=layout), bpy.context)
     listed = {call.args[0].removeprefix("poise.") for call in layout.operator.call_args_list}
-    assert {*OPERATORS, *api.__all__} - {"add_character"} <= listed <= set(dir(bpy.ops.poise))
+    assert {*OPERATORS, *api.__all__} - {"add_character", "add_wolf"} <= listed <= set(dir(bpy.ops.poise))
 
 
 def test_buttons_name_what_is_missing():

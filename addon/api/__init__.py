@@ -5,10 +5,11 @@ and leaves the scene as it was. `floor` is an object or a height; without one, t
 object counts, and without that, the level at which the character's feet stand.
 """
 
-from ..character import add_character
+from ..character import add_character, add_wolf
 from ..retargeting import retarget
 from ..scene.mapping import map_rig
 from ..scene.replay import Outcome as Outcome
+from .actions import new_action
 from .capturing import capture
 from .creatures import forget_learned, learn_from_actions, set_limb
 from .faces import clear_face, clear_face_pose, express, keep_face, lip_sync, set_emotion, set_face_pose
@@ -42,6 +43,7 @@ from .weight import physics
 __all__ = [
     "adapt_to_ground",
     "add_character",
+    "add_wolf",
     "auto_pose",
     "capture",
     "check_physics",
@@ -73,6 +75,7 @@ __all__ = [
     "match",
     "merge_down",
     "mirror_pose",
+    "new_action",
     "next_variation",
     "physics",
     "pin_interval",

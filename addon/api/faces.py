@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -12,7 +13,7 @@ from ...model_server.face.cues import REST
 from ...model_server.face.emotions import read_tag
 from ...model_server.face.performance import Manner
 from ...model_server.steps import Steps
-from ..face import moods, performing, slots
+from ..face import moods, performing, playback, slots
 from ..face import poses as stored_poses
 from ..face.audio import LONGEST_MINUTES, read_audio
 from ..face.character import Character
@@ -49,13 +50,14 @@ def lip_sync(
     gesture_rate: float = 0.5,
     poses: Mapping[str, Any] | None = None,
     seed: int = 0,
+    add_sound: bool = False,
 ) -> Steps[Outcome]:
     """Make a face speak `audio`: a file's path, a sound, or a sound strip or its name.
 
     It begins at `start`; without one, where the strip lies, or at the scene's start. `blinks`, `eyes`, `brows` and
     `head` scale those parts, and 0 leaves one out. `emotions` is a tag such as "happy 0.5", or amounts by emotion,
     each a number or {frame: amount}; the sliders and the timeline's tags give the others. `poses` are as for
-    `set_face_pose`, for this call only.
+    `set_face_pose`, for this call only. With `add_sound`, a file also gets a sound strip, so that playback is heard.
     """
     character = _character(face)
     if not isinstance(mouth, str) or mouth.lower() not in KINDS:
@@ -68,7 +70,8 @@ def lip_sync(
     direction = Direction(manner, _emotions(emotions), clips, rate if clips else 0)
     recording = read_audio(audio, None if start is None else number("start frame", start))
     line = Line(recording.name, recording.start, recording.start + recording.frames, recording.strip)
-    return performing.perform_line(character, rig, line, recording, direction)
+    steps = performing.perform_line(character, rig, line, recording, direction)
+    return _heard(steps, recording.path, line) if flag("add_sound", add_sound) and recording.path else steps
 
 
 @stepped
@@ -147,6 +150,12 @@ def clear_face_pose(face: bpy.types.Object, cue: str | None = None) -> None:
     if cue is not None:
         kept.pop(stored_poses.cue_named(cue), None)
     stored_poses.save(character.owner, kept)
+
+
+def _heard(steps: Steps[Outcome], path: Path, line: Line) -> Steps[Outcome]:
+    scene = bpy.context.scene
+    done = yield from steps
+    return Outcome(done.generated, (*done.notes, *playback.add_strip(scene, path, line)))
 
 
 def _character(face: object) -> Character:

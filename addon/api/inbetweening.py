@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ...model_server.creatures.gaits import gait_named
 from ...model_server.errors import PoiseError
 from ...model_server.inbetween.parts import GROUPS, PARTS
 from ...model_server.motion.direction import ENDS, Contact
@@ -42,7 +43,8 @@ def inbetween(
     instead. `root_motion` puts the travel on the root bone. A `strength` of 0 is plain interpolation.
     `selected` works between the selected keys instead of the range. `parts` names what to fill, such as "legs",
     "arm.L" or a bone. `ends` is "auto", "rest", "moving" or "cycle". Without `partial_keys`, every keyed frame
-    is a whole pose. With a `style`, the generator fills the gaps, and `seed` picks the variation.
+    is a whole pose. With a `style`, the generator fills the gaps, and `seed` picks the variation. A creature's
+    style is its gait: "walk", "trot" or "gallop".
     """
     require_posable(armature)
     if not (isinstance(ends, str) and ends in ENDS):
@@ -56,8 +58,8 @@ def inbetween(
         "partial_keys": bool(partial_keys),
     }
     if style and Rig.of(armature).creature:
-        raise PoiseError(f'Styles are for humanoids, and "{armature.name}" is a creature. Leave the style out.')
-    if style:
+        settings["gait"] = gait_named(style)
+    elif style:
         settings |= style_settings(style, seed, None)
     elif seed_of(seed):
         settings["seed"] = int(seed)

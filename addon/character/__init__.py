@@ -1,3 +1,4 @@
-"""The mannequin that "Add Poise Character" puts in the scene."""
+"""The mannequin and the wolf of the Add menu."""
 
 from .objects import add_character as add_character
+from .objects import add_wolf as add_wolf

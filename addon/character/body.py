@@ -3,45 +3,19 @@
 Shells turn about the centres of their balls, so no pose pinches or tears the surface.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
-import numpy as np
-
-from ...model_server.arrays import Array
 from ...model_server.rigs import roles
-from . import bones
+from . import bones, face
+from .parts import ACCENT, JOINT, SHELL, Part, stiff, supple
 from .surfaces import Surface, ball, capsule, loft
-
-SHELL, JOINT, ACCENT = range(3)
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    surface: Surface
-    material: int
-    weights: dict[str, Array]  # bone -> (vertices,)
-
-    def mirrored(self) -> "Part":
-        weights = {roles.mirrored(bone): weight for bone, weight in self.weights.items()}
-        return Part(Surface(self.surface.rings * bones.MIRROR), self.material, weights)
 
 
 def parts() -> list[Part]:
     arm = [replace(part, surface=_lowered(part.surface)) for part in (*_arm(), *_hand())]
-    left = [_stiff(capsule((0.07, 0.015, 1.415), bones.SHOULDER, (0.04, 0.044)), JOINT, "shoulder.L"), *arm, *_leg()]
+    left = [stiff(capsule((0.07, 0.015, 1.415), bones.SHOULDER, (0.04, 0.044)), JOINT, "shoulder.L"), *arm, *_leg()]
     return [*_torso(), *_head(), *left, *(part.mirrored() for part in left)]
-
-
-def _stiff(surface: Surface, material: int, bone: str) -> Part:
-    return Part(surface, material, {bone: np.ones(len(surface.vertices))})
-
-
-def _supple(surface: Surface, material: int, axis: str, stations: dict[str, float]) -> Part:
-    """Each bone has all the weight at its station, in rising order along `axis`, and shares it in between."""
-    along, places = surface.vertices[:, "xyz".index(axis)], list(stations.values())
-    shares = np.eye(len(stations))
-    return Part(surface, material, {bone: np.interp(along, places, shares[i]) for i, bone in enumerate(stations)})
 
 
 def _lowered(surface: Surface) -> Surface:
@@ -70,9 +44,9 @@ def _torso() -> list[Part]:
     chest = chest.pushed((0.07, 0.11, 1.37), (0.045, 0.05, 0.07), (0, 0.01, 0))
     chest = chest.pushed((0, -0.035, 1.49), (0.045, 0.035, 0.04), (0, 0, -0.02))
     return [
-        _stiff(pelvis, SHELL, "hips"),
-        _supple(waist, JOINT, "z", {"hips": 1.0, "spine": 1.075, "spine.1": 1.125, "chest": 1.2}),
-        _stiff(chest, SHELL, "chest"),
+        stiff(pelvis, SHELL, "hips"),
+        supple(waist, JOINT, "z", {"hips": 1.0, "spine": 1.075, "spine.1": 1.125, "chest": 1.2}),
+        stiff(chest, SHELL, "chest"),
     ]
 
 
@@ -91,9 +65,8 @@ def _head() -> list[Part]:
         (0, -0.033, 1.664, 0.076, 0.072), (0, -0.036, 1.666, 0.05, 0.05),
     ], around=32, rings=14, square=2.2)  # fmt: skip
     return [
-        _supple(neck, JOINT, "z", {"chest": 1.46, "neck": 1.52, "head": 1.6}),
-        _stiff(skull, SHELL, "head"),
-        _stiff(visor, ACCENT, "head"),
+        supple(neck, JOINT, "z", {"chest": 1.46, "neck": 1.52, "head": 1.6}),
+        *face.parts(skull, visor),
     ]
 
 
@@ -110,11 +83,11 @@ def _arm() -> list[Part]:
         (0.716, 0.015, 1.415, 0.02, 0.015),
     ])  # fmt: skip
     return [
-        _stiff(ball(bones.SHOULDER, 0.052), JOINT, "upper_arm.L"),
-        _stiff(upper, SHELL, "upper_arm.L"),
-        _stiff(ball(bones.ELBOW, 0.034), JOINT, "forearm.L"),
-        _stiff(fore, SHELL, "forearm.L"),
-        _stiff(ball(bones.WRIST, 0.022, around=16), JOINT, "hand.L"),
+        stiff(ball(bones.SHOULDER, 0.052), JOINT, "upper_arm.L"),
+        stiff(upper, SHELL, "upper_arm.L"),
+        stiff(ball(bones.ELBOW, 0.034), JOINT, "forearm.L"),
+        stiff(fore, SHELL, "forearm.L"),
+        stiff(ball(bones.WRIST, 0.022, around=16), JOINT, "hand.L"),
     ]
 
 
@@ -123,13 +96,13 @@ def _hand() -> list[Part]:
         (0.733, 0.015, 1.415, 0.02, 0.013), (0.737, 0.015, 1.414, 0.03, 0.019), (0.77, 0.015, 1.413, 0.041, 0.019),
         (0.805, 0.015, 1.416, 0.042, 0.014), (0.818, 0.012, 1.416, 0.038, 0.011),
     ], rings=14, square=2.8)  # fmt: skip
-    hand = [_stiff(palm, SHELL, "hand.L")]
+    hand = [stiff(palm, SHELL, "hand.L")]
     for name, joints in bones.FINGERS.items():
         radii = {"thumb": (0.016, 0.0115, 0.0102, 0.009), "little": (0.0088, 0.008, 0.0074, 0.0068)}.get(
             name, (0.0098, 0.009, 0.0082, 0.0074)
         )
         for bone, ends, taper in zip(roles.finger(name, "L"), pairwise(joints), pairwise(radii), strict=True):
-            hand.append(_stiff(capsule(*ends, taper, around=8), JOINT, bone))
+            hand.append(stiff(capsule(*ends, taper, around=8), JOINT, bone))
     return hand
 
 
@@ -157,11 +130,11 @@ def _leg() -> list[Part]:
     ], around=16, rings=26, square=5)  # fmt: skip
     ball_of_foot = {"toe.L": -0.14, "foot.L": -0.1}
     return [
-        _stiff(ball(bones.HIP, 0.074, around=24), JOINT, "thigh.L"),
-        _stiff(thigh, SHELL, "thigh.L"),
-        _stiff(ball(bones.KNEE, 0.047), JOINT, "shin.L"),
-        _stiff(shin, SHELL, "shin.L"),
-        _stiff(ball(bones.ANKLE, 0.032, around=16), JOINT, "foot.L"),
-        _supple(shoe, SHELL, "y", ball_of_foot),
-        _supple(sole, ACCENT, "y", ball_of_foot),
+        stiff(ball(bones.HIP, 0.074, around=24), JOINT, "thigh.L"),
+        stiff(thigh, SHELL, "thigh.L"),
+        stiff(ball(bones.KNEE, 0.047), JOINT, "shin.L"),
+        stiff(shin, SHELL, "shin.L"),
+        stiff(ball(bones.ANKLE, 0.032, around=16), JOINT, "foot.L"),
+        supple(shoe, SHELL, "y", ball_of_foot),
+        supple(sole, ACCENT, "y", ball_of_foot),
     ]

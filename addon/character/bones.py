@@ -52,23 +52,23 @@ def lower_arm(points: Array) -> Array:
 
 def bones() -> list[Bone]:
     """Every bone, parents first."""
-    arm = _chain(("upper_arm.L", "forearm.L", "hand.L"), (SHOULDER, ELBOW, WRIST, KNUCKLES), FORWARD)
+    arm = chain(("upper_arm.L", "forearm.L", "hand.L"), (SHOULDER, ELBOW, WRIST, KNUCKLES), FORWARD)
     for name, joints in FINGERS.items():
-        arm += _chain(roles.finger(name, "L"), joints, -UP - FORWARD if name == "thumb" else -UP)
+        arm += chain(roles.finger(name, "L"), joints, -UP - FORWARD if name == "thumb" else -UP)
     left = [
-        *_chain(("shoulder.L",), (COLLAR, SHOULDER), UP),
+        *chain(("shoulder.L",), (COLLAR, SHOULDER), UP),
         *(replace(b, head=lower_arm(b.head), tail=lower_arm(b.tail), front=ARM_DROP.apply(b.front)) for b in arm),
-        *_chain(("thigh.L", "shin.L"), (HIP, KNEE, ANKLE), -FORWARD),
-        *_chain(("foot.L", "toe.L"), (ANKLE, BALL, TOE_TIP), -UP),
+        *chain(("thigh.L", "shin.L"), (HIP, KNEE, ANKLE), -FORWARD),
+        *chain(("foot.L", "toe.L"), (ANKLE, BALL, TOE_TIP), -UP),
     ]
     return [
-        *_chain((roles.ROOT,), ((0, 0, 0), (0, 0.3, 0)), UP),
-        *_chain(("hips", "spine", "spine.1", "chest", "neck", "head"), (*SPINE, NECK, SKULL, CROWN), FORWARD),
+        *chain((roles.ROOT,), ((0, 0, 0), (0, 0.3, 0)), UP),
+        *chain(("hips", "spine", "spine.1", "chest", "neck", "head"), (*SPINE, NECK, SKULL, CROWN), FORWARD),
         *left,
         *(bone.mirrored() for bone in left),
     ]
 
 
-def _chain(names: tuple[str, ...], joints: tuple[Point, ...], front: Array) -> list[Bone]:
+def chain(names: tuple[str, ...], joints: tuple[Point, ...], front: Array) -> list[Bone]:
     ends = pairwise(np.array(joints, dtype=float))
     return [Bone(name, head, tail, front) for name, (head, tail) in zip(names, ends, strict=True)]

@@ -31,10 +31,16 @@ class Recording:
     start: float  # the scene's frame of the first sample
     frames: float  # how long it plays
     strip: str = ""
+    path: Path | None = None  # if it was given as a file
 
 
 def sound_strips(scene: Any) -> list[Any]:
     return [strip for strip in getattr(scene.sequence_editor, "strips_all", ()) if strip.type == "SOUND"]
+
+
+def strip_times(strip: Any) -> list[float]:
+    """Its sound's first frame, its left and right ends, and the frames that are trimmed off the sound's start."""
+    return [getattr(strip, new if hasattr(strip, new) else old) for old, new in _RENAMED.items()]
 
 
 def read_audio(audio: Any, start: float | None) -> Recording:
@@ -47,6 +53,7 @@ def read_audio(audio: Any, start: float | None) -> Recording:
     if isinstance(audio, bpy.types.Strip):
         recording = _of_strip(audio)
         return recording if start is None else replace(recording, start=start)
+    path = None
     if isinstance(audio, bpy.types.Sound):
         name, (samples, rate) = audio.name, _of_sound(audio)
     elif isinstance(audio, str | os.PathLike) and audio:
@@ -56,15 +63,14 @@ def read_audio(audio: Any, start: float | None) -> Recording:
         raise PoiseError(f"The audio is {audio!r}. Give the path of a sound file, or a sound strip.")
     _require_short(name, len(samples) / rate)
     first = scene.frame_start if start is None else start
-    return Recording(name, samples, rate, first, len(samples) / rate * frame_rate())
+    return Recording(name, samples, rate, first, len(samples) / rate * frame_rate(), path=path)
 
 
 def _of_strip(strip: Any) -> Recording:
     if strip.type != "SOUND" or strip.sound is None:
         raise PoiseError(f'The strip "{strip.name}" has no sound. Choose a sound strip.')
     (samples, rate), fps = _of_sound(strip.sound), frame_rate()
-    names = (new if hasattr(strip, new) else old for old, new in _RENAMED.items())
-    origin, left, right, trimmed = (getattr(strip, name) for name in names)
+    origin, left, right, trimmed = strip_times(strip)
     speed = _speed(strip, len(samples) / rate * fps, trimmed)
     origin += strip.sound_offset * fps - trimmed
     first, stop = (min(max(round((frame - origin) * speed / fps * rate), 0), len(samples)) for frame in (left, right))

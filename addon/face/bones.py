@@ -16,6 +16,7 @@ from ..scene.channels import Channel, Channels, bone_path, properties
 from ..scene.mapping import mapping_of
 
 JAW_WORDS = ("jaw", "lowerjaw", "jawroot", "jawbone", "mandible", "顎", "あご")
+CHIN_WORDS = ("chin",)
 EYE_WORDS = ("eye", "eyeball", "lefteye", "righteye", "leye", "reye", "目")
 # What may follow the word in the name of the bone itself. "jaw_end" and "eye_lid" are other bones.
 TRAILERS = {"l", "r", "left", "right", "m", "c", "root", "master", "bone", "joint", "jnt", "bind", "ctrl", "ctl", "fk"}
@@ -56,7 +57,10 @@ class FaceBones:
 
 
 def find_jaw(armature: Any) -> Any:
-    jaws = [bone for bone in _named(armature, JAW_WORDS) if not _side(bone)]
+    """A chin is the jaw only where no bone is named so, since a full face rig has it for the skin's tip."""
+    jaws, chins = ([bone for bone in _named(armature, words) if not _side(bone)] for words in (JAW_WORDS, CHIN_WORDS))
+    if not any(word in JAW_WORDS for bone in armature.data.bones for word in tokens_of(bone.name)):
+        jaws = chins
     return min(jaws, key=lambda bone: ("master" not in bone.name.lower(), len(bone.parent_recursive)), default=None)
 
 

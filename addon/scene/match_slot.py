@@ -7,9 +7,11 @@ from typing import Any
 import bpy
 
 from ...model_server.errors import PoiseError
-from .channels import TRANSFORMS, set_channels
+from ..face.carrying import carry_lines, holds_only_carried, speaking_slot, spoken_in
+from .blank_action import body_tracks, play_blank
+from .channels import TRANSFORMS
 from .keys import SAME_FRAME, frames_of
-from .reader import curves_of, strips_that_play
+from .reader import curves_of
 from .record import load_outline
 from .requirements import intended_slot, why_gone, why_read_only
 from .slot import Slot
@@ -67,11 +69,22 @@ def action_for(
 def give_back(armature: Any) -> None:
     """Play what the armature played before, if nothing is left in an action that a match made."""
     data = armature.animation_data
-    if data.action and PROPERTY in data.action and len(data.action.slots) == 1 and not curves_of(data):
+    if data.action and PROPERTY in data.action and len(data.action.slots) == 1 and _is_spent(armature):
         if data.action[PROPERTY].get("version") != VERSION:
             raise PoiseError(f'"{data.action.name}" was made by a newer Poise. Choose the earlier action yourself.')
         if data.action.users - data.action.use_fake_user == 1:
             _bring_back(armature, data.action)
+
+
+def _is_spent(armature: Any) -> bool:
+    """Whether the action of a match holds nothing, or only the speech that it took over."""
+    data = armature.animation_data
+    if not curves_of(data):
+        return True
+    before, slot = data.action[PROPERTY], speaking_slot(armature)
+    former = before.get("action")
+    own = next((one for one in former.slots if one.handle == before.get("slot")), None) if former else None
+    return bool(slot and own and holds_only_carried(slot, Slot(armature, former, own)))
 
 
 def _why_spared(armature: Any, library: Collection[str]) -> str | None:
@@ -95,42 +108,26 @@ def _is_keyed(armature: Any, start: float, end: float) -> bool:
     if holds_match(data.action):
         return False
     slot = Slot(armature, data.action, intended_slot(data))
-    times = (slot.to_scene(frames_of(slot.read(one))) for one in slot.curves if one[0].endswith(TRANSFORMS))
+    body = slot.curves.keys() - spoken_in(slot)
+    times = (slot.to_scene(frames_of(slot.read(one))) for one in body if one[0].endswith(TRANSFORMS))
     return any(((frames > start + SAME_FRAME) & (frames < end - SAME_FRAME)).any() for frames in times)
 
 
 def _set_aside(armature: Any) -> Any:
     data = armature.animation_data_create()
-    playing = strips_that_play(data)
-    tracks = [track for track in data.nla_tracks if any(strip in playing for strip in track.strips)]
-    posed = {(curve.data_path, curve.array_index) for holder in (data, *playing) for curve in curves_of(holder)}
-    action = bpy.data.actions.new(f"{armature.name} Match")
-    action[PROPERTY] = {
+    before = {
         "version": VERSION,
         "slot": data.action_slot_handle if data.action_slot else 0,
         "blend": data.action_blend_type,
         "influence": data.action_influence,
-        "muted": {track.name: track.is_solo for track in tracks},
+        "muted": {track.name: track.is_solo for track in body_tracks(armature)},
+        **({"action": data.action} if data.action else {}),
     }
-    if data.action:
-        action[PROPERTY]["action"] = data.action
-        if not data.action.library:
-            data.action.use_fake_user = True  # or Blender would drop it along with the new one
-    for track in tracks:
-        track.is_solo, track.mute = False, True
-    data.action, data.action_blend_type, data.action_influence = action, "REPLACE", 1.0
-    data.action_slot = action.slots.new("OBJECT", armature.name)
-    _unpose(armature, posed)
+    speaking = speaking_slot(armature)
+    action = play_blank(armature, f"{armature.name} Match")
+    action[PROPERTY] = before
+    carry_lines(speaking)
     return action
-
-
-def _unpose(armature: Any, channels: set[tuple[str, int]]) -> None:
-    """Bones would otherwise stay as the frame on which the old action was left had them."""
-    paths = {f"{bone.path_from_id()}.{name}" for bone in armature.pose.bones for name in TRANSFORMS if name != "scale"}
-    ones = {("rotation_quaternion", 0), ("rotation_axis_angle", 2)}
-    rest = {(path, at): float((path.rpartition(".")[2], at) in ones) for path, at in channels if path in paths}
-    set_channels(armature, rest)
-    armature.update_tag(refresh={"OBJECT", "DATA", "TIME"})
 
 
 def _bring_back(armature: Any, action: Any) -> None:

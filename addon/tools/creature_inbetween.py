@@ -13,6 +13,7 @@ from ...model_server.creatures.gait.floor import floor_under
 from ...model_server.creatures.gait.footing import Footing
 from ...model_server.creatures.gait.legwork import with_paws_turned
 from ...model_server.creatures.gait.paws import paw_points, place_paws
+from ...model_server.errors import PoiseError
 from ...model_server.inbetween import cycles
 from ...model_server.inbetween.parts import PARTS
 from ...model_server.motion import rotations as rot
@@ -21,6 +22,7 @@ from ...model_server.steps import Steps
 from ..scene.gaps import Gaps
 from ..scene.rig import Rig
 from ..scene.shot import Shot
+from ..scene.weighing import gravity_for
 from ..scene.world import frame_rate
 
 SLIDE = 0.05  # leg lengths
@@ -33,7 +35,15 @@ def creature_motion(
     times = gaps.times
     keys = cycles.travelling(gaps.keys, gaps.treadmill, times[0])
     floor = floor_under(creature, keys, gaps.floor) if shot.settings["floor"] is None else gaps.floor
-    filled = yield from fill_in_steps(creature, keys, times, floor=floor, direction=gaps.direction)
+    filled = yield from fill_in_steps(
+        creature,
+        keys,
+        times,
+        floor=floor,
+        direction=gaps.direction,
+        gait=shot.settings.get("gait"),
+        gravity=_gravity(shot.rig),
+    )
     motion = cycles.travelling(filled.motion, -gaps.treadmill, times[0])
     if len(parts) < len(PARTS):
         motion = _only_parts(creature, motion, present, parts)
@@ -46,6 +56,14 @@ def legs_of_roles(rig: Rig) -> dict[str, int]:
     limbs = [rig.creature.part_of(joint) if rig.creature else rig.part_of(name) for joint, name in enumerate(names)]
     legs = [limbs[foot] for foot in rig.anatomy.feet]
     return {name: legs.index(limb) for name, limb in zip(names, limbs, strict=True) if limb in legs}
+
+
+def _gravity(rig: Rig) -> float:
+    """That of the physics pass, so that it finds a jump right as it is. Zero where that pass would refuse."""
+    try:
+        return gravity_for(rig)
+    except PoiseError:
+        return 0.0
 
 
 def _only_parts(creature: Creature, filled: Motion, present: Motion, parts: Collection[str]) -> Motion:

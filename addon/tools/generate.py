@@ -26,6 +26,7 @@ from ..scene import marks, wishes
 from ..scene.channels import Channels
 from ..scene.gaps import is_dense
 from ..scene.keys import distinct, is_among
+from ..scene.root_travel import solved_with_root
 from ..scene.served import served_motion
 from ..scene.shot import NothingToDo, Result, Shot, Tool, floor_of
 from ..scene.stepwise import Reading
@@ -45,7 +46,7 @@ def _generate(shot: Shot) -> Steps[Result]:
     if settings["loop"] and any(keyed_beyond(shot)):
         raise PoiseError(
             f"A loop cannot join the keys outside frames {frames[0]:g} to {frames[-1]:g}. "
-            "Make it in an action of its own, or over all of them."
+            "Press New Action to make it in an action of its own, or make it over all of them."
         )
     is_key = is_among(frames, around.whole)
     if all(around.holds_ends) and is_dense(frames[is_key]):
@@ -74,7 +75,8 @@ def _generate(shot: Shot) -> Steps[Result]:
         in_place=settings["in_place"],
     )
     made, notes = yield from as_part(_made(body, times, brief, settings), 0.12, 0.75)
-    wanted, present = yield from as_part(reading.solved(made.motion, root_motion=settings["root_motion"]), 0.75, 0.95)
+    solving = solved_with_root(reading, made.motion, is_key, root_motion=settings["root_motion"])
+    wanted, present = yield from as_part(solving, 0.75, 0.95)
     wanted = _without_jumps(shot, made.motion, wanted, present, is_key)
     own = _meet_partial_keys(shot, wanted, present, is_key, around.partial)
     accents = accents_of(rig, wanted, made.planted)

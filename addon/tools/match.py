@@ -16,6 +16,7 @@ from ...model_server.matching.perform import Performance, perform
 from ...model_server.motion import rotations as rot
 from ...model_server.steps import Steps, as_part, in_parts
 from ..scene.chain_keys import showing
+from ..face.carrying import spoken_in
 from ..scene.channels import Channel, Channels
 from ..scene.keys import SAME_FRAME, is_among
 from ..scene.match_actions import read_library, riders_of
@@ -25,6 +26,7 @@ from ..scene.match_ways import places_of
 from ..scene.notes import frames_text
 from ..scene.reader import read_frames
 from ..scene.rig import Rig
+from ..scene.root_travel import solved_with_root
 from ..scene.shot import Result, Shot, Tool
 from ..scene.stepwise import Reading, frames_a_step, joined
 from ..scene.world import frame_rate
@@ -73,11 +75,15 @@ def _match(shot: Shot) -> Steps[Result]:
     rows = np.interp(shot.frames, grid, np.arange(len(grid)))
     motion = made.motion.resampled(rows / frame_rate())
     motion = replace(motion, times=reading.motion.times, root=motion.root + floor * rot.UP)
-    wanted, present = yield from as_part(reading.solved(motion, root_motion=settings["root_motion"]), 0.75, 0.92)
+    is_held = is_among(shot.frames, shot.poses)
+    is_held[[0, -1]] |= holds
+    solving = solved_with_root(reading, motion, is_held, root_motion=settings["root_motion"])
+    wanted, present = yield from as_part(solving, 0.75, 0.92)
     tolerances = rig.tolerances(settings["tolerance"] or TOLERANCE * library.mover.size)
     if riders.rows:
         riding, still = yield from as_part(_riding(shot, riders, made, rows, wanted), 0.92, 1)
-        wanted, present = wanted | riding, present | still
+        spoken = spoken_in(shot.slot)
+        wanted, present = wanted | {one: row for one, row in riding.items() if one not in spoken}, present | still
     wanted, jerked = through_keys(shot, riders.layout, wanted, present, holds)
     notes = [*library.notes, *made.plan.notes, *_notes(shot, library, made, grid, jerked)]
     free = np.r_[start, shot.poses[(shot.poses > start) & (shot.poses < end)], end]

@@ -37,7 +37,7 @@ TOPICS = (
 PARENTS = ("VIEW3D_MT_pose", "VIEW3D_MT_object")
 # As in the sidebar.
 SUBMENUS: dict[str, list[tuple[str, ...]]] = {
-    "Rig": [("map_rig", "retarget"), ("set_limb", "learn_from_actions", "forget_learned")],
+    "Rig": [("map_rig", "new_action", "retarget"), ("set_limb", "learn_from_actions", "forget_learned")],
     "Pose": [
         ("start_tool", "repredict", "mirror_pose", "shape_hand"),
         ("hold_bones", "release_all", "forget_held"),

@@ -9,6 +9,7 @@ from ..inbetween.blending import bridged, through
 from ..inbetween.features import PELVIS, POINTS
 from ..motion import rotations as rot
 from . import frames as layout
+from .straight import along, corrected, without_veer
 
 PATH_BLUR = 0.4  # seconds; sway and stagger that are quicker than this stay
 KEY_REACH = 0.5  # seconds over which a key bends the pose
@@ -51,6 +52,7 @@ class Aims:
     path_strength: float = 1.0
     loop: bool = False
     in_place: bool = False  # then a key is wherever the draft has got to
+    ways: Array | None = None  # (frames, 2) which way to go as seen from the body, or zero; if there is no path
 
     def steered(self, draft: Draft) -> Draft:
         """`draft` is evenly timed."""
@@ -58,9 +60,18 @@ class Aims:
         if self.path is not None:
             for columns in (slice(2, 3), slice(0, 2)):
                 miss = layout.smoothed((self.path - track)[:, columns], PATH_BLUR * layout.RATE)
-                track = _corrected(track, miss[0] + min(self.path_strength, 1) * (miss - miss[0]))
+                track = corrected(track, miss[0] + min(self.path_strength, 1) * (miss - miss[0]))
         elif self.loop:
-            track = _corrected(track, np.interp(times, times[[0, -1]], (0, track[0, 2] - track[-1, 2]))[:, None])
+            track = corrected(track, np.interp(times, times[[0, -1]], (0, track[0, 2] - track[-1, 2]))[:, None])
+        if self.ways is not None and not self.loop:
+            track = without_veer(track, self.ways)
+        draft = self.placed(replace(draft, track=track))
+        return draft if self.ways is None or not self.loop else self._straight_lap(draft, self.ways.sum(axis=0))
+
+    def _straight_lap(self, draft: Draft, way: Array) -> Draft:
+        """A game repeats a lap many times, so the least slant would carry the character off its line."""
+        heading = self.key_track[0, 2] if len(self.key_times) else self.origin[2]
+        track = along(draft.track, rot.unit(way), heading, may_turn=not len(self.key_times))
         return self.placed(replace(draft, track=track))
 
     def placed(self, draft: Draft) -> Draft:
@@ -76,7 +87,7 @@ class Aims:
                 knots, miss = np.r_[0, knots], np.r_[0 * miss[:1], miss]
             if columns.start:
                 miss = np.unwrap(miss, axis=0)
-            draft = replace(draft, track=_corrected(draft.track, _straight(knots, miss, effort)))
+            draft = replace(draft, track=corrected(draft.track, _straight(knots, miss, effort)))
         return draft
 
     @property
@@ -116,11 +127,3 @@ def _straight(knots: Array, values: Array, places: Array) -> Array:
     """Level outside the knots. Between two it is nearly straight, so that it changes the speed evenly."""
     lines = np.stack([np.interp(places, knots, column) for column in values.T], axis=1)
     return (lines + through(knots, values, np.clip(places, knots[0], knots[-1]))) / 2
-
-
-def _corrected(track: Array, change: Array) -> Array:
-    """`change` is to the heading (frames, 1), which turns the steps with it, or else to the position (frames, 2)."""
-    if change.shape[1] == 2:
-        return track + np.pad(change, ((0, 0), (0, 1)))
-    steps = layout.turned(np.diff(track[:, :2], axis=0), (change[1:, 0] + change[:-1, 0]) / 2)
-    return np.c_[np.cumsum(np.r_[track[:1, :2], steps], axis=0), track[:, 2] + change[:, 0]]

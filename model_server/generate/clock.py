@@ -22,9 +22,10 @@ class Clock:
     loop: bool
 
     @classmethod
-    def over(cls, start: float, end: float, *, loop: bool = False) -> "Clock":
+    def over(cls, start: float, end: float, *, loop: bool = False, haste: float = 1.0) -> "Clock":
+        """A loop holds `haste` times as much of the model's motion as its time would."""
         if loop:
-            tokens = max(round((end - start) * RATE / PATCH), FEWEST_IN_A_LOOP)
+            tokens = max(round((end - start) * haste * RATE / PATCH), FEWEST_IN_A_LOOP)
             return cls(start, (end - start) / (tokens * PATCH), tokens, True)
         return cls(start, 1 / RATE, max(int(np.ceil(((end - start) * RATE + 1) / PATCH - 1e-6)), FEWEST_TOKENS), False)
 

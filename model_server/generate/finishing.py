@@ -40,6 +40,8 @@ def finished(body: Humanoid, brief: Brief, aims: Aims, draft: Draft, times: Arra
     """The motion at `times`."""
     grid, is_key = grid_with_keys(times, aims.key_times)
     pace = timed(brief.direction.timings, aims.key_times) if len(aims.key_times) > 1 else None
+    if brief.loop:  # with the laps beside it, so that the curve through its frames has no corner at the seam
+        draft = _Laps(draft, np.zeros(len(draft.times), dtype=bool)).around(draft)
     draft = aims.posed(aims.placed(replace(draft.at(pace(grid) if pace else grid), times=grid)))
     lap = _Laps(draft, is_key) if brief.loop else None
     wide, wide_keys = (lap.around(draft), lap.is_key) if lap else (draft, is_key)

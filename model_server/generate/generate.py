@@ -1,5 +1,6 @@
 """Generating motion: the network drafts it, is steered to the path and keys as it goes, and solvers finish it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +12,15 @@ from ..inbetween.fill import Filled
 from ..rigs.humanoid import Humanoid
 from ..steps import Steps, as_part
 from . import frames as layout
-from . import sampler, travel
+from . import laps, sampler, travel
 from .aims import Aims, Draft
 from .brief import Brief
 from .clock import Clock
 from .codec import LATENT
-from .events import events_of
+from .events import Event, events_of
 from .finishing import finished
 from .model import Model
+from .straight import ways_of, without_drift
 from .telling import conditions_of
 
 CONTEXT = 1.0  # seconds before and after in which keys still count
@@ -34,19 +36,41 @@ def generate_in_steps(model: Model, body: Humanoid, times: Array, brief: Brief) 
             raise PoiseError("A key pose holds a value that is not a finite number. Correct it in the Graph Editor.")
         brief = replace(brief, keys=keys if len(keys) else None)
     aims = aims_of(body, brief)
-    clock = Clock.over(np.r_[span, aims.key_times].min(), np.r_[span, aims.key_times].max(), loop=brief.loop)
-    random, nothing = np.random.default_rng(brief.seed), np.zeros((clock.tokens, LATENT), dtype=np.float32)
-
+    ends, random = np.r_[span, aims.key_times], np.random.default_rng(brief.seed)
     events = yield from as_part(events_of(model, brief, span, aims.key_times, random), 0, 0.05)
-    rough = None
+    tries, shares = list[tuple[float, Aims, Draft]](), np.r_[0.05, np.linspace(0.6, 0.75, len(laps.HASTES))].tolist()
+    for haste, start, end in zip(laps.hastes_for(brief, aims, span), shares, shares[1:], strict=False):
+        clock = Clock.over(ends.min(), ends.max(), loop=brief.loop, haste=haste)
+        met, draft = yield from as_part(_sampled(model, body, brief, aims, clock, span, events, random), start, end)
+        tries.append((laps.flaw_of(draft, brief), met, draft))
+        if tries[-1][0] < laps.SOUND:
+            break
+    _, aims, draft = min(tries, key=lambda one: one[0])
+    return (yield from as_part(finished(body, brief, aims, draft, times), 0.75, 1))
+
+
+def _sampled(
+    model: Model,
+    body: Humanoid,
+    brief: Brief,
+    aims: Aims,
+    clock: Clock,
+    span: Array,
+    events: Sequence[Event],
+    random: np.random.Generator,
+) -> Steps[tuple[Aims, Draft]]:
+    """A draft, and the aims with the course that it keeps to."""
+    rough, nothing = None, np.zeros((clock.tokens, LATENT), dtype=np.float32)
     if travel.needs_rough_sample(brief, aims, clock.times):
         conditions = conditions_of(model, body, brief, clock, aims, None).without("keys")
         guide = sampler.Guide(model, conditions, brief.strengths, loop=brief.loop)
-        tokens = yield from as_part(sampler.sample(guide, nothing, sampler.levels(ROUGH_STEPS), random), 0.05, 0.15)
+        tokens = yield from as_part(sampler.sample(guide, nothing, sampler.levels(ROUGH_STEPS), random), 0, 0.15)
         rough = clock.closed(model.codec.decode(tokens, loop=brief.loop))[:, layout.VELOCITY]
     course = travel.course_of(brief, clock, aims, span, body.leg_length, rough)
     if course and course.is_path and brief.strengths.path:
         aims = replace(aims, path=course.track, path_strength=brief.strengths.path)
+    elif course and not course.is_path and not (brief.loop and len(aims.key_times) > 1 and not aims.in_place):
+        aims = replace(aims, ways=ways_of(course.track, course.applies))
     guide = sampler.Guide(
         model, conditions_of(model, body, brief, clock, aims, course, events), brief.strengths, loop=brief.loop
     )
@@ -54,9 +78,11 @@ def generate_in_steps(model: Model, body: Humanoid, times: Array, brief: Brief) 
     def steered(noisy: Array, level: float) -> Array:
         return steered_tokens(model, clock, aims, guide(noisy, level), posed=brief.strengths.keys >= 1)
 
-    tokens = yield from as_part(sampler.sample(steered, nothing, sampler.levels(sampler.STEPS), random), 0.15, 0.75)
+    tokens = yield from as_part(sampler.sample(steered, nothing, sampler.levels(sampler.STEPS), random), 0.15, 1)
     draft = aims.steered(drafted(model, clock, aims, tokens))
-    return (yield from as_part(finished(body, brief, aims, draft, times), 0.75, 1))
+    if brief.loop and brief.route is None and aims.ways is None and len(aims.key_times) < 2:
+        draft = replace(draft, track=without_drift(draft.track))
+    return aims, draft
 
 
 def aims_of(body: Humanoid, brief: Brief) -> Aims:

@@ -4,8 +4,10 @@ from .concepts import CONCEPTS
 
 # Concepts joined by + are asked for together.
 _WORDS = {
-    "walk": "step, pace, go, stride, hike, move, proceed, approach, advance, come, leave, head, on foot, tramp, "
-    "tread, ramble, meander, waddle, lumber",
+    "walk": "step, pace, go, stride, hike, move, proceed, approach, advance, come, leave, on foot, tramp, tread, "
+    "ramble, meander, waddle, lumber, patrol, head for, head to, head toward, head towards, head home, head off",
+    "walk+backward": "step back, back off, retreat, backpedal",
+    "walk+sideways": "step aside",
     "walk+relaxed": "stroll, wander, roam, amble, saunter",
     "walk+slow": "plod, shuffle, trudge",
     "walk+fast": "hurry, power walk",
@@ -22,11 +24,12 @@ _WORDS = {
     "hop": "hopscotch",
     "jumping jacks": "jumping jack, star jump, exercise, workout, work out",
     "crawl": "slither, all fours, hands and knees, grovel, scrabble, squirm",
-    "crouch": "squat, kneel, stoop, hunker, low",
+    "crouch": "stoop, low",
+    "crouch+idle": "squat, kneel, hunker, crouch down",
     "combat": "fight, attack, battle, spar, brawl, sword fight, strike, hit, duel, self defence, self defense, "
-    "wrestle, scuffle, tussle, bash, thump, smack, assault",
+    "wrestle, scuffle, tussle, bash, thump, smack, assault, stab, slash, sword, swing a sword, swing the sword",
     "punch": "box, jab, hook, uppercut, boxer, fist, shadow box, throw a punch, throw punch",
-    "kick": "roundhouse, kickboxing",
+    "kick": "roundhouse, side kick, front kick, kickboxing",
     "block": "defend, parry, guard",
     "karate": "martial art, kung fu, kata, taekwondo",
     "dance": "dancer, groove, disco, party, ballet, boogie, waltz, jive, jig, polka",
@@ -37,12 +40,13 @@ _WORDS = {
     "flip": "backflip, back flip, front flip, somersault, handspring",
     "breakdance": "break dance, hip hop",
     "idle": "stand, wait, loiter, linger, stand still, stand around, stop, rest, pause, still, stay, nothing, "
-    "breathe, stationary, immobile, inactive",
+    "breathe, stationary, immobile, inactive, hold still, stand guard, parade rest, come to a stop, come to a halt, "
+    "stop walk, stop run, catch breath, catch his breath, catch her breath",
     "march": "soldier, parade, military",
     "skip": "frolic",
     "duck": "dodge, evade, take cover",
-    "fall": "collapse, fall down, fall over, slip",
-    "get up": "stand up, rise, get back up",
+    "fall": "collapse, fall down, fall over, slip, faint, die, play dead, pass out",
+    "get up": "stand up, rise, get back up, sit up",
     "lie": "lie down, lay, lay down, sleep",
     "sit": "sit down, seat, chair",
     "stretch": "yawn, warm up, limber",
@@ -54,11 +58,11 @@ _WORDS = {
     "cheer": "celebrate, victory, triumph",
     "talk": "speak, chat, explain, gesture, converse, conversation, present, tell, speech, story",
     "talk+angry": "argue, shout, yell, quarrel",
-    "listen": "nod",
+    "listen": "nod, shake head, shake his head, shake her head",
     "laugh": "giggle, laughter",
     "cry+sad": "cry, weep, sob",
     "bow": "curtsey, curtsy, take a bow",
-    "look around": "look, search, look about, glance, scan",
+    "look around": "look, search, look about, glance, scan, turn head, turn his head, turn her head, turn the head",
     "think": "ponder, thoughtful, wonder, puzzled",
     "signal": "point, direct traffic, referee",
     "pick up": "pick, lift, grab, bend down, bend over",
@@ -112,12 +116,19 @@ _WORDS = {
     "backward": "reverse, back away, back up",
     "sideways": "sidestep, side step, strafe, to the side",
     "turning": "turn, turn around, spin, rotate",
-    "cold": "shiver, freezing",
+    "cold": "shiver, freezing, tremble",
     "nervous": "anxious, fidget, restless",
 }
 PHRASES: dict[str, frozenset[str]] = {name: frozenset([name]) for name in CONCEPTS} | {
     word: frozenset(concepts.split("+")) for concepts, words in _WORDS.items() for word in words.split(", ")
 }
+# Moves that the model was not taught, and whose words or nearest neighbours would ask for another.
+UNTAUGHT = frozenset((
+    *("swing", "drive", "row", "slide", "dive", "shake", "salute", "raise", "hold hands", "present arms"),
+    *("push up", "push ups", "pull up", "pull ups", "sit ups", "throw up"),
+))  # fmt: skip
+# After an article and a move, as in "carry a box", these name no second move.
+THINGS = frozenset(("box", "block", "bow", "chair", "seat", "drum", "dog", "guard", "hammer", "broom"))
 _FILLERS = """
 a an the this that some someone somebody person people man woman guy girl boy lady character figure human he she they
 it his her him their its himself herself themselves i you we one two both is are was were be being been do does did
@@ -125,7 +136,7 @@ doing done has have had make makes making made perform take took get start begin
 as if way manner style very really quite so too bit little few several lot more most just again back also all of in on
 at to for from with by into onto over around about along across ahead forward forwards straight away up down off out
 there here and or but while whilst when who which time motion movement animation cycle loop normal ordinary natural
-usual floor ground air place spot room street hand arm leg foot feet body please something good big feel mood
+usual floor ground air place spot room street hand arm leg foot feet head body please something good big feel mood
 """
 FILLERS = frozenset(_FILLERS.split())
 IRREGULAR = {

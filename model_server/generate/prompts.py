@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import PoiseError
 from .brief import Beat
 from .concepts import MANNERS, STYLES, TRAVELLING, WIDER
-from .lexicon import FILLERS, PHRASES
+from .lexicon import FILLERS, PHRASES, THINGS, UNTAUGHT
 from .words import forms_of, suggestions_for, synonym_of
 
 LONGEST_PROMPT, LONGEST_PHRASE = 2000, 3  # letters, and words
@@ -21,6 +21,7 @@ _LIST = re.compile(r",|(?<!hands )\band\b")
 _DURATION = re.compile(r"\b(?:for )?(\d+(?:\.\d+)?) ?(seconds?|secs?|s|frames?)\b")
 # In "jump over a box" the box is a thing, and asks for no boxing.
 _THING = re.compile(r"\b(?:over|onto|under|on|at|to|from|off|behind|around|past|with) (?:an?|the) (\w+)")
+_OBJECT = re.compile(r"(?<!like )\b(?:an?|the|his|her) (?:\w+ )??(" + "|".join(sorted(THINGS)) + r")(?:e?s)?\b")
 _NEGATIONS = frozenset(("not", "no", "without", "never", "dont", "doesnt", "isnt"))
 # What the whole body does. Two of these in a list follow each other; any other action goes along with them.
 _WHOLE_BODY = TRAVELLING | {
@@ -98,7 +99,7 @@ def read_style(style: str, own_styles: Sequence[str] = ()) -> frozenset[str]:
     """A style's name, or several apart by commas or +. Any word of the lexicon will do."""
     phrases, concepts = _phrases(own_styles), set[str]()
     for name in [style] if _plain(style) in phrases else re.split(r"[,+]", style):
-        if (plain := _plain(name)) not in phrases:
+        if not phrases.get(plain := _plain(name)):
             known = (*own_styles, *STYLES)
             near = get_close_matches(plain, known, n=1) or suggestions_for(plain)[:1]
             hint = f" Did you mean {near[0]!r}?" if near else ""
@@ -115,7 +116,7 @@ def with_action(concepts: Collection[str], beside: Collection[str] = ()) -> froz
 
 
 def _phrases(own_styles: Sequence[str]) -> dict[str, frozenset[str]]:
-    return PHRASES | {_plain(name): frozenset([name]) for name in own_styles}
+    return PHRASES | dict.fromkeys(UNTAUGHT, frozenset[str]()) | {_plain(name): frozenset([name]) for name in own_styles}
 
 
 def _plain(text: str) -> str:
@@ -132,9 +133,11 @@ def _clause(text: str, phrases: dict[str, frozenset[str]], fps: float) -> Clause
     clause, is_denied = Clause(), False
     if duration := _DURATION.search(text):
         clause.seconds = float(duration[1]) / (fps if duration[2].startswith("f") else 1)
-    things = _THING.findall(text)
+    things, objects = _THING.findall(text), set(_OBJECT.findall(text))
     for word, concepts in _meanings(_plain(_DURATION.sub(" ", text)).split(), phrases):
         if word in things and clause.concepts and _widened(concepts or ()) & _WHOLE_BODY - TRAVELLING:
+            concepts = None
+        if objects.intersection(forms_of(word)) and clause.concepts - {"walk", *MANNERS}:
             concepts = None
         if word in _NEGATIONS:
             is_denied = True
@@ -153,10 +156,13 @@ def _meanings(words: list[str], phrases: dict[str, frozenset[str]]) -> Iterator[
     while place < len(words):
         word, size, found = words[place], 1, None
         for size in range(min(longest, len(words) - place), 0, -1):
-            if found := next((phrases[one] for one in _spellings(words[place : place + size]) if one in phrases), None):
+            found = next((phrases[one] for one in _spellings(words[place : place + size]) if one in phrases), None)
+            if found is not None:
                 break
         place += size
-        if found or word in _NEGATIONS:
+        if found is not None and not found:
+            yield " ".join(words[place - size : place]), None
+        elif found or word in _NEGATIONS:
             yield word, found
         elif not (word.isdigit() or len(word) == 1 or FILLERS.intersection(forms_of(word))):
             yield word, PHRASES.get(synonym_of(word) or "")

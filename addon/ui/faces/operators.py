@@ -65,12 +65,13 @@ class POISE_OT_lip_sync(FaceJob):
     head: option("head", "SKIP_SAVE")
     gesture_rate: option("gesture_rate", "SKIP_SAVE")
     seed: option("seed", "SKIP_SAVE")
+    add_sound: option("add_sound", "SKIP_SAVE")
 
     def steps(self, context: Any, armature: Any) -> Steps[Any]:
         from ...api.faces import lip_sync
 
         settings = context.scene.poise_face
-        names = ("mouth", "intensity", "blinks", "eyes", "brows", "head", "gesture_rate", "seed")
+        names = ("mouth", "intensity", "blinks", "eyes", "brows", "head", "gesture_rate", "seed", "add_sound")
         options = self.from_panel(settings, *names)
         audio, start = self._audio(context.scene)
         has_body = Character.of(context.active_object).armature is not None

@@ -24,7 +24,7 @@ class POISE_PT_face(SidebarPanel):
         settings, character = context.scene.poise_face, Character.of(context.active_object)
         main_button(layout, "poise.lip_sync", "Lip Sync", "SPEAKER")
         layout.row().prop(settings, "source", expand=True)
-        fields(layout, settings, *(("audio", "start") if settings.source == "FILE" else ("strip",)))
+        fields(layout, settings, *(("audio", "start", "add_sound") if settings.source == "FILE" else ("strip",)))
         _say_what_moves(layout, context, character)
         row = layout.row(align=True)
         row.operator("poise.clear_face", text="Clear", icon="TRASH")

@@ -3,7 +3,15 @@
 from typing import Any
 
 import bpy
-from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ....model_server.face.cues import CUES
 from ....model_server.face.emotions import EMOTIONS
@@ -41,6 +49,10 @@ OPTIONS: dict[str, tuple[Any, dict[str, Any]]] = {
     "strip": (
         StringProperty,
         {"name": "Strip", "description": "A sound strip, which is spoken where it lies", "search": _strip_names},
+    ),
+    "add_sound": (
+        BoolProperty,
+        {"name": "Add Sound", "description": "Give the file a sound strip, so that playback is heard", "default": True},
     ),
     "audio": (
         StringProperty,
@@ -115,6 +127,7 @@ class PoiseFaceSettings(bpy.types.PropertyGroup):
     strip: option("strip")
     audio: option("audio")
     start: option("start")
+    add_sound: option("add_sound")
     mouth: option("mouth")
     intensity: option("intensity")
     blinks: option("blinks")

@@ -4,6 +4,7 @@ from typing import Any
 
 from ...scene.preferences import PACKAGE
 from ...scene.servers import why_no_server
+from ..actions import draw_action
 from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
 from ..tool_operator import armature_of
 from .operators import shown_variation, why_no_humanoid
@@ -23,6 +24,7 @@ class POISE_PT_generate(SidebarPanel):
             layout.operator("poise.restyle")
             paragraph(layout.box(), context, reason)
             return
+        draw_action(layout, armature_of(context))
         row = layout.row(align=True)
         row.use_property_split = False
         row.prop(settings, "prompt", text="", placeholder="Walk, then jump")

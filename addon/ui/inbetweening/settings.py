@@ -5,9 +5,11 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
+from ..gait_names import styles_or_gaits
 from ..generating.settings import SEED, STYLE
 
 VERSION = 1
+_STYLE_TIP = "Fill the gaps with generated motion of this kind or manner. For a creature, its gait"
 
 PART_LABELS = {
     "hips": "Hips",
@@ -42,7 +44,7 @@ OPTIONS: dict[str, tuple[Any, dict[str, Any]]] = {
             "max": 1.0,
         },
     ),
-    "style": (StringProperty, STYLE | {"description": "Fill the gaps with generated motion of this kind or manner"}),
+    "style": (StringProperty, STYLE | {"description": _STYLE_TIP, "search": styles_or_gaits}),
     "seed": (IntProperty, SEED),
     "selected": (
         BoolProperty,

@@ -42,9 +42,16 @@ def fill_gaps(
 
 
 def fill_in_steps(
-    creature: Creature, keys: Motion, times: Array, *, floor: float, direction: Direction
+    creature: Creature,
+    keys: Motion,
+    times: Array,
+    *,
+    floor: float,
+    direction: Direction,
+    gait: str | None = None,
+    gravity: float = 0.0,
 ) -> Steps[Filled]:
-    """The parts of the `direction`'s contacts are the names of paws."""
+    """The parts of the `direction`'s contacts are the names of paws. See `Footing` for the last two."""
     if len(keys) < 2:
         raise PoiseError("Inbetweening needs two key poses. Key another pose on a different frame.")
     if not (all_finite(keys.positions) and all_finite(keys.local)):
@@ -52,7 +59,7 @@ def fill_in_steps(
     first = max(int(keys.times.searchsorted(times[0] - CONTEXT)) - 1, 0)
     stop = int(keys.times.searchsorted(times[-1] + CONTEXT)) + 1
     rests = direction.rests[0] and first == 0, direction.rests[1] and stop >= len(keys)
-    footing, keys = Footing(creature), keys[first:stop]
+    footing, keys = Footing(creature, gait, gravity), keys[first:stop]
     line = Timeline.of(times, keys.times, rests)
     line = replace(line, paced=timed(_with_neighbours(direction.timings, keys.times), line.key_times)(line.times))
     stands = KeyStands.of(footing, keys, floor, rests)

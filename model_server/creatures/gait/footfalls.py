@@ -155,15 +155,18 @@ class FootfallPlanner:
             (misfit + (np.log(tried[..., 0] / usual) / (2 * UNEVENNESS)) ** 2).argmin(), misfit.shape
         )
         last.phases, counts = endings[best[1]], counts[best].astype(int)
+        strays = [_astray(one.phases + delays[row]) * (not one.is_shown) for one, row in ((first, 0), (last, -1))]
+        if not (first.is_shown or last.is_shown) and usual > FALLING_IN:
+            # A leg that is half a stride astray may count either way, but all must keep one pace in between.
+            advance = last.phases - strays[1] - first.phases + strays[0] + shift
+            pace = advance[0] + np.round(usual - advance[0])
+            counts = np.where(held, 0, np.maximum(np.round(pace - advance), last.down)).astype(int)
 
         gone = ((clock - clock[0]) / usual)[:, None]
         phases = first.phases + (last.phases + counts - first.phases + shift) * gone - (delays - delays[0])
         # Standing, or in a jump, the legs are out of their gait's order. They soon fall into it.
-        for station, since, row in ((first, gone, 0), (last, 1 - gone, -1)):
-            if not station.is_shown:
-                turns = np.exp(2j * np.pi * (station.phases + delays[row]))
-                astray = np.angle(turns * turns.mean().conj()) / (2 * np.pi)
-                phases += astray * (np.maximum(1 - since * max(usual / FALLING_IN, 1), 0) - (1 - since))
+        for astray, since in zip(strays, (gone, 1 - gone), strict=True):
+            phases += astray * (np.maximum(1 - since * max(usual / FALLING_IN, 1), 0) - (1 - since))
         found = []
         for leg, phase in enumerate(phases.T):
             lifts = np.arange(1 - first.down[leg], counts[leg] + 1 - last.down[leg])
@@ -185,6 +188,13 @@ class FootfallPlanner:
     def _stopping(self, duty: float, delays: Array) -> Array:
         """(choices, legs) with each paw as the last to land."""
         return -_standing(INSIDE * duty / 2 + delays - delays[:, None], duty)
+
+
+def _astray(phases: Array) -> Array:
+    """(legs,) each from the phase that is nearest to all. A mean of angles has none for two opposite pairs."""
+    offsets = (phases - phases[:, None]) % 1
+    offsets -= offsets.mean(axis=1, keepdims=True)
+    return offsets[(offsets**2).sum(axis=1).argmin()]
 
 
 def _standing(phases: Array, duty: float) -> Array:

@@ -15,15 +15,23 @@ from .paws import paw_points
 # In leg lengths.
 SHORTEST_WHEELBASE = 0.4
 SWEEPS = 0.85, 0.4  # the farthest that the body goes over a planted paw, on upright and on sprawled legs
+GRAVITIES = 11.0, 33.0  # a second squared: the least and the most
 
 
 @dataclass(frozen=True, eq=False)
 class Footing:
     creature: Creature
+    gait: str | None = None  # one of `gaits.GAITS`; without one, the speed chooses
+    weight: float = 0.0  # the scene's gravity, in its units
 
     @property
     def unit(self) -> float:
         return self.creature.leg_length
+
+    @property
+    def gravity(self) -> float:
+        """What its jumps fall by. Game animals are often modelled far too large, and would float under the scene's."""
+        return float(np.clip(self.weight, *np.multiply(GRAVITIES, self.unit)))
 
     @cached_property
     def rest(self) -> Motion:

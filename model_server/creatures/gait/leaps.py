@@ -14,7 +14,6 @@ from .key_stands import KeyStands
 from .timeline import DENSE, Timeline
 
 # In leg lengths and seconds.
-GRAVITY = 11.0
 PUSH = 0.4  # the time of a crouch and its thrust, or of a landing
 DEEPEST_CROUCH = 0.28
 LONGEST_JUMP = 1.8  # longer than this in the air, it flies
@@ -128,4 +127,4 @@ def _launch_height(footing: Footing, level: float, tilt: float) -> float:
 
 
 def _fall_time(footing: Footing, drop: float) -> float:
-    return float(np.sqrt(2 * max(drop, 0) / (GRAVITY * footing.unit)))
+    return float(np.sqrt(2 * max(drop, 0) / footing.gravity))

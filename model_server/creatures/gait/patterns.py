@@ -8,10 +8,15 @@ from scipy.integrate import cumulative_trapezoid
 
 from ...arrays import Array
 from ...inbetween.blending import blurred, spread
+from ...motion.contacts import runs
 from .footing import Footing
 
 # Speeds are in leg lengths a second.
 TROT, GALLOP = 1.7, 3.8
+# The same two where a gait is asked for. It still sets off and stops in a walk.
+CHOSEN_CHANGES = {"walk": (np.inf, np.inf), "trot": (0.95, np.inf), "gallop": (0.95, 1.5)}
+BEAT_SPEEDS = (0, 2.2, 4.2), (TROT, 40, 40)  # by gait, the least and the most
+BRIEFEST_GAIT, DECISIVE = 1.2, 1.25  # seconds; and how far over its speed a briefer one must be
 SPEEDS = (0, 0.15, 0.5, 1.1, 2.5, 5.5, 12, 40)
 CADENCES = (0.35, 0.45, 0.78, 0.98, 1.5, 1.9, 2.5, 3.2)  # strides a second
 DUTIES = (0.84, 0.8, 0.69, 0.62, 0.45, 0.3, 0.22, 0.2)  # the share of a stride for which a paw stands
@@ -45,12 +50,17 @@ class Pattern:
         steady = blurred(speeds, times, CHANGE_TIME / 2)
         # The first and last steps are as brisk as those of the walk.
         steady = np.maximum(steady, spread(np.minimum(steady, BRISK), times, BRISK_TIME))
-        gaits = blurred(1.0 * (steady > TROT) + (gallops & (steady > GALLOP)), times, CHANGE_TIME)
-        duties = np.maximum(np.interp(steady, SPEEDS, DUTIES), MANY_LEGS_DUTY * is_many)
+        trot, gallop = CHOSEN_CHANGES[footing.gait] if footing.gait else (TROT, GALLOP)
+        trots, is_gallop = (_lasting(steady, times, least) for least in (trot, gallop if gallops else np.inf))
+        gaits = blurred(1.0 * (trots | is_gallop) + is_gallop, times, CHANGE_TIME)
+        # A gait that was asked for keeps its own beat, at any speed.
+        bounds = (np.interp(gaits, (0, 1, 2), one) for one in BEAT_SPEEDS)
+        beat = np.clip(steady, *bounds) if footing.gait else steady
+        duties = np.maximum(np.interp(beat, SPEEDS, DUTIES), MANY_LEGS_DUTY * is_many)
         sweeps = footing.sweep * np.interp(gaits, (0, 1, 2), SWEEPS)
         # Legs that cannot sweep as far as the speed asks step faster in a walk, and stand more briefly in a run.
         needed = steady * footing.unit / sweeps
-        cadences = np.maximum(np.interp(steady, SPEEDS, CADENCES), needed * duties * np.interp(duties, *HURRY))
+        cadences = np.maximum(np.interp(beat, SPEEDS, CADENCES), needed * duties * np.interp(duties, *HURRY))
         cadences = np.minimum(cadences, FASTEST_CADENCE)
         duties = np.clip(cadences / np.maximum(needed, 1e-9), LEAST_DUTY, duties)
         across, along = (np.interp(gaits, (0, 1, 2), one) for one in (ACROSS, ALONG_MANY_LEGS if is_many else ALONG))
@@ -71,3 +81,12 @@ class Pattern:
             duties=self.duties * shorter,
             sweeps=self.sweeps * shorter / np.minimum(ratio, 1),
         )
+
+
+def _lasting(speeds: Array, times: Array, least: float) -> Array:
+    """Where the speed is over `least`. No animal changes its gait for a stride or two, and the mix looks lame."""
+    over = speeds > least
+    for first, stop in runs(over):
+        is_brief = first > 0 and stop < len(times) and times[stop] - times[first] < BRIEFEST_GAIT
+        over[first:stop] = not is_brief or speeds[first:stop].max() > DECISIVE * least
+    return over

@@ -16,14 +16,16 @@ PITCH, ROLL, YAW = range(3)  # positive turns the nose down, the back to the lef
 # In leg lengths and radians, for a walk, a trot and a gallop.
 BOUNCE = (0.012, -0.028, -0.012)  # twice a stride: a walk vaults over its legs, and a run sinks into them
 ROCK, FLEX = 0.06, 0.42  # once a stride, as far as a pair's paws land together
-SWAY, TWIST, WAG = (0.012, 0.004, 0), (0.07, 0.04, 0.02), (0.3, 0.2, 0.05)
+SWAY, TWIST, WAG = (0.012, 0.004, 0), (0.07, 0.04, 0.02), (0.5, 0.6, 0.12)
 NOD = (0.05, 0.035, 0.0)
 NECK_LOWERED, TAIL_RAISED = (0.06, 0.1, 0.22), (0.0, 0.1, 0.2)
 BIPED_SWAY, SPRAWLED_TWIST = 2.5, 0.35
 FULL_SPEED = 0.6  # leg lengths a second at which it all has its full size
 STEADY_HEAD = 0.7
+LANDING_HEAD, LEAPING_TAIL = 0.9, 0.9  # of a jump's tilt: how far the neck rises on landing, and the tail at take-off
 MOST_BEND, MOST_LOOK, MOST_BANK, BANK = 0.6, 0.55, 0.3, 0.045
 LOOK_AHEAD, TAIL_LAG, SETTLING = 0.35, 0.22, 0.1  # seconds
+MOST_TAIL_LAG = 0.25  # strides; with more, the bends along a tail undo each other
 
 
 def sway(course: Course, heights: Array, tilts: Array) -> tuple[Array, Array]:
@@ -84,6 +86,9 @@ def sway(course: Course, heights: Array, tilts: Array) -> tuple[Array, Array]:
         )
         turns[:, neck[0], PITCH] += dip
         turns[:, neck[-1], PITCH] -= 0.7 * dip
+        raised = LANDING_HEAD * line.at(np.maximum(-tilts, 0), times - SETTLING / 2)
+        turns[:, neck[0], PITCH] -= raised
+        turns[:, neck[-1], PITCH] += 0.7 * raised
 
     rising = line.rate(heights + rises[1]) / unit
     trailing = np.zeros((len(times), 3))
@@ -94,12 +99,11 @@ def sway(course: Course, heights: Array, tilts: Array) -> tuple[Array, Array]:
         0.4 * walking * turning, 0.7
     )
     trailing = blurred(trailing, times, SETTLING / 3)
+    lag = np.minimum(TAIL_LAG, MOST_TAIL_LAG / pattern.cadences)
     for tail in creature.chains_of("tail"):
         for place, joint in enumerate(tail.joints):
-            turns[:, joint] = (
-                upright * line.at(trailing, times - TAIL_LAG * place / len(tail.joints)) / len(tail.joints)
-            )
-        turns[:, tail.joints[0], PITCH] += upright * amount(TAIL_RAISED)
+            turns[:, joint] = upright * line.at(trailing, times - lag * place / len(tail.joints)) / len(tail.joints)
+        turns[:, tail.joints[0], PITCH] += upright * (amount(TAIL_RAISED) + LEAPING_TAIL * np.maximum(tilts, 0))
     for arm in creature.chains_of("arm") if not footing.ranks.max() else ():
         swinging = 0.15 * vigour * wave(hind, 1, 0.3, footing.sides)
         turns[:, arm.joints[0], PITCH] = swinging * (-1 if arm.side == "L" else 1)
