@@ -15,7 +15,8 @@ WHOLE = (0, 0, WIDTH, HEIGHT)
 
 def start_job(window: Window, expect: Expect) -> None:
     window.point_at(300, 300)
-    expect("A job is under way", window.ask("press", "inbetween") == ["RUNNING_MODAL"] and "job" in window.ask("under_way"))
+    started = window.ask("press", "inbetween") == ["RUNNING_MODAL"]
+    expect("A job is under way", started and "job" in window.ask("under_way"))
 
 
 def stop_after_a_dialog(window: Window, expect: Expect) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 try:
     import poise
 except ImportError:  # installed from the zip
-    from bl_ext.user_default import poise
+    from bl_ext.user_default import poise  # type: ignore[no-redef]
 
 FPS, LENGTH = 30, 40  # one stride: frame 40 is frame 0 again, a stride further on
 STYLE, SEED = "sneaky", 2

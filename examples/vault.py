@@ -13,7 +13,7 @@ from mathutils import Matrix
 try:
     import poise
 except ImportError:  # installed from the zip
-    from bl_ext.user_default import poise
+    from bl_ext.user_default import poise  # type: ignore[no-redef]
 
 FPS, LANDING = 24, 58
 BOX = (1.3, 0.5, 0.85)  # metres across, along and up

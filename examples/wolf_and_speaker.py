@@ -14,7 +14,7 @@ from mathutils import Matrix, Vector
 try:
     import poise
 except ImportError:  # installed from the zip
-    from bl_ext.user_default import poise
+    from bl_ext.user_default import poise  # type: ignore[no-redef]
 
 FPS, END, APEX = 24, 150, 78
 LINE, LINE_START = Path(bpy.path.abspath(__file__)).with_name("line.ogg"), 6
@@ -56,7 +56,7 @@ def animate_wolf(wolf: bpy.types.Object) -> None:
         bpy.context.scene.frame_set(frame)
         root.location.y = -distance
         root.keyframe_insert("location")
-        targets = {}
+        targets: dict[str, tuple[float, float, float]] = {}
         for (joint, x), (ahead, height) in zip(SIDEWAYS.items(), pose, strict=True):
             sides = {f"{joint}.L": x, f"{joint}.R": -x} if x else {joint: x}
             targets |= {name: (side, -distance - ahead, height) for name, side in sides.items()}

@@ -36,7 +36,8 @@ STALL = (
 SOMA = """
     Hips = hips; Spine1 = spine; Spine2 = spine.1; Chest = chest; Neck1 = neck; Neck2 = neck.1; Head = head
     Jaw @ 0,-0.03,1.61; {Left}Eye < Head @ eye; {Left}Shoulder < Chest = shoulder; {Left}Arm = upper_arm
-    {Left}ForeArm = forearm; {Left}Hand = hand; {Left}HandThumbEnd @ thumb.4; {Left}HandMiddleEnd < {Left}Hand @ middle.4
+    {Left}ForeArm = forearm; {Left}Hand = hand; {Left}HandThumbEnd @ thumb.4
+    {Left}HandMiddleEnd < {Left}Hand @ middle.4
     {Left}Leg < Hips = thigh; {Left}Shin = shin; {Left}Foot = foot; {Left}ToeBase = toe"""
 
 

@@ -71,7 +71,8 @@ def test_only_transient_errors_are_tried_again():
     assert talk(*transient, done)[0] == {"done": 1}
     said, seen = talk(*transient, *transient)
     assert "Try again later" in said and len(seen) == exchange.TRIES
-    for final in (error(500, "internal_error"), error(400, "timeout"), (503, {}, b"<html>"), error(401, "unauthorized")):
+    finals = error(500, "internal_error"), error(400, "timeout"), (503, {}, b"<html>"), error(401, "unauthorized")
+    for final in finals:
         said, seen = talk(final, done)
         assert "refused" in said and len(seen) == 1
     said, seen = talk(error(429, "rate_limited", {"Retry-After": "86400"}), done)

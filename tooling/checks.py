@@ -61,7 +61,7 @@ def lint() -> None:
     settings = ("--config-file", project.ROOT / "pyproject.toml", "--cache-dir", project.ROOT / ".mypy_cache/staged")
     with tempfile.TemporaryDirectory() as stage:
         project.stage_package(Path(stage))
-        sources = ("poise", project.ROOT / "build.py", project.ROOT / "tooling")
-        typed = succeeds(LINTERS.python, "-m", "mypy", *settings, *sources, cwd=stage)
+        scripts = [project.ROOT / name for name in ("build.py", "tooling", "examples")]
+        typed = succeeds(LINTERS.python, "-m", "mypy", *settings, "poise", *scripts, cwd=stage)
     if not (tidy and typed):
         raise BuildError("Lint failed.")

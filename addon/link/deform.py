@@ -47,7 +47,7 @@ class DeformSkeleton:
         names = _depth_first(top, parent_of)
         parents = (-1, *(names.index(parent_of[name]) for name in names[1:]))
         hips = mapped.get("hips", "")
-        hips = next((name for name in (hips, RIGIFY_PREFIX.sub("DEF-", hips)) if name in names), None)
+        hips = next((name for name in (hips, RIGIFY_PREFIX.sub("DEF-", hips)) if name in names), "")
         trunk = hips or max(names[1:] or names, key=lambda name: len(_depth_first(name, parent_of)))
         return cls(tuple(names), parents, bool(root), names.index(trunk), _upright(armature))
 

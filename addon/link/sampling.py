@@ -76,7 +76,7 @@ def read_shapes(keys: Any, frames: Array) -> Steps[dict[str, Array]]:
 
     if data := keys.animation_data:
         parts = yield from in_parts(len(frames), RIGGED_FRAMES if data.drivers else PLAIN_FRAMES, read)
-        values = np.concatenate(parts)
+        values: Array = np.concatenate(parts)
     else:
         values = np.tile(shape_values(keys), (len(frames), 1))
     return dict(zip(keys.key_blocks.keys()[1:], values.T, strict=True))

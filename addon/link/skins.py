@@ -85,7 +85,8 @@ class Skin:
             is_selection = attribute.name.startswith(".") and attribute.name != ".corner_vert"
             if attribute.data_type in FIELDS and not is_selection:
                 field, width, kind = FIELDS[attribute.data_type]
-                attribute.data.foreach_get(field, values := np.empty(len(attribute.data) * width, kind))
+                values: Any = np.empty(len(attribute.data) * width, kind)
+                attribute.data.foreach_get(field, values)
                 yield from (attribute.name, values)
         yield np.array([(one.group, one.weight) for vertex in mesh.vertices for one in vertex.groups])
         for shape in self.keys.key_blocks if self.keys else ():

@@ -20,7 +20,7 @@ def solved_with_root(
     """As `Reading.solved`. On held frames the root takes all of the change, so keys there stay as they are."""
     if not root_motion or len(motion) < 3:
         return (yield from reading.solved(motion, root_motion=root_motion))
-    rig, samples, tables = reading.rig, [], []
+    rig, samples, tables = reading.rig, list[Sample](), []
     places = motion.root - sway_of(motion, rig.anatomy.leg_length, reading.motion.root[0], is_held)
     for sample in reading.samples:
         done = len(samples) * len(reading.samples[0].motion)

@@ -15,8 +15,8 @@ from ...model_server.matching.order import Order
 from ...model_server.matching.perform import Performance, perform
 from ...model_server.motion import rotations as rot
 from ...model_server.steps import Steps, as_part, in_parts
-from ..scene.chain_keys import showing
 from ..face.carrying import spoken_in
+from ..scene.chain_keys import showing
 from ..scene.channels import Channel, Channels
 from ..scene.keys import SAME_FRAME, is_among
 from ..scene.match_actions import read_library, riders_of

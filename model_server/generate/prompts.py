@@ -116,7 +116,8 @@ def with_action(concepts: Collection[str], beside: Collection[str] = ()) -> froz
 
 
 def _phrases(own_styles: Sequence[str]) -> dict[str, frozenset[str]]:
-    return PHRASES | dict.fromkeys(UNTAUGHT, frozenset[str]()) | {_plain(name): frozenset([name]) for name in own_styles}
+    own = {_plain(name): frozenset([name]) for name in own_styles}
+    return PHRASES | dict.fromkeys(UNTAUGHT, frozenset[str]()) | own
 
 
 def _plain(text: str) -> str:

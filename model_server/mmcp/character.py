@@ -141,7 +141,7 @@ def _mapped(wire: WireSkeleton) -> Character:
 def _by_names(wire: WireSkeleton) -> Character | None:
     bones, usual = _bones(wire.skeleton), standard.SKELETON
     telling = [role for role in usual.names if role != "chest"]  # only its place tells a chest from a spine
-    joints = {role: named[0] for role in telling if (named := bones.named(*role.split(".")))}
+    joints = {role: named[0] for role in telling if (named := bones.named(*role.partition(".")[::2]))}
     if not {"hips", "head"} <= joints.keys():
         return None
     height = bones.heads[joints["hips"], 2] - min(bones.heads[:, 2].min(), 0)

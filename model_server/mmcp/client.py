@@ -52,11 +52,12 @@ def take_from(server: Server, model: str, errand: Errand) -> Steps[Take]:
 
 def finished_take(errand: Errand, take: Take, times: Array) -> Steps[Filled]:
     """The motion at `times`, through the keys. The take may be of an errand with other keys, path or length."""
-    aims, own = errand.aims, np.linspace(*(errand.ends + take.leads * (-1, 1)), len(take.poses))
+    first, last = errand.ends + take.leads * (-1, 1)
+    aims, own = errand.aims, np.linspace(first, last, len(take.poses))
     rate = (len(own) - 1) / np.ptp(own)
     frames, track = layout.encode(take.poses, take.planted, rate)
     draft = Draft(own, layout.poses_in(frames).astype(float), frames[:, layout.CONTACTS].astype(float), track)
-    draft = draft.at(np.linspace(*errand.span, max(round(np.ptp(errand.span) * rate), 1) + 1))
+    draft = draft.at(np.linspace(errand.span[0], errand.span[1], max(round(np.ptp(errand.span) * rate), 1) + 1))
     if errand.path is None:  # it starts where the character stands, as Poise's own drafts do, unless a key moves it
         track = aims.origin + layout.turned(draft.track - draft.track[0], aims.origin[2] - draft.track[0, 2])
     else:

@@ -44,7 +44,7 @@ class Request:
                 f'"{offer.name}" makes up to {longest:g} s, and this needs {count / offer.fps:.2f} s. '
                 "Generate it range by range."
             )
-        return np.linspace(*self.errand.span, count)
+        return np.linspace(self.errand.span[0], self.errand.span[1], count)
 
     def encoded(self) -> bytes:
         offer, brief = self.offer, self.errand.brief

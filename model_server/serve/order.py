@@ -94,7 +94,7 @@ def order_of(request: GenerateRequest, model: Model) -> Order:
         )
         brief = _on_path(brief, request, times)
     places = [point for points in pins.points.values() for point in points.values()]
-    places += [brief.start.root, brief.route.points if brief.route else 0]
+    places += [brief.start.root, *(brief.route.points if brief.route else ())]
     if max(np.abs(place).max() for place in places) > FARTHEST * character.body.leg_length:
         raise ProtocolError("invalid_request", f"A position is over {FARTHEST:,.0f} leg lengths from the origin.")
     if any(getattr(segment, "seed", None) is not None for segment in request.segments):
@@ -124,7 +124,7 @@ def _beats(request: GenerateRequest, model: Model, style: frozenset[str], notes:
             notes += [note("unknown_words", text) for text in reading.notes]
         else:
             beats.append(Beat(start, frozenset()))
-    return [Beat(start, prompts.with_action(concepts, style)) for start, concepts in beats or [(0.0, frozenset[str]())]]
+    return [Beat(start, prompts.with_action(concepts, style)) for start, concepts in beats or [Beat(0.0, frozenset())]]
 
 
 def _manner(request: GenerateRequest, character: Character, notes: list[dict[str, str]]) -> Array | None:

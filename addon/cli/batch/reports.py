@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,7 @@ def read_report(path: Path) -> Report | None:
     blank = Report("", "")
     names = (one.name for one in fields(Report))
     usable = {name: document[name] for name in names if isinstance(document.get(name), type(getattr(blank, name)))}
-    return Report(**{"input": "", "output": ""} | usable)
+    return replace(blank, **usable)
 
 
 def digest(path: Path) -> str:

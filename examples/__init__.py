@@ -1,0 +1,1 @@
+"""Three whole shots, made through the console API. See docs/examples.md."""
