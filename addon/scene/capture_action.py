@@ -11,6 +11,7 @@ from ...model_server.rigs.humanoid import Humanoid
 from ...model_server.rigs.pose_transfer import between_pair
 from ...model_server.rigs.retarget import Stand, retarget_motion
 from ...model_server.steps import Steps, as_part
+from ..face.carrying import carry_lines, speaking_slot
 from .bulk import bulk_of
 from .mapping import remember
 from .new_actions import Take, held_channels, play_action, write_take
@@ -33,6 +34,8 @@ def play_as_new_action(
         wanted = yield from as_part(solved_from_rest(rig, frames, motion, root_motion=root_motion), 0.15, 0.9)
         yield 0.9
         action = write_take(armature, rig, Take(name, frames), held | wanted)
+    speaking = speaking_slot(armature)
     play_action(armature, action)
+    carry_lines(speaking)
     remember(armature)
     return action

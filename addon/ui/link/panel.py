@@ -1,8 +1,8 @@
 """The Link panel."""
 
-from typing import Any, ClassVar
+from typing import Any
 
-from ..panels import SidebarPanel, check_boxes, main_button, paragraph
+from ..panels import SidebarPanel, check_boxes, main_button, paragraph, section
 from .settings import linked, why_unreadable
 from .watcher import watch
 
@@ -10,7 +10,6 @@ from .watcher import watch
 class POISE_PT_link(SidebarPanel):
     bl_label = "Link"
     bl_order = 80
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -36,11 +35,11 @@ class POISE_PT_link(SidebarPanel):
         else:
             layout.prop(options, "folder")
         _draw_characters(layout, context)
-        if body := _section(layout, "options", "Options"):
+        if body := section(layout, "link_options", "Options"):
             body.prop(options, "format")
             body.prop(options, "root_motion")
             check_boxes(body, options, "meshes")
-        if body := _section(layout, "stream", "Stream Pose (VMC)"):
+        if body := section(layout, "link_stream", "Stream Pose (VMC)"):
             _draw_stream(body, context)
         layout.separator()
         layout.operator("poise.export", text="Export Once...", icon="EXPORT")
@@ -55,12 +54,6 @@ def _problems() -> list[str]:
     deliveries = watch.sender.deliveries.values() if watch.sender else ()
     found = [*(one.problem for one in deliveries), *(watch.stream.problems.values() if watch.stream else ())]
     return list(dict.fromkeys(filter(None, found)))
-
-
-def _section(layout: Any, name: str, title: str) -> Any:
-    header, body = layout.panel(f"poise_link_{name}", default_closed=True)
-    header.label(text=title)
-    return body
 
 
 def _draw_status(layout: Any, context: Any, folder: Any) -> None:
