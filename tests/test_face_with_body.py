@@ -55,10 +55,12 @@ def test_accents_play_over_a_capture_without_the_pose_from_before(line, take):
     assert 0.005 < np.abs(turns(head, SPOKEN) - spoken).max() < 0.08
 
 
-def test_capture_says_that_a_jaws_speech_stays_behind(line, take):
+def test_a_jaw_speaks_on_after_a_capture(line, take):
     rig = add_face_bones(character())
     poise.lip_sync(rig, line)
-    assert "run Lip Sync again" in poise.capture(rig, take).notes[-1]
+    spoken = jaw_turns(rig)
+    assert not poise.capture(rig, take).notes
+    assert np.ptp(spoken, axis=0).max() > 0.02 and np.allclose(jaw_turns(rig), spoken, atol=1e-5)
 
 
 def test_a_pose_that_is_keyed_after_speech_outlasts_it(line):

@@ -12,7 +12,6 @@ from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, as_part
 from ...model_server.video.landmarks import SUFFIX, load_landmarks
 from ...model_server.video.performance import facing_forward, perform
-from ..face.slots import has_lines
 from ..scene.capture_action import play_as_new_action
 from ..scene.capture_process import landmarks_of
 from ..scene.keys import LAST_FRAME
@@ -92,13 +91,12 @@ def capture(
     done = yield from as_part(performing, WATCHING, 0.93)
     motion = facing_forward(done.motion) if face_forward else done.motion
     frames = first + round((motion.times[0] - since) * fps) + np.arange(len(motion), dtype=float)
-    left_behind = ["The face's bones have their keys in the old action; run Lip Sync again."] * has_lines(armature)
     writing = play_as_new_action(armature, path.stem, frames, done.body, motion, root_motion=root_motion)
     action = yield from as_part(writing, 0.93, 1)
     hidden = [f"The person is hidden in {frames_text(frames, done.unseen)}, so key those by hand."] * bool(
         done.unseen.any()
     )
-    return Captured(action, int(frames[0]), int(frames[-1]), (*done.notes, *hidden, *left_behind))
+    return Captured(action, int(frames[0]), int(frames[-1]), (*done.notes, *hidden))
 
 
 def _require_target(armature: bpy.types.Object) -> None:
