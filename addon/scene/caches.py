@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import bpy
 
+from . import events
+
 FORGETTERS: list[Callable[[], object]] = []
 
 
@@ -18,13 +20,14 @@ def _forget_all(*_arguments: object) -> None:
         forget()
 
 
+HANDLERS = {"load_post": _forget_all}
 CLASSES = ()
 
 
 def register() -> None:
-    bpy.app.handlers.load_post.append(_forget_all)
+    events.listen(HANDLERS)
 
 
 def unregister() -> None:
-    bpy.app.handlers.load_post.remove(_forget_all)
+    events.stop_listening(HANDLERS)
     _forget_all()

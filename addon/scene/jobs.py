@@ -7,6 +7,7 @@ import bpy
 
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, advance
+from . import events
 from .requirements import why_not_posable
 
 # Before each of these the data is still whole, and a half-done job must not be saved or outlive it.
@@ -76,18 +77,17 @@ def stop_all(*_arguments: object) -> None:
         job.stop()
 
 
+HANDLERS = dict.fromkeys(INTERRUPTIONS, stop_all)
 CLASSES = ()
 
 
 def register() -> None:
-    for name in INTERRUPTIONS:
-        getattr(bpy.app.handlers, name).append(stop_all)
+    events.listen(HANDLERS)
 
 
 def unregister() -> None:
     stop_all()
-    for name in INTERRUPTIONS:
-        getattr(bpy.app.handlers, name).remove(stop_all)
+    events.stop_listening(HANDLERS)
 
 
 def _blocks() -> set[int]:

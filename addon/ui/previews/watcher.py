@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ...scene import events
 from ...scene.requirements import why_not_posable
 from ..settings import why_unreadable
 from ..tool_operator import armature_of
@@ -62,7 +63,7 @@ def shown_in(context: Any) -> "tuple[Studio, Any] | None":
         return None
     armature = subject_of(context)
     if watch.served != _state(context, armature):
-        _wake()
+        events.start_timer(_tick)
     studio = watch.studio
     return (studio, armature) if armature and studio and studio.session_uid == armature.session_uid else None
 
@@ -158,11 +159,6 @@ def _state(context: Any, armature: Any) -> object:
     return armature.session_uid, scene.session_uid, scene.frame_current_final, ranges, scene.use_preview_range
 
 
-def _wake() -> None:
-    if not bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.register(_tick)
-
-
 def _tick() -> float | None:
     with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
         return step(bpy.context)
@@ -173,7 +169,7 @@ def _on_change(*_arguments: object) -> None:
     if watch.studio and not watch.is_stepping:
         watch.studio.notice_change()
         watch.changed_at = time.monotonic()
-        _wake()
+        events.start_timer(_tick)
 
 
 @bpy.app.handlers.persistent
@@ -188,13 +184,10 @@ CLASSES = ()
 
 
 def register() -> None:
-    for event, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, event).append(handler)
+    events.listen(HANDLERS)
 
 
 def unregister() -> None:
-    for event, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, event).remove(handler)
-    if bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.unregister(_tick)
+    events.stop_listening(HANDLERS)
+    events.stop_timer(_tick)
     drop()

@@ -11,7 +11,7 @@ import bpy
 
 from ....model_server.errors import PoiseError
 from ....model_server.steps import Steps
-from ...scene import record
+from ...scene import events, record
 from ...scene.keys import content_of, read_keys
 from ...scene.reader import curves_of
 from ...scene.requirements import why_not_posable, why_read_only
@@ -70,10 +70,10 @@ def step(context: Any) -> float | None:
 
 
 def wake() -> None:
-    if not bpy.context.scene.poise_workflow.live_update:
+    if bpy.context.scene.poise_workflow.live_update:
+        events.start_timer(_tick, SETTLE)
+    else:
         drop()
-    elif not bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.register(_tick, first_interval=SETTLE)
 
 
 @bpy.app.handlers.persistent
@@ -152,13 +152,10 @@ CLASSES = (POISE_PT_live_update,)
 
 
 def register() -> None:
-    for event, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, event).append(handler)
+    events.listen(HANDLERS)
 
 
 def unregister() -> None:
-    for event, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, event).remove(handler)
-    if bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.unregister(_tick)
+    events.stop_listening(HANDLERS)
+    events.stop_timer(_tick)
     drop()
