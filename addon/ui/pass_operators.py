@@ -9,6 +9,7 @@ from ...model_server.steps import Steps
 from ..scene import jobs, record
 from ..scene.requirements import intended_slot, why_no_keys, why_read_only
 from .job_operator import JobOperator
+from .options import with_defaults
 from .settings import OPTIONS, operator_option
 from .tool_operator import ToolOperator
 
@@ -20,14 +21,10 @@ class KeysOperator(ToolOperator):
 
     def options_from(self, scene: Any) -> dict[str, Any]:
         """This operator's options. Those that the caller left out are set from the sidebar, for the redo panel."""
-        properties = self.properties
-        defaults = {name: getattr(scene.poise, name) for name in OPTIONS if hasattr(properties, name)}
-        if "start" in defaults and not scene.poise.use_range:
+        defaults = {name: getattr(scene.poise, name) for name in OPTIONS}
+        if not scene.poise.use_range:
             defaults |= {"start": scene.frame_start, "end": scene.frame_end}
-        for name, value in defaults.items():
-            if not properties.is_property_set(name):
-                setattr(properties, name, value)
-        return {name: getattr(properties, name) for name in defaults}
+        return with_defaults(self, defaults)
 
     def tell(self, outcome: Any) -> None:
         if outcome.notes:
@@ -65,8 +62,7 @@ class PassOperator(StepsOperator):
     )
 
     def steps(self, context: Any, armature: Any) -> Steps[Any]:
-        if not self.properties.is_property_set("layer"):
-            self.layer = context.scene.poise_workflow.use_layer
+        with_defaults(self, {"layer": context.scene.poise_workflow.use_layer})
         return self._function().in_steps(armature, **self.arguments(context), layer=self.layer)
 
 

@@ -6,6 +6,7 @@ from bpy.props import IntProperty
 
 from ....model_server.errors import PoiseError
 from ...scene.requirements import why_read_only
+from ..options import with_defaults, with_settings
 from ..pass_operators import StepsOperator
 from ..settings import operator_option
 from .settings import OPTIONS, VERSION, option
@@ -37,18 +38,12 @@ class POISE_OT_capture(StepsOperator):
         settings = context.scene.poise_capture
         if settings.version > VERSION:
             raise PoiseError("This scene's capture settings were saved by a newer Poise. Update the add-on.")
-        for name in OPTIONS:
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(settings, name))
+        options = with_settings(self, settings, OPTIONS)
         if not self.video:
             raise PoiseError("There is no video. Choose one in the Capture panel.")
-        options = {name: getattr(self, name) for name in OPTIONS}
         options |= {name: options[name] or None for name in ("video_end", "person", "lens")}
-        if not self.properties.is_property_set("start"):
-            self.start = context.scene.frame_start
-        if not self.properties.is_property_set("root_motion"):
-            self.root_motion = context.scene.poise.root_motion
-        return options | {"start": self.start, "root_motion": self.root_motion}
+        scene = context.scene
+        return options | with_defaults(self, {"start": scene.frame_start, "root_motion": scene.poise.root_motion})
 
     def tell(self, outcome: Any) -> None:
         made = f'Made "{outcome.action.name}", frames {outcome.start} to {outcome.end}.'

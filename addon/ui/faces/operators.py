@@ -9,6 +9,7 @@ from ....model_server.errors import PoiseError
 from ....model_server.steps import Steps
 from ...face.character import Character
 from ..job_operator import JobOperator
+from ..options import with_settings
 from ..settings import operator_option
 from ..tool_operator import ToolOperator
 from .settings import VERSION, option
@@ -34,10 +35,7 @@ class FaceOperator(ToolOperator):
         return reason is None
 
     def from_panel(self, settings: Any, *names: str) -> dict[str, Any]:
-        """Those that the caller left out are set from the panel, for the redo panel."""
-        for name in (name for name in names if not self.properties.is_property_set(name)):
-            setattr(self, name, getattr(settings, name))
-        return {name: getattr(self, name) for name in names}
+        return with_settings(self, settings, names)
 
 
 class FaceJob(FaceOperator, JobOperator):

@@ -6,6 +6,7 @@ from bpy.props import EnumProperty
 
 from ....model_server.errors import PoiseError
 from ....model_server.secondary.spring import SETTINGS
+from ..options import with_settings
 from ..pass_operators import PassOperator
 from ..settings import operator_option
 from ..tool_operator import ToolOperator, armature_of, choice_tooltip
@@ -25,9 +26,7 @@ class POISE_OT_secondary_motion(PassOperator):
     wind: option("wind", "SKIP_SAVE")
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        for name in OPTIONS:
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(armature_of(context).poise_chains, name))
+        with_settings(self, armature_of(context).poise_chains, OPTIONS)
         return self.options_from(context.scene) | {
             "strength": self.strength,
             "loop": {"ON": True, "OFF": False}.get(self.loop),

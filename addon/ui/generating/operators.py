@@ -9,6 +9,7 @@ from bpy.props import IntProperty, StringProperty
 from ....model_server.errors import PoiseError
 from ...scene import mapping, record, variations
 from ...scene.requirements import why_read_only
+from ..options import with_defaults
 from ..pass_operators import KeysOperator, PassOperator, StepsOperator
 from ..settings import operator_option
 from ..tool_operator import ToolOperator, armature_of
@@ -45,8 +46,7 @@ def _name_option(name: str, text: str) -> Any:
 
 
 def _from_panel(operator: Any, scene: Any) -> None:
-    """Options that the caller left out are set from the panel, for the redo panel."""
-    settings, properties = scene.poise_generate, operator.properties
+    settings = scene.poise_generate
     if settings.version > VERSION:
         raise PoiseError("This scene's Generate settings were saved by a newer Poise. Update the add-on.")
     values = {name: getattr(settings, name) for name in OPTIONS}
@@ -54,9 +54,7 @@ def _from_panel(operator: Any, scene: Any) -> None:
     for name in ("path", "target"):  # the setting outlives a deleted object
         chosen = getattr(settings, name)
         values[name] = chosen.name if chosen and chosen.users_scene else ""
-    for name, value in values.items():
-        if hasattr(properties, name) and not properties.is_property_set(name):
-            setattr(operator, name, value)
+    with_defaults(operator, values)
 
 
 def _require_progress(operator: Any) -> None:

@@ -11,6 +11,7 @@ from ...scene import marks
 from ...scene.caches import forget_with_file
 from ...scene.requirements import intended_slot
 from ..contact_parts import contact_items
+from ..options import with_defaults
 from ..pass_operators import StepsOperator
 from ..settings import operator_option
 from ..tool_operator import armature_of, choice_tooltip
@@ -31,9 +32,7 @@ def _amount(name: str, description: str) -> Any:
 
 class MarkOperator(StepsOperator):
     def fill_in(self, **defaults: Any) -> None:
-        for name, value in defaults.items():
-            if not self.properties.is_property_set(name):
-                setattr(self, name, value)
+        with_defaults(self, defaults)
 
     def done(self, result: Any) -> None:
         if result.generated or result.notes:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..options import with_settings
 from ..pass_operators import PassOperator
 from ..settings import operator_option
 from .settings import OPTIONS, option
@@ -27,10 +28,8 @@ class POISE_OT_inbetween(PassOperator):
     root_motion: operator_option("root_motion")
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        for name in OPTIONS:  # first, since the sidebar's common settings have a strength too: that of physics
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene.poise_inbetween, name))
-        options = self.options_from(context.scene) | {name: getattr(self, name) for name in OPTIONS}
+        # Its own come first, since the sidebar's common settings have a strength too: that of physics.
+        options = with_settings(self, context.scene.poise_inbetween, OPTIONS) | self.options_from(context.scene)
         return options | {"tolerance": options["tolerance"] or None}
 
 

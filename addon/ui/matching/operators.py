@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringPrope
 
 from ....model_server.errors import PoiseError
 from ....model_server.steps import Steps
+from ..options import with_settings
 from ..pass_operators import StepsOperator
 from ..settings import operator_option
 from ..tool_operator import ToolOperator
@@ -79,9 +80,7 @@ class POISE_OT_match(StepsOperator):
         if not has_end:  # so that a long path may run past the scene's end, in the redo panel too
             properties.property_unset("end")
             options["end"] = None
-        for name in OPTIONS:
-            if not properties.is_property_set(name):
-                setattr(self, name, getattr(scene.poise_match, name))
+        with_settings(self, scene.poise_match, OPTIONS)
         markers = (one for one in scene.timeline_markers if one.name.startswith(MARKER_SIGN))
         return options | {
             **{name: getattr(self, name) for name in ("distance", "mirror", "foot_lock", "seed")},

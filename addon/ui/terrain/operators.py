@@ -8,6 +8,7 @@ from bpy.props import StringProperty
 
 from ....model_server.errors import PoiseError
 from ...scene.meshes import belongs_to, has_surface
+from ..options import with_settings
 from ..pass_operators import PassOperator
 from ..settings import operator_option
 from ..tool_operator import armature_of
@@ -84,13 +85,9 @@ class POISE_OT_pin_interval(PassOperator):
 
 
 def _options(operator: Any, settings: Any, names: Iterable[str]) -> dict[str, Any]:
-    """Those that the caller left out are set from the panel, for the redo panel."""
     if settings.version > VERSION:
         raise PoiseError("This scene's ground settings were saved by a newer Poise. Update the add-on.")
-    for name in names:
-        if not operator.properties.is_property_set(name):
-            setattr(operator, name, getattr(settings, name))
-    return {name: getattr(operator, name) for name in names}
+    return with_settings(operator, settings, names)
 
 
 CLASSES = (POISE_OT_adapt_to_ground, POISE_OT_pin_interval)

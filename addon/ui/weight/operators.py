@@ -6,19 +6,12 @@ from bpy.props import BoolProperty, IntProperty
 
 from ....model_server.steps import Steps
 from ..job_operator import JobOperator
+from ..options import with_defaults
 from ..pass_operators import PassOperator, StepsOperator
 from ..settings import operator_option
 from .settings import height_option, sidebar_arguments, style_option
 
-
-def with_sidebar(operator: Any, sidebar: dict[str, Any]) -> dict[str, Any]:
-    """The operator's options among `sidebar`. Those that the caller left out are set from it, for the redo panel."""
-    properties = operator.properties
-    names = [name for name in sidebar if name in properties.bl_rna.properties]
-    for name in names:
-        if not properties.is_property_set(name):
-            setattr(properties, name, sidebar[name])
-    return {name: getattr(properties, name) for name in names}
+with_sidebar = with_defaults  # its released name
 
 
 class _Rules:
@@ -31,7 +24,7 @@ class _Rules:
     friction: style_option("friction", "SKIP_SAVE")
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        return with_sidebar(self, sidebar_arguments(context.scene))
+        return with_defaults(self, sidebar_arguments(context.scene))
 
 
 class POISE_OT_physics(_Rules, PassOperator):
@@ -100,7 +93,7 @@ class POISE_OT_set_jump_height(StepsOperator):
 
     def arguments(self, context: Any) -> dict[str, Any]:
         sidebar = {"height": context.scene.poise_physics.height, "frame": context.scene.frame_current}
-        return with_sidebar(self, sidebar) | {"apply": self.apply}
+        return with_defaults(self, sidebar) | {"apply": self.apply}
 
     def done(self, result: Any) -> None:
         timing = (

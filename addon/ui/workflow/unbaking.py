@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..options import with_settings
 from ..panels import SidebarPanel, check_boxes, fields, frame_range, main_button
 from ..pass_operators import StepsOperator
 from ..settings import operator_option
@@ -22,10 +23,7 @@ class POISE_OT_unbake(StepsOperator):
     plant_feet: unbake_option("plant_feet", "SKIP_SAVE")
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        for name in UNBAKE_OPTIONS:
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene.poise_workflow, name))
-        options = self.options_from(context.scene) | {name: getattr(self, name) for name in UNBAKE_OPTIONS}
+        options = with_settings(self, context.scene.poise_workflow, UNBAKE_OPTIONS) | self.options_from(context.scene)
         return options | {"tolerance": self.tolerance or None}
 
 
