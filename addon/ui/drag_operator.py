@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
 from ...model_server.errors import PoiseError
 from ..scene.handles import TIP, TURN, Handle
 from .pose_tool import state
-from .tool_operator import ToolOperator, armature_of
+from .tool_operator import ToolOperator, armature_of, redraw_editors
 
 SETTLE_AFTER = 0.15  # seconds of rest before a control rig is landed exactly
 CONFIRM, CANCEL = ("LEFTMOUSE", "RET", "NUMPAD_ENTER", "SPACE"), ("RIGHTMOUSE", "ESC", "WINDOW_DEACTIVATE")
@@ -146,8 +146,7 @@ class POISE_OT_drag_handle(ToolOperator):
 
     def _end(self, context: Any) -> None:
         _forget_drag()
-        for area in context.screen.areas:
-            area.tag_redraw()
+        redraw_editors(context)
 
 
 def _forget_drag() -> None:

@@ -9,7 +9,7 @@ from ...model_server.errors import PoiseError
 from ..scene import mapping
 from ..scene.handles import AIM, BODY, POINT, Handle, is_paw
 from .pose_tool import state
-from .tool_operator import ToolOperator, armature_of
+from .tool_operator import ToolOperator, armature_of, selected_bones
 
 PINNABLE = [
     (handle.name, handle.label, "Turn to face the prop" if handle.kind == AIM else "Keep this point on the prop")
@@ -45,7 +45,7 @@ class POISE_OT_hold_bones(_StanceOperator):
     bl_label = "Hold Selected Bones"
 
     def bones(self, context: Any, armature: Any) -> list[str]:
-        return [bone.name for bone in context.selected_pose_bones or () if bone.id_data == armature]
+        return selected_bones(context, armature)
 
     def change(self, context: Any, stance: Any) -> None:
         from ..scene.posing import handles_of_bones

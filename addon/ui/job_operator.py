@@ -7,7 +7,7 @@ from typing import Any
 from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps, finish
 from ..scene import jobs
-from .tool_operator import ToolOperator, armature_of
+from .tool_operator import ToolOperator, armature_of, redraw_editors
 
 AT_ONCE = 0.2  # seconds of work before a progress bar appears
 BETWEEN_REDRAWS = 0.1
@@ -83,7 +83,7 @@ class JobOperator(ToolOperator):
         if event.type == "ESC":
             self._job.stop()
             self.report({"INFO"}, f"{self.bl_label} stopped; nothing was changed")
-            _redraw(context)
+            redraw_editors(context)
             return {"CANCELLED"}
         if event.type == "TIMER":
             return self._go_on(context, BETWEEN_REDRAWS)
@@ -102,7 +102,7 @@ class JobOperator(ToolOperator):
             self.report({"ERROR"}, str(refusal))
             return {"CANCELLED"}
         self.done(self._job.result)
-        _redraw(context)
+        redraw_editors(context)
         return {"FINISHED"}
 
 
@@ -121,8 +121,3 @@ def _on_the_pointer(manager: Any, steps: Steps[Any]) -> Steps[Any]:
         return done.value
     finally:
         manager.progress_end()
-
-
-def _redraw(context: Any) -> None:
-    for area in context.screen.areas if context.screen else ():
-        area.tag_redraw()

@@ -9,7 +9,7 @@ from ...model_server.errors import PoiseError
 from ...model_server.steps import Steps
 from ..scene import mapping
 from .job_operator import JobOperator
-from .tool_operator import ToolOperator
+from .tool_operator import ToolOperator, selected_bones
 
 KINDS = [
     ("leg", "Leg", "It stands and steps on it"),
@@ -54,7 +54,7 @@ class POISE_OT_set_limb(_CreatureOperator):
             mapped = mapping.current(armature).rig_map.bones
             names = [mapped[place.role] for place in anatomy_roles.limbs(mapped).get(self.limb, ())]
         else:
-            names = [bone.name for bone in context.selected_pose_bones or () if bone.id_data == armature]
+            names = selected_bones(context, armature)
         if not names:
             raise PoiseError("No bone is selected. In Pose Mode, select the bones of one limb.")
         set_limb(armature, names, None if self.kind == "NONE" else self.kind)

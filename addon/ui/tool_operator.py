@@ -1,5 +1,6 @@
 """What the operators of all tools share: the armature, disabled buttons that say why, and refusals as reports."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import bpy
@@ -21,6 +22,15 @@ def choice_tooltip(properties: Any, name: str) -> str:
     return str(properties.bl_rna.properties[name].enum_items[getattr(properties, name)].description)
 
 
+def selected_bones(context: Any, armature: Any) -> list[str]:
+    return [bone.name for bone in context.selected_pose_bones or () if bone.id_data == armature]
+
+
+def redraw_editors(context: Any) -> None:
+    for area in context.screen.areas if context.screen else ():
+        area.tag_redraw()
+
+
 class ToolOperator(bpy.types.Operator):
     """Subclasses import the API inside `work`, so that enabling the add-on stays light."""
 
@@ -39,9 +49,17 @@ class ToolOperator(bpy.types.Operator):
         reason: str | None = "Select a character's armature, or add the Poise character."
         if armature is not None:
             reason = why_unreadable(context.scene) or why_not_posable(armature) or cls.why_disabled(armature)
+        return cls.enabled_unless(reason)
+
+    @classmethod
+    def enabled_unless(cls, reason: str | None) -> bool:
+        """For `poll`. The disabled button's tooltip gives the reason."""
         if reason:
             cls.poll_message_set(reason.removesuffix("."))
         return reason is None
+
+    def report_with_notes(self, text: str, notes: Sequence[str]) -> None:
+        self.report({"WARNING" if notes else "INFO"}, " ".join([text, *notes]))
 
     def execute(self, context: Any) -> set[Any]:
         try:
@@ -49,8 +67,7 @@ class ToolOperator(bpy.types.Operator):
         except PoiseError as refusal:
             self.report({"ERROR"}, str(refusal))
             return {"CANCELLED"}
-        for area in context.screen.areas if context.screen else ():
-            area.tag_redraw()  # the editors are not told about keys that were written in bulk
+        redraw_editors(context)  # they are not told about keys that were written in bulk
         return {"FINISHED"}
 
 

@@ -47,7 +47,7 @@ class POISE_OT_capture(StepsOperator):
 
     def tell(self, outcome: Any) -> None:
         made = f'Made "{outcome.action.name}", frames {outcome.start} to {outcome.end}.'
-        self.report({"WARNING" if outcome.notes else "INFO"}, " ".join([made, *outcome.notes]))
+        self.report_with_notes(made, outcome.notes)
 
 
 CLASSES = (POISE_OT_capture,)

@@ -30,9 +30,7 @@ class FaceOperator(ToolOperator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if reason := why_no_face(context):
-            cls.poll_message_set(reason.removesuffix("."))
-        return reason is None
+        return cls.enabled_unless(why_no_face(context))
 
     def from_panel(self, settings: Any, *names: str) -> dict[str, Any]:
         return with_settings(self, settings, names)

@@ -9,7 +9,7 @@ from ....model_server.secondary.spring import SETTINGS
 from ..options import with_settings
 from ..pass_operators import PassOperator
 from ..settings import operator_option
-from ..tool_operator import ToolOperator, armature_of, choice_tooltip
+from ..tool_operator import ToolOperator, armature_of, choice_tooltip, selected_bones
 from .settings import OPTIONS, option
 
 
@@ -68,7 +68,7 @@ class POISE_OT_find_chains(_ListOperator):
         from ...api import find_chains
 
         listed = armature.poise_chains
-        selected = [bone.name for bone in context.selected_pose_bones or () if bone.id_data == armature]
+        selected = selected_bones(context, armature)
         if self.source == "AUTO":
             known = {name for chain in listed.chains for name in chain.bones.keys()}  # noqa: SIM118
             if not (found := [chain for chain in find_chains(armature) if known.isdisjoint(chain["bones"])]):

@@ -5,7 +5,7 @@ from typing import Any
 from ...scene.preferences import PACKAGE
 from ...scene.servers import why_no_server
 from ..actions import draw_action
-from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph
+from ..panels import SidebarPanel, check_boxes, frame_range, main_button, paragraph, section
 from ..tool_operator import armature_of
 from .operators import shown_variation, why_no_humanoid
 from .settings import STRENGTHS, marked_prompts
@@ -47,21 +47,15 @@ class POISE_PT_generate(SidebarPanel):
         row.use_property_split = False
         row.operator("poise.restyle")
         row.prop(settings, "amount")
-        if body := _section(layout, "Options"):
+        if body := section(layout, "generate_options", "Options"):
             frame_range(body, scene.poise)
             body.prop(settings, "seed")
             check_boxes(body, settings, "use_server", "loop", "in_place")
             check_boxes(body, scene.poise, "root_motion", "every_frame")
-        if body := _section(layout, "Strengths"):
+        if body := section(layout, "generate_strengths", "Strengths"):
             column = body.column(align=True)
             for name in STRENGTHS:
                 column.prop(settings, name)
-
-
-def _section(layout: Any, title: str) -> Any:
-    header, body = layout.panel(f"poise_generate_{title.lower()}", default_closed=True)
-    header.label(text=title)
-    return body
 
 
 def _draw_server(layout: Any, context: Any, settings: Any) -> None:

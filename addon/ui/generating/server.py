@@ -46,9 +46,7 @@ class POISE_OT_server_models(JobOperator):
 
     @classmethod
     def poll(cls, _context: Any) -> bool:
-        if reason := servers.why_no_server():
-            cls.poll_message_set(reason.removesuffix("."))
-        return reason is None
+        return cls.enabled_unless(servers.why_no_server())
 
     def steps(self, _context: Any, _armature: Any) -> Steps[list[str]]:
         from ...api import server_models

@@ -72,7 +72,7 @@ class POISE_OT_fix_timing(_Rules, StepsOperator):
     def done(self, result: Any) -> None:
         old, new = max(result.moves.items())
         moved = f"Moved {len(result.moves)} key poses; the last went from frame {old:g} to {new:g}."
-        self.report({"WARNING" if result.notes else "INFO"}, " ".join([moved, *result.notes]))
+        self.report_with_notes(moved, result.notes)
 
 
 class POISE_OT_set_jump_height(StepsOperator):
@@ -100,7 +100,7 @@ class POISE_OT_set_jump_height(StepsOperator):
             f"A jump of {result.height:.3g} is in the air for {result.seconds:.2f} s, from frame {result.take_off:g} "
             f"to {result.landing:.0f}."
         )
-        self.report({"WARNING" if result.notes else "INFO"}, " ".join([timing, *result.notes]))
+        self.report_with_notes(timing, result.notes)
 
 
 CLASSES = (POISE_OT_physics, POISE_OT_check_physics, POISE_OT_fix_timing, POISE_OT_set_jump_height)
