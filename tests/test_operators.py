@@ -76,6 +76,29 @@ def test_buttons_name_what_is_missing():
         bpy.ops.poise.auto_pose()
 
 
+@pytest.mark.parametrize(
+    ("group", "operator"),
+    [
+        ("poise_inbetween", "inbetween"),
+        ("poise_physics", "physics"),
+        ("poise_physics", "set_jump_height"),
+        ("poise_workflow", "unbake"),
+        ("poise_generate", "generate"),
+        ("poise_capture", "capture"),
+        ("poise_ground", "pin_interval"),
+        ("poise_ragdoll", "ragdoll"),
+        ("poise_match", "match"),
+    ],
+)
+def test_a_tool_refuses_its_settings_from_a_newer_poise(group, operator):
+    rig = blocked()
+    before, stored = curves_of(rig), getattr(bpy.context.scene, group)
+    stored.version = 99
+    with pytest.raises(RuntimeError, match="settings were saved by a newer Poise"):
+        getattr(bpy.ops.poise, operator)()
+    assert curves_of(rig) == before and stored.version == 99
+
+
 def test_each_tool_is_one_undo_step_that_takes_the_record_along():
     blocked()
     bpy.ops.ed.undo_push()

@@ -5,6 +5,8 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
 
+from ...model_server.errors import PoiseError
+
 VERSION = 1
 
 # The operators have these options too, and take the scene's for any that they are not given.
@@ -51,6 +53,20 @@ def why_unreadable(scene: Any) -> str | None:
     if scene.poise.version > VERSION:
         return "This scene's settings were saved by a newer Poise. Update the add-on."
     return None
+
+
+def why_newer(settings: Any, version: int, topic: str) -> str | None:
+    """For a tool's own group of settings, whose format is `version` here."""
+    if settings.version > version:
+        return f"This scene's {topic} settings were saved by a newer Poise. Update the add-on."
+    return None
+
+
+def readable(settings: Any, version: int, topic: str) -> Any:
+    """That group, or a refusal."""
+    if reason := why_newer(settings, version, topic):
+        raise PoiseError(reason)
+    return settings
 
 
 def _stamp(settings: Any, _context: bpy.types.Context) -> None:

@@ -26,9 +26,7 @@ def torso_clearance(body: Humanoid, prior: Motion, goals: Targets, allowed: Moti
     return [*bulk_clearance(body, estimated_bulk(body), State(prior, body.leg_length), goals, accepted)]
 
 
-def bulk_clearance(
-    body: Humanoid, bulk: TorsoBulk, prior: State, goals: Targets, allowed: State | None
-) -> list[Limit]:
+def bulk_clearance(body: Humanoid, bulk: TorsoBulk, prior: State, goals: Targets, allowed: State | None) -> list[Limit]:
     """A free arm moves out; from a held one the torso moves away. `allowed` shows depths to accept."""
     joints, corners, torso = _joints(body)
     places = prior.pose.positions.copy()

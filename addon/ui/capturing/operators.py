@@ -8,7 +8,7 @@ from ....model_server.errors import PoiseError
 from ...scene.requirements import why_read_only
 from ..options import with_defaults, with_settings
 from ..pass_operators import StepsOperator
-from ..settings import operator_option
+from ..settings import operator_option, readable
 from .settings import OPTIONS, VERSION, option
 
 
@@ -35,14 +35,11 @@ class POISE_OT_capture(StepsOperator):
         return None if armature.is_editable else why_read_only(armature)
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        settings = context.scene.poise_capture
-        if settings.version > VERSION:
-            raise PoiseError("This scene's capture settings were saved by a newer Poise. Update the add-on.")
-        options = with_settings(self, settings, OPTIONS)
+        scene = context.scene
+        options = with_settings(self, readable(scene.poise_capture, VERSION, "capture"), OPTIONS)
         if not self.video:
             raise PoiseError("There is no video. Choose one in the Capture panel.")
         options |= {name: options[name] or None for name in ("video_end", "person", "lens")}
-        scene = context.scene
         return options | with_defaults(self, {"start": scene.frame_start, "root_motion": scene.poise.root_motion})
 
     def tell(self, outcome: Any) -> None:

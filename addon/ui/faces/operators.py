@@ -10,7 +10,7 @@ from ....model_server.steps import Steps
 from ...face.character import Character
 from ..job_operator import JobOperator
 from ..options import with_settings
-from ..settings import operator_option
+from ..settings import operator_option, why_newer
 from ..tool_operator import ToolOperator
 from .settings import VERSION, option
 
@@ -18,8 +18,8 @@ FACE_TYPES = ("MESH", "ARMATURE", "EMPTY", "CURVE", "LATTICE")
 
 
 def why_no_face(context: Any) -> str | None:
-    if context.scene.poise_face.version > VERSION:
-        return "This scene's face settings were saved by a newer Poise. Update the add-on."
+    if reason := why_newer(context.scene.poise_face, VERSION, "face"):
+        return reason
     if getattr(context.active_object, "type", None) not in FACE_TYPES:
         return "Select a character's mesh or its armature."
     return Character.of(context.active_object).why_unusable()

@@ -11,7 +11,7 @@ from ...scene import mapping, record, variations
 from ...scene.requirements import why_read_only
 from ..options import with_defaults
 from ..pass_operators import KeysOperator, PassOperator, StepsOperator
-from ..settings import operator_option
+from ..settings import operator_option, readable
 from ..tool_operator import ToolOperator, armature_of
 from .settings import MARKER, OPTIONS, STRENGTHS, VERSION, marked_prompts, option
 
@@ -46,9 +46,7 @@ def _name_option(name: str, text: str) -> Any:
 
 
 def _from_panel(operator: Any, scene: Any) -> None:
-    settings = scene.poise_generate
-    if settings.version > VERSION:
-        raise PoiseError("This scene's Generate settings were saved by a newer Poise. Update the add-on.")
+    settings = readable(scene.poise_generate, VERSION, "Generate")
     values = {name: getattr(settings, name) for name in OPTIONS}
     values["reference"] = settings.reference.name if settings.reference else ""
     for name in ("path", "target"):  # the setting outlives a deleted object

@@ -4,8 +4,8 @@ from typing import Any
 
 from ..options import with_settings
 from ..pass_operators import PassOperator
-from ..settings import operator_option
-from .settings import OPTIONS, option
+from ..settings import operator_option, readable
+from .settings import OPTIONS, VERSION, option
 
 
 class POISE_OT_inbetween(PassOperator):
@@ -28,8 +28,9 @@ class POISE_OT_inbetween(PassOperator):
     root_motion: operator_option("root_motion")
 
     def arguments(self, context: Any) -> dict[str, Any]:
+        settings = readable(context.scene.poise_inbetween, VERSION, "Inbetween")
         # Its own come first, since the sidebar's common settings have a strength too: that of physics.
-        options = with_settings(self, context.scene.poise_inbetween, OPTIONS) | self.options_from(context.scene)
+        options = with_settings(self, settings, OPTIONS) | self.options_from(context.scene)
         return options | {"tolerance": options["tolerance"] or None}
 
 

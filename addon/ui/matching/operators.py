@@ -9,7 +9,7 @@ from ....model_server.errors import PoiseError
 from ....model_server.steps import Steps
 from ..options import with_settings
 from ..pass_operators import StepsOperator
-from ..settings import operator_option
+from ..settings import operator_option, why_newer
 from ..tool_operator import ToolOperator
 from .settings import CHOICES, OPTIONS, VERSION, option
 
@@ -18,9 +18,7 @@ _UNSEEN = {"HIDDEN", "SKIP_SAVE"}
 
 
 def why_unreadable(scene: Any) -> str | None:
-    if scene.poise_match.version > VERSION:
-        return "This scene's matching settings were saved by a newer Poise. Update the add-on."
-    return None
+    return why_newer(scene.poise_match, VERSION, "matching")
 
 
 class POISE_OT_match(StepsOperator):

@@ -7,6 +7,7 @@ from bpy.props import IntProperty
 
 from ....model_server.ragdoll import engine
 from ..pass_operators import PassOperator
+from ..settings import why_newer
 from .settings import OPTIONS, PARTS, VERSION, option
 
 
@@ -26,8 +27,8 @@ class POISE_OT_ragdoll(PassOperator):
 
     @classmethod
     def why_disabled(cls, armature: Any) -> str | None:
-        if bpy.context.scene.poise_ragdoll.version > VERSION:
-            return "This scene's ragdoll settings were saved by a newer Poise. Update the add-on."
+        if reason := why_newer(bpy.context.scene.poise_ragdoll, VERSION, "ragdoll"):
+            return reason
         return engine.why_missing() or super().why_disabled(armature)
 
     def arguments(self, context: Any) -> dict[str, Any]:

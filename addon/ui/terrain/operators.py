@@ -1,6 +1,5 @@
 """The operators of the Ground and Props panel."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -10,7 +9,7 @@ from ....model_server.errors import PoiseError
 from ...scene.meshes import belongs_to, has_surface
 from ..options import with_settings
 from ..pass_operators import PassOperator
-from ..settings import operator_option
+from ..settings import operator_option, readable
 from ..tool_operator import armature_of
 from .settings import GROUND_OPTIONS, PIN_OPTIONS, VERSION, option
 
@@ -46,7 +45,7 @@ class POISE_OT_adapt_to_ground(PassOperator):
         return None
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        options = _options(self, context.scene.poise_ground, GROUND_OPTIONS)
+        options = with_settings(self, readable(context.scene.poise_ground, VERSION, "ground"), GROUND_OPTIONS)
         automatic = {name: None for name in ("highest_step", "foot_shift", "clearance") if not options[name]}
         ground = chosen_ground(context, armature_of(context))
         return options | automatic | self.options_from(context.scene) | {"ground": ground}
@@ -72,8 +71,8 @@ class POISE_OT_pin_interval(PassOperator):
     def arguments(self, context: Any) -> dict[str, Any]:
         from ...scene.anchors import named_anchor
 
-        settings = context.scene.poise_ground
-        options = _options(self, settings, PIN_OPTIONS)
+        settings = readable(context.scene.poise_ground, VERSION, "ground")
+        options = with_settings(self, settings, PIN_OPTIONS)
         if not self.target and settings.target:
             self.target = settings.target.name
         if not self.target:
@@ -82,12 +81,6 @@ class POISE_OT_pin_interval(PassOperator):
         anchor = named_anchor(self.target, "")
         anchor = named_anchor(self.target, bone) if anchor.pose else anchor
         return options | {"target": anchor, "point": self.point[:] if use_point else None}
-
-
-def _options(operator: Any, settings: Any, names: Iterable[str]) -> dict[str, Any]:
-    if settings.version > VERSION:
-        raise PoiseError("This scene's ground settings were saved by a newer Poise. Update the add-on.")
-    return with_settings(operator, settings, names)
 
 
 CLASSES = (POISE_OT_adapt_to_ground, POISE_OT_pin_interval)

@@ -8,8 +8,8 @@ from ....model_server.steps import Steps
 from ..job_operator import JobOperator
 from ..options import with_defaults
 from ..pass_operators import PassOperator, StepsOperator
-from ..settings import operator_option
-from .settings import height_option, sidebar_arguments, style_option
+from ..settings import operator_option, readable
+from .settings import VERSION, height_option, sidebar_arguments, style_option
 
 with_sidebar = with_defaults  # its released name
 
@@ -92,7 +92,8 @@ class POISE_OT_set_jump_height(StepsOperator):
         return str(cls.__doc__) if properties.apply else "Tell how long a jump of this height lasts. Nothing changes"
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        sidebar = {"height": context.scene.poise_physics.height, "frame": context.scene.frame_current}
+        settings = readable(context.scene.poise_physics, VERSION, "physics")
+        sidebar = {"height": settings.height, "frame": context.scene.frame_current}
         return with_defaults(self, sidebar) | {"apply": self.apply}
 
     def done(self, result: Any) -> None:

@@ -11,6 +11,7 @@ from ....model_server.errors import PoiseError
 from ....model_server.physics.parts import MASS_PARTS, SUPPORT_PARTS
 from ....model_server.physics.style import LARGEST, Style
 from ...scene.weight_records import Masses, masses_of, store_masses
+from ..settings import readable
 from ..tool_operator import armature_of
 
 VERSION = 1
@@ -80,7 +81,8 @@ def sidebar_arguments(scene: Any) -> dict[str, Any]:
     """The keyword arguments of `physics` that Apply Physics uses."""
     chosen = scene.poise
     start, end = (chosen.start, chosen.end) if chosen.use_range else (scene.frame_start, scene.frame_end)
-    style = {name: getattr(scene.poise_physics, name) for name in STYLE}
+    own = readable(scene.poise_physics, VERSION, "physics")
+    style = {name: getattr(own, name) for name in STYLE}
     return {"start": start, "end": end, "strength": chosen.strength, **style}
 
 

@@ -5,8 +5,8 @@ from typing import Any
 from ..options import with_settings
 from ..panels import SidebarPanel, check_boxes, fields, frame_range, main_button
 from ..pass_operators import StepsOperator
-from ..settings import operator_option
-from .settings import UNBAKE_OPTIONS, unbake_option
+from ..settings import operator_option, readable
+from .settings import UNBAKE_OPTIONS, VERSION, unbake_option
 
 
 class POISE_OT_unbake(StepsOperator):
@@ -23,7 +23,8 @@ class POISE_OT_unbake(StepsOperator):
     plant_feet: unbake_option("plant_feet", "SKIP_SAVE")
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        options = with_settings(self, context.scene.poise_workflow, UNBAKE_OPTIONS) | self.options_from(context.scene)
+        settings = readable(context.scene.poise_workflow, VERSION, "Unbake")
+        options = with_settings(self, settings, UNBAKE_OPTIONS) | self.options_from(context.scene)
         return options | {"tolerance": self.tolerance or None}
 
 
