@@ -9,6 +9,7 @@ import numpy as np
 
 from ...model_server.errors import PoiseError
 from ...model_server.rigs import roles
+from ..scene.world import metres_per_unit
 from . import body, bones, wolf_body, wolf_bones
 from .parts import ACCENT, JOINT, SHELL, Part
 
@@ -54,8 +55,7 @@ def _add(figure: _Figure, location: bones.Point) -> bpy.types.Object:
     _require_point(location)
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    units = context.scene.unit_settings
-    units_per_metre = 1.0 if units.system == "NONE" else 1 / units.scale_length
+    units_per_metre = 1 / metres_per_unit(context.scene)
     armature = bpy.data.objects.new(figure.name, bpy.data.armatures.new(figure.name))
     armature.location = location
     armature.data.display_type = "STICK"

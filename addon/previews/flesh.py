@@ -7,6 +7,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.steps import Steps
+from ..scene.meshes import is_skinned_to
 from ..scene.reader import column
 from ..scene.rig import Rig
 from .figure import INFLUENCES, Figure, Patch
@@ -52,8 +53,7 @@ def figure_in_steps(armature: bpy.types.Object, meshes: list[Any]) -> Steps[Figu
 
 
 def _is_deformed(mesh: Any, armature: bpy.types.Object) -> bool:
-    by_modifier = any(modifier.type == "ARMATURE" and modifier.object == armature for modifier in mesh.modifiers)
-    return by_modifier or (mesh.parent == armature and mesh.parent_type == "ARMATURE")
+    return is_skinned_to(mesh, armature) or (mesh.parent == armature and mesh.parent_type == "ARMATURE")
 
 
 def _carrier(thing: Any, armature: bpy.types.Object) -> str:

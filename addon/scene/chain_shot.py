@@ -15,7 +15,7 @@ from ...model_server.motion.rotation_modes import AXIS_ANGLE, QUATERNION
 from ...model_server.secondary.chain import Chain, Surroundings, turns_onto
 from ...model_server.secondary.girth import link_radii, strip_widths
 from ...model_server.secondary.limbs import chain_points
-from ...model_server.steps import Steps, in_parts
+from ...model_server.steps import Steps
 from . import meshes, world
 from .bodiless import Bodiless
 from .chain_flesh import flesh_of
@@ -25,9 +25,9 @@ from .chains import is_humanoid
 from .channels import ROTATION, Channel, Channels
 from .layers import layer_of, why_unheard
 from .layout import Layout, orientations
-from .reader import Snapshot, read_frames
+from .reader import Snapshot
 from .shot import Shot, checked_floor, ground_of
-from .stepwise import frames_a_step, joined
+from .stepwise import snapshot_in_steps
 
 NO_FLOOR = 1e3  # character sizes below it
 SAME_FLOOR = 0.2  # character sizes
@@ -57,10 +57,7 @@ class ChainShot:
 
     def read(self) -> Steps[None]:
         armature, frames, layout = self.armature, self.shot.frames, self.layout
-        parts = yield from in_parts(
-            len(frames), frames_a_step(layout), lambda part: read_frames(armature, layout, frames[part])
-        )
-        self.state = self._start = joined(parts)
+        self.state = self._start = yield from snapshot_in_steps(armature, layout, frames)
         placings = self.state.world[:, None] @ self.state.pose
         if not np.isfinite(placings).all():
             raise PoiseError(f'"{armature.name}" has a channel that is not a finite number. Correct its keys.')

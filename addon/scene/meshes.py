@@ -1,6 +1,5 @@
 """Chosen meshes of the scene as triangles in the world, for tools that stand on them or collide with them."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
@@ -11,6 +10,7 @@ import numpy as np
 from ...model_server.arrays import Array
 from ...model_server.errors import PoiseError
 from .requirements import Missing, why_gone
+from .stage import depsgraph_at, own_scene
 
 NAME = ".Poise meshes"
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
@@ -87,12 +87,15 @@ def has_surface(item: Any) -> bool:
     return item.type in SURFACES or (item.instance_type == "COLLECTION" and item.instance_collection is not None)
 
 
+def is_skinned_to(item: Any, armature: bpy.types.Object) -> bool:
+    return any(modifier.type == "ARMATURE" and modifier.object == armature for modifier in item.modifiers)
+
+
 def belongs_to(item: Any, armature: bpy.types.Object | None) -> bool:
     """Whether the armature deforms an object, or carries it."""
     if item is None or armature is None:
         return False
-    deforms = any(modifier.type == "ARMATURE" and modifier.object == armature for modifier in item.modifiers)
-    return deforms or item.parent == armature or belongs_to(item.parent, armature)
+    return is_skinned_to(item, armature) or item.parent == armature or belongs_to(item.parent, armature)
 
 
 class Player:
@@ -103,31 +106,23 @@ class Player:
 
     def matrices(self, frame: float) -> Array:
         """(objects, 4, 4) in the world."""
-        depsgraph = self._at(frame)
+        depsgraph = depsgraph_at(self._scene, frame)
         return np.array([item.evaluated_get(depsgraph).matrix_world for item in self._shown], dtype=float)
 
     def meshes(self, frame: float) -> list[Mesh]:
         """One for each object or instance that has faces."""
         found = []
-        for instance in self._at(frame).object_instances:
+        for instance in depsgraph_at(self._scene, frame).object_instances:
             name = self._shown.get((instance.parent if instance.is_instance else instance.object).original)
             # Curves and text come again as mesh instances of themselves.
             if name is not None and instance.object.type == "MESH" and len(instance.object.data.polygons):
                 found.append(_triangulated(name, instance.object.data, np.array(instance.matrix_world, dtype=float)))
         return found
 
-    def _at(self, frame: float) -> Any:
-        whole = math.floor(frame)
-        self._scene.frame_set(whole, subframe=frame - whole)
-        return self._scene.view_layers[0].depsgraph
-
 
 @contextmanager
 def playing(objects: Sequence[bpy.types.Object]) -> Iterator[Player]:
-    made: list[Any] = []
-    try:
-        made.append(scene := bpy.data.scenes.new(NAME))
-        scene.render.fps, scene.render.fps_base = bpy.context.scene.render.fps, bpy.context.scene.render.fps_base
+    with own_scene(NAME) as (scene, made):
         shown = {}
         for item in dict.fromkeys(objects):
             stand_in = item
@@ -137,8 +132,6 @@ def playing(objects: Sequence[bpy.types.Object]) -> Iterator[Player]:
             scene.collection.objects.link(stand_in)
             shown[stand_in] = item.name
         yield Player(scene, shown)
-    finally:
-        bpy.data.batch_remove(made)
 
 
 def _triangulated(name: str, mesh: Any, matrix: Array) -> Mesh:

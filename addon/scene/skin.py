@@ -9,6 +9,7 @@ import numpy as np
 
 from ...model_server.arrays import Array
 from ...model_server.motion import rotations as rot
+from .meshes import is_skinned_to
 from .reader import column
 from .rig import Rig
 
@@ -25,11 +26,7 @@ def skin_points(armature: bpy.types.Object, bones: Collection[str]) -> Array:
 def skins_of(armature: bpy.types.Object) -> list[bpy.types.Object]:
     """The scene's meshes that it deforms."""
     scene: Any = bpy.context.scene
-    return [item for item in scene.objects if item.type == "MESH" and _is_deformed_by(item, armature)]
-
-
-def _is_deformed_by(mesh: Any, armature: bpy.types.Object) -> bool:
-    return any(modifier.type == "ARMATURE" and modifier.object == armature for modifier in mesh.modifiers)
+    return [item for item in scene.objects if item.type == "MESH" and is_skinned_to(item, armature)]
 
 
 def _following(mesh: Any, bones: Collection[str]) -> Array:
@@ -54,7 +51,7 @@ def skin_patches(rig: Rig, carriers: Collection[int], skipped: Collection[str] =
     for item in scene.objects:
         if item.type != "MESH" or item.name in skipped or not item.visible_get():
             continue
-        if _is_deformed_by(item, armature):
+        if is_skinned_to(item, armature):
             for bone, points in _by_bone(item.evaluated_get(depsgraph), armature.data.bones):
                 skinned[bone].append(points)
         elif parent := _parent_bone(item, armature):

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import bpy
 import numpy as np
@@ -26,9 +27,7 @@ class Stage:
     def play(self, frames: Array) -> Iterator[bpy.types.Object]:
         """The evaluated stand-in at each frame. It is valid until the next."""
         for frame in frames.tolist():
-            whole = math.floor(frame)
-            self.scene.frame_set(whole, subframe=frame - whole)
-            yield self.stand_in.evaluated_get(self.scene.view_layers[0].depsgraph)
+            yield self.stand_in.evaluated_get(depsgraph_at(self.scene, frame))
 
     def animate(self, frames: Array, channels: Channels) -> None:
         """Replace all of the stand-in's animation by these values. Drivers stay."""
@@ -48,11 +47,28 @@ class Stage:
         animation.action_slot = slot
 
 
+def depsgraph_at(scene: Any, frame: float) -> Any:
+    """For a scene from `own_scene`."""
+    whole = math.floor(frame)
+    scene.frame_set(whole, subframe=frame - whole)
+    return scene.view_layers[0].depsgraph
+
+
 @contextmanager
-def staged(armature: bpy.types.Object) -> Iterator[Stage]:
+def own_scene(name: str) -> Iterator[tuple[Any, list[bpy.types.ID]]]:
+    """An empty scene at the user's frame rate, and a list of what is to be removed with it at the end."""
     made: list[bpy.types.ID] = []
     try:
-        made.append(scene := bpy.data.scenes.new(NAME))
+        made.append(scene := bpy.data.scenes.new(name))
+        scene.render.fps, scene.render.fps_base = bpy.context.scene.render.fps, bpy.context.scene.render.fps_base
+        yield scene, made
+    finally:
+        bpy.data.batch_remove(made)
+
+
+@contextmanager
+def staged(armature: bpy.types.Object) -> Iterator[Stage]:
+    with own_scene(NAME) as (scene, made):
         made.append(stand_in := armature.copy())
         if armature.data.animation_data:
             # The data's drivers point at the original, which would then be evaluated too.
@@ -60,8 +76,5 @@ def staged(armature: bpy.types.Object) -> Iterator[Stage]:
             data.animation_data_clear()
             stand_in.data = data
         stand_in.hide_viewport = False
-        scene.render.fps, scene.render.fps_base = bpy.context.scene.render.fps, bpy.context.scene.render.fps_base
         scene.collection.objects.link(stand_in)
         yield Stage(scene, stand_in, made)
-    finally:
-        bpy.data.batch_remove(made)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
@@ -10,7 +11,7 @@ from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps, as_part, in_parts
 from .channels import Channels
 from .layout import Layout
-from .reader import Snapshot
+from .reader import Snapshot, read_frames
 from .rig import Rig, Sample
 from .winding import wound
 
@@ -26,6 +27,11 @@ def joined(parts: Sequence[Snapshot]) -> Snapshot:
     tables = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
     settings = {channel: np.concatenate([part.settings[channel] for part in parts]) for channel in parts[0].settings}
     return Snapshot(**tables, settings=settings)
+
+
+def snapshot_in_steps(armature: bpy.types.Object, layout: Layout, frames: Array) -> Steps[Snapshot]:
+    parts = in_parts(len(frames), frames_a_step(layout), lambda part: read_frames(armature, layout, frames[part]))
+    return joined((yield from parts))
 
 
 @dataclass(frozen=True, eq=False)

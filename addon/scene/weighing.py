@@ -30,8 +30,7 @@ def gravity_for(rig: Rig) -> float:
     scene: Any = bpy.context.scene
     if not masses_of(rig.armature).life_size:
         return world.gravity(scene)
-    metres = scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1.0
-    return float(world.gravity(scene) * rig.anatomy.leg_length * metres / LIFE_SIZE_LEG)
+    return float(world.gravity(scene) * rig.anatomy.leg_length * world.metres_per_unit(scene) / LIFE_SIZE_LEG)
 
 
 def style_of(settings: Settings) -> Style:

@@ -1,4 +1,4 @@
-"""The floor, gravity and the frame rate, as the scene defines them."""
+"""The floor, gravity, the unit and the frame rate, as the scene defines them."""
 
 import math
 from numbers import Real
@@ -61,10 +61,16 @@ def gravity_vector(scene: Any) -> Array:
 
 
 def _in_units(scene: Any, pull: float) -> float:
-    unit = scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1.0
+    unit = metres_per_unit(scene)
     # Blender leaves gravity at 9.81 when the unit changes, and some people correct it by hand.
     corrected = abs(math.log(pull * unit / EARTH_GRAVITY)) < abs(math.log(pull / EARTH_GRAVITY))
     return float(pull if corrected else pull / unit)
+
+
+def metres_per_unit(scene: Any) -> float:
+    """Blender ignores the scale while the unit system is None."""
+    units = scene.unit_settings
+    return 1.0 if units.system == "NONE" else float(units.scale_length)
 
 
 def frame_rate() -> float:

@@ -14,7 +14,7 @@ from ...model_server.matching.library import Library
 from ...model_server.matching.order import Order
 from ...model_server.matching.perform import Performance, perform
 from ...model_server.motion import rotations as rot
-from ...model_server.steps import Steps, as_part, in_parts
+from ...model_server.steps import Steps, as_part
 from ..face.carrying import spoken_in
 from ..scene.chain_keys import showing
 from ..scene.channels import Channel, Channels
@@ -28,7 +28,7 @@ from ..scene.reader import read_frames
 from ..scene.rig import Rig
 from ..scene.root_travel import solved_with_root
 from ..scene.shot import Result, Shot, Tool
-from ..scene.stepwise import Reading, frames_a_step, joined
+from ..scene.stepwise import Reading, snapshot_in_steps
 from ..scene.world import frame_rate
 
 TOLERANCE = 0.0005  # in leg lengths; a looser fit shows as sliding feet
@@ -112,8 +112,7 @@ def _riding(
 ) -> Steps[tuple[Channels, Channels]]:
     """The riders' channels as wanted and as they are."""
     armature, layout, frames = shot.rig.armature, riders.layout, shot.frames
-    reads = in_parts(len(frames), frames_a_step(layout), lambda part: read_frames(armature, layout, frames[part]))
-    snapshot = joined((yield from as_part(reads, 0, 0.5)))
+    snapshot = yield from as_part(snapshot_in_steps(armature, layout, frames), 0, 0.5)
     present = {channel: snapshot.values[:, *cell] for channel, cell in riders.channels.items()}
     if riders.loose:
         values = snapshot.values.copy()

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ...scene.world import metres_per_unit
 from ..panels import SidebarPanel, check_boxes, fields, paragraph, section
 from .operators import problems_in
 from .settings import VERSION, is_any_shown
@@ -93,7 +94,7 @@ def _change(scene: Any, ghost: Any, subject: Any) -> str:
     if ghost.changes.max(initial=0) < NO_CHANGE * subject.leg_length:
         return "The ghost matches the character."
     units, most = scene.unit_settings, ghost.changes.argmax()
-    metres = ghost.changes[most] * (1 if units.system == "NONE" else units.scale_length)
+    metres = ghost.changes[most] * metres_per_unit(scene)
     distance = bpy.utils.units.to_string(units.system, "LENGTH", metres, precision=2)
     return f"Up to {distance} away, at frame {ghost.frames[most]:g}."
 
