@@ -19,8 +19,10 @@ from ...model_server.motion.easing import ease
 from ..scene.channels import Channel, Channels
 from ..scene.keys import KEY, SAME_FRAME
 from ..scene.record import Track
+from ..scene.stored import SlotEntries
 
 PROPERTY = "poise_face"
+_ENTRIES = SlotEntries(PROPERTY)
 VERSION = 1
 _DAMAGE = (KeyError, IndexError, TypeError, ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error)
 
@@ -89,15 +91,14 @@ def bent(frames: Array, values: Array, pins: Array, goals: Array, reach: float) 
 
 
 def exists(action: Any, handle: int) -> bool:
-    return hasattr(action.get(PROPERTY), "keys") and str(handle) in action[PROPERTY]
+    return _ENTRIES.get(action, handle) is not None
 
 
 def load(action: Any, handle: int) -> Memory:
     memory = Memory()
-    if not exists(action, handle):
+    if (entry := _ENTRIES.get(action, handle)) is None:
         return memory
     try:
-        entry = action[PROPERTY][str(handle)]
         if entry["version"] > VERSION:
             raise PoiseError(f'The face in "{action.name}" was animated by a newer Poise. Update the add-on.')
         with np.load(io.BytesIO(entry["data"]), allow_pickle=False) as file:
@@ -138,13 +139,8 @@ def save(action: Any, handle: int, memory: Memory) -> None:
         rows = (table[channel] for channel in take.added for table in (take.under, take.added))
         arrays[f"take{number}"] = np.array([take.frames, take.presence, *rows], np.float32)
     np.savez_compressed(data := io.BytesIO(), **arrays)
-    if not hasattr(action.get(PROPERTY), "keys"):
-        action[PROPERTY] = {}
-    action[PROPERTY][str(handle)] = {"version": VERSION, "data": data.getvalue()}
+    _ENTRIES.put(action, handle, {"version": VERSION, "data": data.getvalue()})
 
 
 def erase(action: Any, handle: int) -> None:
-    if exists(action, handle):
-        del action[PROPERTY][str(handle)]
-        if not action[PROPERTY].keys():
-            del action[PROPERTY]
+    _ENTRIES.erase(action, handle)

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...model_server.errors import PoiseError
 from .channels import Channels
 from .handles import KINDS, Handle
 from .keys import SAME_FRAME
 from .requirements import why_read_only
+from .stored import reading_json
 
 PROPERTY = "poise_held"
 VERSION = 1
@@ -131,13 +131,8 @@ def _entries(armature: bpy.types.Object) -> tuple[_Entry, ...]:
 
 @lru_cache(maxsize=8)
 def _parsed(text: str, name: str) -> tuple[_Entry, ...]:
-    try:
-        stored = json.loads(text)
-        if stored["version"] > VERSION:
-            raise PoiseError(f'The held points of "{name}" were saved by a newer Poise. Update the add-on.')
+    with reading_json(text, VERSION, f'held points of "{name}"', "Press Forget Held Points.") as stored:
         return tuple(_read(item) for item in stored["poses"])
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
-        raise PoiseError(f'The held points of "{name}" are damaged. Press Forget Held Points.') from error
 
 
 def _written(entry: _Entry) -> dict[str, Any]:

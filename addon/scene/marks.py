@@ -17,13 +17,14 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
-from ...model_server.creatures.anatomy_roles import PAW, place_of
 from ...model_server.errors import PoiseError
 from ...model_server.motion.direction import FEET, HANDS, Contact, Timing
 from .channels import Channel
+from .handles import is_paw
 from .keys import SAME_FRAME, distinct, frames_of, nearest
 from .requirements import intended_slot
 from .slot import Slot
+from .stored import reading_json
 
 PROPERTY = "poise_marks"
 VERSION = 1
@@ -144,32 +145,23 @@ def anchors_of(sources: Mapping[Channel, Array]) -> list[Anchor]:
     return list(zip(poses.tolist(), digests.tolist(), strict=True))
 
 
-def _is_paw(role: str) -> bool:
-    return (place := place_of(role)) is not None and place.rank == PAW
-
-
 def _name(handle: int) -> str:
     return f"{PROPERTY}_{handle}"
 
 
 @lru_cache(maxsize=8)
 def _parsed(text: str, name: str) -> Marks:
-    try:
-        stored = json.loads(text)
-        if stored["version"] > VERSION:
-            raise PoiseError(f'The timing and contacts of "{name}" were saved by a newer Poise. Update the add-on.')
+    with reading_json(text, VERSION, f'timing and contacts of "{name}"', "Press Clear Marks.") as stored:
         marks = Marks(
             [Timing(*map(_finite, item)) for item in stored["timings"]],
             [Contact(part, _finite(start), _finite(end), bool(down)) for part, start, end, down in stored["contacts"]],
             {_finite(frame): bool(whole) for frame, whole in stored["poses"]},
             [(_finite(frame), _finite(digest)) for frame, digest in stored["anchors"]],
         )
-        if not all(one.part in FEET + HANDS or _is_paw(one.part) for one in marks.contacts):
+        if not all(one.part in FEET + HANDS or is_paw(one.part) for one in marks.contacts):
             raise ValueError("Unknown part")
         if any(abs(amount) > 1 for one in marks.timings for amount in one[2:]):
             raise ValueError("Timing out of range")
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
-        raise PoiseError(f'The timing and contacts of "{name}" are damaged. Press Clear Marks.') from error
     return marks
 
 

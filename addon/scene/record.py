@@ -18,9 +18,11 @@ from ...model_server.errors import PoiseError
 from . import unbaked as unbaked_motion
 from .channels import Channel
 from .keys import KEY, SAME_FRAME
+from .stored import SlotEntries
 from .unbaked import Unbaked
 
 PROPERTY = "poise"
+_ENTRIES = SlotEntries(PROPERTY)
 VERSION = 2  # 1 had no layers and no unbaked motion
 
 NOTHING_ADDED = np.zeros((0, 2), dtype=np.float32)
@@ -76,12 +78,12 @@ class Record:
 
 
 def exists(action: Any, handle: int) -> bool:
-    return _entry(action, handle) is not None
+    return _ENTRIES.get(action, handle) is not None
 
 
 def load_outline(action: Any, handle: int) -> Record:
     """The record without its tracks, which is quick enough for a panel to draw."""
-    entry = _entry(action, handle)
+    entry = _ENTRIES.get(action, handle)
     if entry is None:
         return Record()
     with _refusing_damage(action):
@@ -93,7 +95,7 @@ def load_outline(action: Any, handle: int) -> Record:
 
 
 def load(action: Any, handle: int) -> Record:
-    record, entry = load_outline(action, handle), _entry(action, handle)
+    record, entry = load_outline(action, handle), _ENTRIES.get(action, handle)
     if entry is None:
         return record
     with _refusing_damage(action):
@@ -129,39 +131,29 @@ def save(action: Any, handle: int, record: Record) -> None:
         {"passes": passes, "pinned": record.pinned, "layers": record.layers, "blending": record.blending}
     )
     tracks, data = json.dumps(rows), b"".join(part.tobytes() for part in parts)
-    if not hasattr(action.get(PROPERTY), "keys"):
-        action[PROPERTY] = {}
     entry = {"version": VERSION, "outline": outline, "tracks": tracks, "keys": data}
     if samples := b"".join(track.added.tobytes() for track in record.tracks.values()):
         entry["added"] = samples
     if dense := unbaked_motion.to_bytes(record.unbaked, list(record.tracks)):
         entry["unbaked"] = dense
-    action[PROPERTY][str(handle)] = entry | {"checksum": _checksum(outline, tracks, data, dense + samples)}
+    _ENTRIES.put(action, handle, entry | {"checksum": _checksum(outline, tracks, data, dense + samples)})
     for gone in set(action[PROPERTY].keys()) - {str(slot.handle) for slot in action.slots}:
         del action[PROPERTY][gone]
 
 
 def erase(action: Any, handle: int) -> None:
-    if exists(action, handle):
-        del action[PROPERTY][str(handle)]
-        if not action[PROPERTY].keys():
-            del action[PROPERTY]
+    _ENTRIES.erase(action, handle)
 
 
 def stamp(action: Any, handle: int) -> object:
     """Changes whenever the record does."""
-    entry = _entry(action, handle)
+    entry = _ENTRIES.get(action, handle)
     return entry.get("checksum") if hasattr(entry, "keys") else None
 
 
 def _read_pass(item: Any) -> Pass:
     start, end, layer = float(item["start"]), float(item["end"]), str(item.get("layer", ""))
     return Pass(str(item["tool"]), start, end, dict(item["settings"]), layer, item.get("merged"))
-
-
-def _entry(action: Any, handle: int) -> Any:
-    entries = action.get(PROPERTY)
-    return entries.get(str(handle)) if hasattr(entries, "keys") else None
 
 
 def _checksum(outline: str, tracks: str, data: bytes, dense: bytes = b"") -> str:

@@ -6,8 +6,7 @@ The character has its masses, and the props that it always holds. An action slot
 import hashlib
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -17,6 +16,8 @@ import bpy
 from ...model_server.errors import PoiseError
 from ...model_server.physics.parts import is_support
 from .requirements import intended_slot, why_no_keys, why_read_only
+from .stored import Damaged as Damaged
+from .stored import reading_json
 
 VERSION = 1
 MASSES, SHELF, INTERVALS = "poise_masses", "poise_linked_masses", "poise_intervals"
@@ -160,24 +161,10 @@ def _intervals_text(armature: Any) -> str:
     return "" if why_no_keys(armature) else str(armature.animation_data.action.get(_intervals_name(armature), ""))
 
 
-class Damaged(PoiseError):
-    """Unlike data from a newer Poise, this may be thrown away."""
-
-
-@contextmanager
-def _reading(text: str, what: str, way_out: str) -> Iterator[Any]:
-    try:
-        stored = json.loads(text)
-        if stored["version"] > VERSION:
-            raise PoiseError(f"The {what} were saved by a newer Poise. Update the add-on.")
-        yield stored
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
-        raise Damaged(f"The {what} are damaged. {way_out}") from error
-
-
 @lru_cache(maxsize=16)
 def _read_masses(text: str, owner: str) -> Masses:
-    with _reading(text, f'masses of "{owner}"', "Press From Skeleton or From Mesh in the Mass panel.") as stored:
+    way_out = "Press From Skeleton or From Mesh in the Mass panel."
+    with reading_json(text, VERSION, f'masses of "{owner}"', way_out) as stored:
         return Masses(
             {part: _kilograms(value) for part, value in stored["parts"].items()},
             {role: _shape(*shape) for role, shape in stored["flesh"].items()},
@@ -188,7 +175,7 @@ def _read_masses(text: str, owner: str) -> Masses:
 
 @lru_cache(maxsize=16)
 def _read_intervals(text: str, owner: str) -> Intervals:
-    with _reading(text, f'supports of "{owner}"', "Press Clear All in the Supports panel.") as stored:
+    with reading_json(text, VERSION, f'supports of "{owner}"', "Press Clear All in the Supports panel.") as stored:
         supports = [_support(*item) for item in stored["supports"]]
         props = [
             Prop(str(name), str(role), _shape(*shape), *_numbers(span, 2))
