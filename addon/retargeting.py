@@ -24,7 +24,7 @@ from .scene.new_actions import SETTING_TOLERANCE as SETTING_TOLERANCE
 from .scene.new_actions import TOLERANCE as TOLERANCE
 from .scene.new_actions import Take, held_channels, play_action, write_take
 from .scene.reader import strips_that_play
-from .scene.requirements import why_not_posable, why_read_only
+from .scene.requirements import require_free_for_new_action, why_not_posable
 from .scene.resting import REST as REST
 from .scene.resting import at_rest
 from .scene.rig import Rig, Sample
@@ -110,10 +110,7 @@ def _require_pair(source: Any, target: Any) -> None:
         mapping_of(armature)
     if source == target:
         raise PoiseError(f'"{source.name}" is both the source and the target. Choose two different armatures.')
-    if not target.is_editable:
-        raise PoiseError(why_read_only(target))
-    if target.animation_data and target.animation_data.use_tweak_mode:
-        raise PoiseError(f'"{target.name}" is in NLA tweak mode. Press Tab in the NLA editor to leave it.')
+    require_free_for_new_action(target)
 
 
 def _require_alike(source: Rig, target: Rig, names: tuple[str, str]) -> None:

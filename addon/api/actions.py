@@ -5,7 +5,7 @@ import bpy
 from ...model_server.errors import PoiseError
 from ..scene import jobs
 from ..scene.blank_action import play_blank, rewind_object, standing_square
-from ..scene.requirements import why_read_only
+from ..scene.requirements import require_free_for_new_action
 from .arguments import require_posable
 
 
@@ -18,10 +18,7 @@ def new_action(armature: bpy.types.Object, name: str | None = None) -> bpy.types
     jobs.require_idle()
     if not (name is None or (isinstance(name, str) and name.strip())):
         raise PoiseError(f'The name is {name!r:.80}. Give text, such as "Walk".')
-    if not armature.is_editable:
-        raise PoiseError(why_read_only(armature))
-    if armature.animation_data and armature.animation_data.use_tweak_mode:
-        raise PoiseError(f'"{armature.name}" is in NLA tweak mode. Press Tab in the NLA editor to leave it.')
+    require_free_for_new_action(armature)
     rewind_object(armature)
     with standing_square(armature):
         return play_blank(armature, name or f"{armature.name} Action")

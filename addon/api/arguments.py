@@ -17,11 +17,11 @@ def require_posable(armature: object) -> None:
         raise PoiseError(reason)
 
 
-def frame_range(start: float | None, end: float | None) -> tuple[float, float]:
+def frame_range(start: float | None, end: float | None, *, may_be_one_frame: bool = False) -> tuple[float, float]:
     scene = bpy.context.scene
     first = number("start frame", scene.frame_start if start is None else start)
     last = number("end frame", scene.frame_end if end is None else end)
-    if last <= first:
+    if last < first or (last == first and not may_be_one_frame):
         raise PoiseError(f"The range {first:g} to {last:g} is empty. Choose an end frame after the start frame.")
     return first, last
 

@@ -17,7 +17,7 @@ from ..scene.capture_action import play_as_new_action
 from ..scene.capture_process import landmarks_of
 from ..scene.keys import LAST_FRAME
 from ..scene.notes import frames_text
-from ..scene.requirements import why_gone, why_read_only
+from ..scene.requirements import require_free_for_new_action, why_gone
 from ..scene.rig import Rig
 from ..scene.spans import MAX_FRAMES
 from ..scene.world import frame_rate
@@ -103,10 +103,7 @@ def capture(
 
 def _require_target(armature: bpy.types.Object) -> None:
     require_posable(armature)
-    if not armature.is_editable:
-        raise PoiseError(why_read_only(armature))
-    if armature.animation_data and armature.animation_data.use_tweak_mode:
-        raise PoiseError(f'"{armature.name}" is in NLA tweak mode. Press Tab in the NLA editor to leave it.')
+    require_free_for_new_action(armature)
     _ = Rig.of(armature, fingers=True).body  # refuses what is no humanoid, before the long wait
 
 

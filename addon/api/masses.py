@@ -14,7 +14,7 @@ from ..scene.mass import body_segments, kilograms_by_part, measure_flesh, measur
 from ..scene.requirements import why_gone
 from ..scene.rig import Rig
 from ..scene.weight_records import Intervals, Masses, Prop, Support
-from .arguments import flag, number, require_posable
+from .arguments import flag, frame_range, number, require_posable
 
 LIGHTEST, HEAVIEST = 1e-6, 1e9  # kilograms
 
@@ -171,13 +171,7 @@ def _parts(name: object, known: tuple[str, ...]) -> list[str]:
 
 
 def _frames(start: float | None, end: float | None) -> tuple[float, float]:
-    """Unlike a pass's range, this may be one frame."""
-    scene = bpy.context.scene
-    first = number("start frame", scene.frame_start if start is None else start)
-    last = number("end frame", scene.frame_end if end is None else end)
-    if last < first:
-        raise PoiseError(f"The range {first:g} to {last:g} is empty. Choose an end frame after the start frame.")
-    return first, last
+    return frame_range(start, end, may_be_one_frame=True)
 
 
 def _in_action(armature: bpy.types.Object, start: float, end: float) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from ..scene import replay, unbaking
 from ..scene.replay import Outcome
 from ..scene.rig import Rig
 from ..scene.spans import require_within_limit
-from .arguments import frame_range, number, require_posable
+from .arguments import frame_range, number, require_posable, tolerance_of, within
 from .pass_function import stepped
 
 
@@ -33,12 +33,10 @@ def unbake(
     jitter, and `plant_feet` stops feet that stand from sliding. `revert` brings the dense keys back.
     """
     require_posable(armature)
-    if tolerance is not None and number("tolerance", tolerance) <= 0:
-        raise PoiseError(f"The tolerance is {tolerance}. Give a distance above zero, or None.")
+    tolerance = tolerance_of(tolerance)
     if not 0 <= number("spacing", spacing) <= 60:
         raise PoiseError(f"The spacing is {spacing}. Give a time from 0 to 60 seconds.")
-    if not 0 <= number("smoothing", smoothing) <= 1:
-        raise PoiseError(f"The smoothing is {smoothing}. Give a number from 0 to 1.")
+    smoothing = within("smoothing", smoothing, 0, 1)
     if keys is not None and not isinstance(keys, Iterable):
         raise PoiseError(f"The key poses are {keys!r}. Give a list of frames, or None.")
     frames = None if keys is None else [number("key pose", frame) for frame in keys]

@@ -13,7 +13,7 @@ from .channels import TRANSFORMS
 from .keys import SAME_FRAME, frames_of
 from .reader import curves_of
 from .record import load_outline
-from .requirements import intended_slot, why_gone, why_read_only
+from .requirements import intended_slot, require_free_for_new_action, why_gone, why_read_only
 from .slot import Slot
 from .source_actions import fitting_actions
 from .unkeyed import Pose
@@ -46,8 +46,7 @@ def action_for(
     if former and not (reason or new_action):
         yield []
         return
-    if data and data.use_tweak_mode:
-        raise PoiseError(f'"{armature.name}" is in NLA tweak mode. Press Tab in the NLA editor to leave it.')
+    require_free_for_new_action(armature)
     pose, was_kept = Pose(armature), bool(former and former.use_fake_user)
     action = _set_aside(armature)
     notes = [f'"{former.name}" {reason}, so the motion is in the new action "{action.name}".'] if reason else []

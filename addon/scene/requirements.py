@@ -32,9 +32,23 @@ def why_not_posable(armature: Any) -> str | None:
     return None
 
 
-def why_read_only(armature: Any) -> str | None:
+def why_linked(armature: Any) -> str | None:
     if not armature.is_editable:
         return f'"{armature.name}" is linked from another file. Make a library override of it.'
+    return None
+
+
+def require_free_for_new_action(armature: Any) -> None:
+    """The action that it plays now may be linked, since that stays as it is."""
+    if reason := why_linked(armature):
+        raise PoiseError(reason)
+    if armature.animation_data and armature.animation_data.use_tweak_mode:
+        raise PoiseError(f'"{armature.name}" is in NLA tweak mode. Press Tab in the NLA editor to leave it.')
+
+
+def why_read_only(armature: Any) -> str | None:
+    if reason := why_linked(armature):
+        return reason
     action = armature.animation_data.action if armature.animation_data else None
     if action and (action.library or action.override_library):
         return f'The action "{action.name}" is linked from another file. Make it local, or assign a copy.'

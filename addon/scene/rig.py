@@ -22,7 +22,7 @@ from .landing import landed_table, needed_channels
 from .layers import Layer, layer_of, why_unheard
 from .mapping import current
 from .reader import Snapshot, find_curve, read_frames, read_pose
-from .requirements import why_not_posable
+from .requirements import why_linked, why_not_posable
 from .table import table_of
 from .world import frame_rate
 
@@ -51,8 +51,8 @@ class Rig:
         """The rig as it is built now. With `read_only`, one that cannot be written will do."""
         if reason := why_not_posable(armature):
             raise PoiseError(reason)
-        if not (read_only or armature.is_editable):
-            raise PoiseError(f'"{armature.name}" is linked from another file. Make a library override of it.')
+        if not read_only and (reason := why_linked(armature)):
+            raise PoiseError(reason)
         if armature.data.pose_position == "REST":
             raise PoiseError(f'"{armature.name}" shows its Rest Position. Choose Pose Position in its Data tab.')
         return cls(armature, build_of(armature, fingers=fingers))

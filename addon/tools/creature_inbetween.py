@@ -20,10 +20,10 @@ from ...model_server.motion import rotations as rot
 from ...model_server.motion.motion import Motion
 from ...model_server.steps import Steps
 from ..scene.gaps import Gaps
+from ..scene.notes import sliding_note
 from ..scene.rig import Rig
 from ..scene.shot import Shot
 from ..scene.weighing import gravity_for
-from ..scene.world import frame_rate
 
 SLIDE = 0.05  # leg lengths
 
@@ -86,8 +86,5 @@ def _sliding_paws(creature: Creature, gaps: Gaps, motion: Motion) -> list[str]:
     for edit in (edit for edit in gaps.direction.contacts if edit.planted and edit.part in paws):
         points = paw_points(creature, motion[slice(*motion.times.searchsorted((edit.start - 1e-6, edit.end + 1e-6)))])
         if rot.length(np.diff(points[:, paws.index(edit.part)], axis=0)).sum() > SLIDE * creature.leg_length:
-            notes.append(
-                f"{edit.part} cannot stay planted from frame {edit.start * frame_rate():g} to "
-                f"{edit.end * frame_rate():g} and still meet its keys. Shorten the contact, or move the keys."
-            )
+            notes.append(sliding_note(edit))
     return notes

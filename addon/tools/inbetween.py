@@ -23,12 +23,12 @@ from ..scene.fitting import TOLERANCE, channels_a_step
 from ..scene.gaps import Gaps, find_gaps, sources_of
 from ..scene.grips import find_grips
 from ..scene.keys import is_among, nearest
+from ..scene.notes import sliding_note
 from ..scene.plain import splined
 from ..scene.shot import Result, Shot, Tool, scenery_of
 from ..scene.solids import blocked_notes
 from ..scene.stepwise import Reading
 from ..scene.wishes import model_at
-from ..scene.world import frame_rate
 from .accents import EXTREME as EXTREME
 from .accents import accents_of
 from .creature_inbetween import creature_motion
@@ -125,10 +125,7 @@ def _sliding_feet(shot: Shot, gaps: Gaps, motion: Motion) -> list[str]:
             rot.length(np.diff(soles[:, FEET.index(edit.part)], axis=0)).min(axis=1).sum()
             > SLIDE * shot.rig.body.leg_length
         ):
-            notes.append(
-                f"{edit.part} cannot stay planted from frame {edit.start * frame_rate():g} to "
-                f"{edit.end * frame_rate():g} and still meet its keys. Shorten the contact, or move the keys."
-            )
+            notes.append(sliding_note(edit))
     return notes
 
 

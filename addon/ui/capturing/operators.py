@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import IntProperty
 
 from ....model_server.errors import PoiseError
-from ...scene.requirements import why_read_only
+from ...scene.requirements import why_linked
 from ..options import with_defaults, with_settings
 from ..pass_operators import StepsOperator
 from ..settings import operator_option, readable
@@ -32,7 +32,7 @@ class POISE_OT_capture(StepsOperator):
 
     @classmethod
     def why_disabled(cls, armature: Any) -> str | None:
-        return None if armature.is_editable else why_read_only(armature)
+        return why_linked(armature)
 
     def arguments(self, context: Any) -> dict[str, Any]:
         scene = context.scene

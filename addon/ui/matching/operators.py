@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringPrope
 
 from ....model_server.errors import PoiseError
 from ....model_server.steps import Steps
+from ...scene.requirements import why_linked
 from ..options import with_settings
 from ..pass_operators import StepsOperator
 from ..settings import operator_option, why_newer
@@ -49,9 +50,7 @@ class POISE_OT_match(StepsOperator):
 
     @classmethod
     def why_disabled(cls, armature: Any) -> str | None:
-        if not armature.is_editable:
-            return f'"{armature.name}" is linked from another file. Make a library override of it.'
-        return why_unreadable(bpy.context.scene)
+        return why_linked(armature) or why_unreadable(bpy.context.scene)
 
     def steps(self, context: Any, armature: Any) -> Steps[Any]:
         options, settings = self.arguments(context), context.scene.poise_match
