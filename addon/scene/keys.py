@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 
 from ...model_server.arrays import Array
+from ...model_server.motion.easing import ease
 
 # Blender's enum values.
 KEYFRAME, GENERATED = 0, 5
@@ -100,7 +101,7 @@ def eased(frames: Array, steps: Array, values: Array) -> Array:
     """`values` at `steps`, with an ease in and out between them."""
     place = np.interp(frames, steps, np.arange(len(steps)))
     share = place % 1
-    return np.interp(place - share + share * share * (3 - 2 * share), np.arange(len(steps)), values)
+    return np.interp(place - share + ease(share), np.arange(len(steps)), values)
 
 
 def read_keys(curve: bpy.types.FCurve) -> Array:

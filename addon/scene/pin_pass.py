@@ -178,8 +178,7 @@ class PinnedPoses:
     def _neighbours(self, row: int) -> Iterator[tuple[int, int, float]]:
         place = int(np.clip(np.searchsorted(self.keys, row), 1, len(self.keys) - 1))
         before, after = self.keys[place - 1], self.keys[place]
-        share = float(np.interp(self.frames[row], self.frames[[before, after]], (0, 1)))
-        share *= share * (3 - 2 * share)
+        share = float(ease(np.interp(self.frames[row], self.frames[[before, after]], (0, 1))))
         yield from (item for item in ((before, after, 1 - share), (after, before, share)) if item[2] > 0)
 
     def _miss(self, handle: Handle, pin: Pin, row: int) -> tuple[Array, Array]:

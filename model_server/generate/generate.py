@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
-from ..errors import PoiseError
 from ..inbetween.features import VECTORS, encode_poses
 from ..inbetween.fill import Filled
+from ..motion.key_checks import require_finite
 from ..rigs.humanoid import Humanoid
 from ..steps import Steps, as_part
 from . import frames as layout
@@ -32,8 +32,7 @@ def generate_in_steps(model: Model, body: Humanoid, times: Array, brief: Brief) 
     span, reach = times[[0, -1]], 1e-6 if brief.loop else CONTEXT
     if (keys := brief.keys) is not None:
         keys = keys[(keys.times > span[0] - reach) & (keys.times < span[1] + reach)]
-        if not (np.isfinite(keys.positions).all() and np.isfinite(keys.local).all()):
-            raise PoiseError("A key pose holds a value that is not a finite number. Correct it in the Graph Editor.")
+        require_finite(keys)
         brief = replace(brief, keys=keys if len(keys) else None)
     aims = aims_of(body, brief)
     ends, random = np.r_[span, aims.key_times], np.random.default_rng(brief.seed)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array
-from ..errors import PoiseError
 from ..motion.direction import Direction
+from ..motion.key_checks import require_fillable
 from ..motion.motion import Motion
 from ..network import shipped_network
 from ..rigs.humanoid import Humanoid
@@ -38,10 +38,7 @@ def fill_gaps(
 
 
 def fill_in_steps(body: Humanoid, keys: Motion, times: Array, *, floor: float, direction: Direction) -> Steps[Filled]:
-    if len(keys) < 2:
-        raise PoiseError("Inbetweening needs two key poses. Key another pose on a different frame.")
-    if not (np.isfinite(keys.positions).all() and np.isfinite(keys.local).all()):
-        raise PoiseError("A key pose holds a value that is not a finite number. Correct it in the Graph Editor.")
+    require_fillable(keys)
     grid, is_key = _grid(times, keys.times)
     key_poses = features.encode_poses(body, keys, floor)
     network = shipped_network("inbetween")

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Array
+from ..motion.rotations import wrapped as wrapped
 
 FORWARD = -1j
 
@@ -25,10 +26,6 @@ def spin(headings: Any) -> Any:
 
 def heading_along(directions: Any) -> Any:
     return np.angle(directions / FORWARD)
-
-
-def wrapped(angles: Any) -> Any:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
 def smoothed(values: Array, frames: float) -> Array:

@@ -28,9 +28,7 @@ def reach(motion: Motion, limbs: Sequence[Limb], targets: Array, *, soft: bool =
     full = rot.length(first) + rot.length(second)
     distance = rot.length(wanted)
     if soft:
-        start = np.maximum(rot.length(first + second), (1 - SOFT_ZONE) * full)
-        room = np.maximum(full - start, rot.TINY)
-        distance = np.where(distance > start, start + room * np.tanh((distance - start) / room), distance)
+        distance = softened(distance, rot.length(first + second), full)
 
     hinge = rot.apply(world[:, upper], np.array([limb.hinge for limb in limbs], dtype=float))
     axis = rot.unit(4 * rot.cross(first, second) / full**2 * _flexed(first, second, hinge) + HINGE_VOTE * hinge)
@@ -67,3 +65,10 @@ def _turn_for_distance(first: Array, second: Array, axis: Array, distance: Array
     # An overstretched knee may stay as far back as it is. More bend brings it through straight, without a jump.
     side = np.clip(2 * new_bend / np.maximum(-bend, rot.TINY) - 3, -1, 1)
     return side * new_bend - bend
+
+
+def softened(distance: Array, present: Array, full: Array) -> Array:
+    """How far a limb reaches toward `distance` without snapping straight. It may stay as long as it is at `present`."""
+    start = np.maximum(present, (1 - SOFT_ZONE) * full)
+    room = np.maximum(full - start, rot.TINY)
+    return np.where(distance > start, start + room * np.tanh((distance - start) / room), distance)

@@ -5,6 +5,8 @@ loops, where its cost per call and its flat batches would dominate. For one pose
 calls is the whole cost, so they use few, and avoid those that numpy wraps in Python.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Array
@@ -158,6 +160,11 @@ def from_axes(first: Array, second: Array) -> Array:
     frames = np.empty((*y.shape, 3))
     frames[..., 0], frames[..., 1], frames[..., 2] = x, y, cross(x, y)
     return frames
+
+
+def wrapped(angles: Any) -> Any:
+    """The same angles from -pi to pi."""
+    return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
 def heading(rotations: Array) -> Array:

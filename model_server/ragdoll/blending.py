@@ -7,11 +7,11 @@ import numpy as np
 from ..arrays import Array
 from ..creatures.creature import Body, Creature
 from ..motion import rotations as rot
+from ..motion.easing import ease
 from ..motion.motion import Motion
 from ..physics.limbs import reach_with
 from . import states
 from .anatomy import chain_length, on_side
-from .muscles import ease
 from .parts import kind_of
 from .shapes import Capsules
 

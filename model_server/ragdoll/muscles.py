@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..motion import rotations as rot
+from ..motion.easing import ease
 from ..motion.motion import Motion
 from . import states
 from .anatomy import KNEE_SHARE, THIGH_SLACK, THIGH_TONE
@@ -167,12 +168,6 @@ class Muscles:
         doll.mujoco.mj_comVel(doll.model, spare)
         doll.mujoco.mj_rne(doll.model, spare, 1, forces)
         return _Aim(self._places[sample], velocity, acceleration, forces, spare.xpos[1:][self._feet], overlaps)
-
-
-def ease(share: float | Array) -> Array:
-    """From 0 to 1 with no speed at either end, and level outside."""
-    share = np.clip(share, 0, 1)
-    return share * share * (3 - 2 * share)
 
 
 def _loads(doll: Doll) -> tuple[Array, Array]:

@@ -11,6 +11,7 @@ from ..creatures.creature import Body, Creature
 from ..creatures.gait.paws import ground_velocity, lock_paws, planted_paws
 from ..motion import rotations as rot
 from ..motion.contacts import sole_points
+from ..motion.easing import ease
 from ..motion.motion import Motion
 from ..physics.propulsion import beating
 from ..rigs.foot_transfer import plant_feet
@@ -73,8 +74,7 @@ def without_slide(body: Body, motion: Motion) -> Motion:
 def faded(original: Motion, cleaned: Motion, ends: tuple[bool, bool]) -> Motion:
     """`cleaned`, but coming from and going back to `original` at the marked ends."""
     gaps = np.stack([original.times - original.times[0], original.times[-1] - original.times])
-    share = np.minimum(gaps[list(ends)].min(axis=0, initial=FADE) / FADE, 1)[:, None]
-    return _blended(original, cleaned, share * share * (3 - 2 * share))
+    return _blended(original, cleaned, ease(gaps[list(ends)].min(axis=0, initial=FADE) / FADE)[:, None])
 
 
 def _blended(original: Motion, cleaned: Motion, share: Array) -> Motion:

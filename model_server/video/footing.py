@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.special import expit
 
 from ..arrays import Array
 from ..motion import rotations as rot
@@ -23,7 +24,7 @@ MOST_SWIVEL_HELD = np.radians(25)
 
 
 def contact_odds(log_odds: Array, fps: float) -> Array:
-    return 1 / (1 + np.exp(-np.clip(_blurred(log_odds, CONTACT_BLUR, fps), -20, 20)))
+    return expit(np.clip(_blurred(log_odds, CONTACT_BLUR, fps), -20, 20))
 
 
 def locked(body: Humanoid, motion: Motion, odds: Array, levels: Array) -> Motion:

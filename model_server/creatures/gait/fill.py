@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Array, all_finite
-from ...errors import PoiseError
+from ...arrays import Array
 from ...inbetween.pace import NEAREST_KEY, timed
 from ...motion import rotations as rot
 from ...motion.direction import Direction, Timing
+from ...motion.key_checks import require_fillable
 from ...motion.motion import Motion
 from ...steps import Steps, as_part, finish
 from ..creature import Creature
@@ -52,10 +52,7 @@ def fill_in_steps(
     gravity: float = 0.0,
 ) -> Steps[Filled]:
     """The parts of the `direction`'s contacts are the names of paws. See `Footing` for the last two."""
-    if len(keys) < 2:
-        raise PoiseError("Inbetweening needs two key poses. Key another pose on a different frame.")
-    if not (all_finite(keys.positions) and all_finite(keys.local)):
-        raise PoiseError("A key pose holds a value that is not a finite number. Correct it in the Graph Editor.")
+    require_fillable(keys)
     first = max(int(keys.times.searchsorted(times[0] - CONTEXT)) - 1, 0)
     stop = int(keys.times.searchsorted(times[-1] + CONTEXT)) + 1
     rests = direction.rests[0] and first == 0, direction.rests[1] and stop >= len(keys)

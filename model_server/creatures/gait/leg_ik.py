@@ -13,6 +13,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...motion import rotations as rot
+from ...motion.limb_ik import softened
 from ...motion.motion import Motion
 from ...motion.skeleton import Skeleton
 from ..creature import Leg
@@ -95,12 +96,7 @@ def knee_turns(skeleton: Skeleton, leg: Leg, lifts: Array) -> Array:
 
 def _distance(bones: Array, wanted: Array, soft: bool) -> Array:
     distance = rot.length(wanted)
-    if not soft:
-        return distance
-    full = rot.length(bones).sum(axis=1)
-    start = np.maximum(rot.length(bones.sum(axis=1)), (1 - SOFT_ZONE) * full)
-    room = np.maximum(full - start, rot.TINY)
-    return np.where(distance > start, start + room * np.tanh((distance - start) / room), distance)
+    return softened(distance, rot.length(bones.sum(axis=1)), rot.length(bones).sum(axis=1)) if soft else distance
 
 
 def _folds(bones: Array, hinge_axes: Array, distance: Array) -> Array:

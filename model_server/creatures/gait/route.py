@@ -39,9 +39,9 @@ def plan_route(footing: Footing, stands: KeyStands, line: Timeline, leaps: list[
     chords, gaps = np.diff(stands.centres[:, :2], axis=0), line.gaps
     spans = rot.length(chords)[:, 0]
     bearings = np.arctan2(chords[:, 0], -chords[:, 1])
-    facings = _wrapped(np.stack([stands.headings[:-1], stands.headings[1:]], axis=1) - bearings[:, None])
+    facings = rot.wrapped(np.stack([stands.headings[:-1], stands.headings[1:]], axis=1) - bearings[:, None])
     backs = (np.abs(facings).min(axis=1) > 2) & (spans < LONGEST_BACKING * footing.unit)
-    facings = _wrapped(facings + np.pi * backs[:, None])
+    facings = rot.wrapped(facings + np.pi * backs[:, None])
     steers = (spans > STEERED * footing.unit) & (line.durations > PUSH) & (stands.walks | (not footing.stands))
     slopes = np.tan(_angles(chords, bearings, facings, steers, line.durations))
 
@@ -65,10 +65,6 @@ def plan_route(footing: Footing, stands: KeyStands, line: Timeline, leaps: list[
     return Route(places, headings, distances, _levels(stands, line, leaps, shares))
 
 
-def _wrapped(angles: Array) -> Array:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
-
-
 def _across(slopes: Array, shares: Array) -> tuple[Array, Array]:
     """A curve's distance to the left of its chord, in lengths of that, and its slope."""
     first, last = slopes[..., 0], slopes[..., 1]
@@ -81,7 +77,7 @@ def _angles(chords: Array, bearings: Array, facings: Array, steers: Array, durat
     velocities = chords / durations[:, None]
     passing = velocities[:-1] * durations[1:, None] + velocities[1:] * durations[:-1, None]
     ways = np.r_[bearings[0], np.arctan2(passing[:, 0], -passing[:, 1]), bearings[-1]]
-    angles = _wrapped(np.stack([ways[:-1], ways[1:]], axis=1) - bearings[:, None])
+    angles = rot.wrapped(np.stack([ways[:-1], ways[1:]], axis=1) - bearings[:, None])
     angles *= np.clip(3 * np.cos(angles), 0, 1)  # where it turns back, it stops
     # A trunk sways as it walks, so a small angle says nothing about the way.
     is_told = steers[:, None] & ((np.abs(facings - angles) > SAME_WAY) | (durations > TURNING)[:, None])

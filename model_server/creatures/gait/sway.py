@@ -7,7 +7,7 @@ of a pair landing together, and any order of steps that the keys show gets motio
 import numpy as np
 
 from ...arrays import Array
-from ...inbetween.blending import blurred
+from ...inbetween.blending import blurred, from_nearest
 from ...motion.easing import ease
 from .course import Course
 
@@ -116,6 +116,4 @@ def _limited(values: Array, most: float) -> Array:
 
 def _away_from_edges(flags: Array, times: Array) -> Array:
     """1 where the flags are true, easing to 0 as they end."""
-    off = np.r_[-np.inf, times[~flags], np.inf]
-    after = off.searchsorted(times)
-    return ease(np.minimum(off[after] - times, times - off[after - 1]) / (2 * SETTLING))
+    return ease(from_nearest(times, times[~flags]) / (2 * SETTLING))

@@ -50,7 +50,7 @@ def undulation(footing: Footing, line: Timeline, route: Route, plain: Motion) ->
     relative = yaws - yaws[:, parents] * (np.array(joints) > 0)
     # The keys' own curves give way to the wave.
     own = rot.heading(plain.local[:, joints])
-    own[:, root] = (own[:, root] - route.headings + np.pi) % (2 * np.pi) - np.pi
+    own[:, root] = rot.wrapped(own[:, root] - route.headings)
     away = line.freedom(KEY_REACH) * travels
     turns[:, joints, YAW] = away[:, None] * (relative - vigour * own)
     return turns
