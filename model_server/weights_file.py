@@ -12,6 +12,7 @@ import numpy as np
 
 from .arrays import Array
 from .errors import PoiseError
+from .whole_files import replacing
 
 FORMAT_VERSION = 1
 WEIGHTS = Path(__file__).parent / "weights"
@@ -22,10 +23,8 @@ def save_weights(path: Path, arrays: Mapping[str, Array], card: Mapping[str, Any
     """Replaces the file in one step. The card names the model, and gives its recipe and scores."""
     contents: dict[str, Any] = {name: array.astype(np.float16) for name, array in arrays.items()}
     contents["card"] = np.array(json.dumps({"format": FORMAT_VERSION, **card}))
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
+    with replacing(path) as partial, partial.open("wb") as file:
         np.savez(file, **contents)
-    partial.replace(path)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from ..inbetween import features
 from ..motion import rotations as rot
 from ..motion.contacts import planted_feet
 from ..rigs import standard
+from ..whole_files import replacing
 from .clips import Listing, read_clip, read_listings
 
 CACHE_VERSION = 2
@@ -90,10 +91,9 @@ def cached_takes(listings: list[Listing], cache: Path) -> dict[str, Array]:
         if not arrays:
             return {}
         cache.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}.partial")  # the processes of one run may all be reading
-        with partial.open("wb") as file:
+        # The processes of one run may all be reading.
+        with replacing(path, str(os.getpid())) as partial, partial.open("wb") as file:
             np.savez(file, **arrays)
-        partial.replace(path)
     with np.load(path, allow_pickle=False) as stored:
         return dict(stored)
 

@@ -12,6 +12,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from ..arrays import Array
 from ..errors import PoiseError
 from ..weights_file import opened_weights, save_weights
+from ..whole_files import replacing
 from .capture import CaptureModel
 from .dataset import load_dataset
 from .inbetween import InbetweenModel
@@ -52,6 +53,11 @@ class Recipe:
         if self.optimiser == "soap":
             return Soap([one for one in model.parameters() if one.requires_grad], self.weight_decay)
         return torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), weight_decay=self.weight_decay, fused=True)
+
+
+def write_checkpoint(path: Path, state: dict[str, Any]) -> None:
+    with replacing(path) as partial:
+        torch.save({"format": CHECKPOINT_VERSION, **state}, partial)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
@@ -141,9 +147,7 @@ class Loop:
         self.folder.mkdir(parents=True, exist_ok=True)
         save_weights(self.folder / f"{self.name}.npz", arrays | self.tables, card)
         state = {name: part.state_dict() for name, part in self._parts().items()}
-        partial = self.folder / f"{self.name}.pt.partial"
-        torch.save({"format": CHECKPOINT_VERSION, **history, "facts": self.facts, **state}, partial)
-        partial.replace(self.checkpoint)
+        write_checkpoint(self.checkpoint, {**history, "facts": self.facts, **state})
         return scores
 
     def _resume(self) -> None:

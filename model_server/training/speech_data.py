@@ -10,6 +10,7 @@ from scipy.signal import lfilter
 from ..arrays import Array
 from ..face.spectrum import BANDS, RATE, STEP, band_centres, band_powers, features, times_of
 from ..face.visemes import SILENCE, phones_at, read_labels
+from ..whole_files import replacing
 
 VALIDATION_SPEAKERS = ("121", "1089", "4446", "7176")
 
@@ -40,9 +41,8 @@ def load_spoken(speech: Path, labels: Path, cache: Path, *, validation: bool) ->
         files = [file for file in sorted(labels.glob("*.lab")) if file.stat().st_size]
         files = [file for file in files if (file.name.split("-")[0] in VALIDATION_SPEAKERS) == validation]
         spoken = Spoken.of((soundfile.read(speech / f"{file.stem}.opus")[0], file.read_text()) for file in files)
-        with path.with_suffix(".partial").open("wb") as partial:
-            np.savez(partial, powers=spoken.powers, phones=spoken.phones)
-        path.with_suffix(".partial").replace(path)
+        with replacing(path) as partial, partial.open("wb") as stream:
+            np.savez(stream, powers=spoken.powers, phones=spoken.phones)
     with np.load(path) as stored:
         return Spoken(stored["powers"], stored["phones"])
 

@@ -17,7 +17,7 @@ from ..face.spectrum import BANDS, features
 from ..face.visemes import MEMBERS, PHONES, SILENCE, UNKNOWN, VISEME_OF
 from ..network import NORM_EPSILON
 from ..weights_file import save_weights
-from .run import CHECKPOINT_VERSION, START_AFRESH, Recipe, read_checkpoint
+from .run import START_AFRESH, Recipe, read_checkpoint, write_checkpoint
 from .speech_data import Examples, Spoken, load_spoken
 
 SHIPPED = Recipe(steps=9000, width=160, blocks=7, batch=16, learning_rate=3e-3, weight_decay=0.1, optimiser="soap")
@@ -99,8 +99,7 @@ def train(recipe: Recipe, examples: Examples, validation: Spoken, folder: Path, 
             arrays = {name: value.numpy() for name, value in model.state_dict().items()}
             save_weights(folder / f"{MODEL}.npz", arrays, {"model": MODEL, **history, "validation": {"right": right}})
             state = {"model": model.state_dict(), "optimiser": optimiser.state_dict()}
-            torch.save({"format": CHECKPOINT_VERSION, **history, **state}, checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
+            write_checkpoint(checkpoint, {**history, **state})
             print(f"step {step}, {time.process_time():.0f} CPU s, loss {loss.item():.3f}, val {right:.1%}", flush=True)
     return model
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import PoiseError
+from ..whole_files import replacing
 
 FORMAT, VERSION, SUFFIX = "poise landmarks", 1, ".npz"
 PROGRESS = "progress "  # while the command makes one, its lines of output start so, and end in the share done
@@ -60,16 +61,11 @@ def save_landmarks(path: Path, landmarks: Landmarks) -> None:
     """Replaces the file in one step."""
     card = {"format": FORMAT, "version": VERSION, "size": landmarks.size, "notes": landmarks.notes}
     arrays: dict[str, Any] = {name: getattr(landmarks, name).astype(np.float32) for name in _SHAPES}
-    partial = path.with_name(f"{path.name}.partial")
     try:
-        with partial.open("wb") as file:
+        with replacing(path) as partial, partial.open("wb") as file:
             np.savez_compressed(file, **arrays | {"times": landmarks.times, "card": np.array(json.dumps(card))})
-        partial.replace(path)
     except OSError as error:
         raise PoiseError(f"{path} cannot be written ({error.strerror}). Choose another place.") from error
-    finally:
-        if partial.is_file():
-            partial.unlink()
 
 
 def load_landmarks(path: Path) -> Landmarks:
