@@ -1,8 +1,19 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from poise import PoiseError
 from poise.model_server.network import load_network, shipped_network
 from poise.model_server.weights_file import WEIGHTS, save_weights
+
+
+def test_a_failed_save_leaves_the_earlier_weights_and_nothing_else(tmp_path, monkeypatch):
+    save_weights(path := tmp_path / "posing.npz", {"bias": np.ones(3)}, {"model": "posing"})
+    before = path.read_bytes()
+    monkeypatch.setattr(np, "savez", Mock(side_effect=OSError("No space left")))
+    with pytest.raises(OSError, match="No space"):
+        save_weights(path, {"bias": np.zeros(3)}, {"model": "posing"})
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == before
 
 
 @pytest.mark.parametrize("model", ["posing", "inbetween"])

@@ -33,15 +33,14 @@ def unbake(
     jitter, and `plant_feet` stops feet that stand from sliding. `revert` brings the dense keys back.
     """
     require_posable(armature)
-    tolerance = tolerance_of(tolerance)
+    distance = tolerance_of(tolerance)
     if not 0 <= number("spacing", spacing) <= 60:
         raise PoiseError(f"The spacing is {spacing}. Give a time from 0 to 60 seconds.")
     smoothing = within("smoothing", smoothing, 0, 1)
     if keys is not None and not isinstance(keys, Iterable):
         raise PoiseError(f"The key poses are {keys!r}. Give a list of frames, or None.")
     frames = None if keys is None else [number("key pose", frame) for frame in keys]
-    distance = None if tolerance is None else float(tolerance)
-    options = unbaking.Options(distance, float(spacing), frames, float(smoothing), bool(plant_feet))
+    options = unbaking.Options(distance, float(spacing), frames, smoothing, bool(plant_feet))
     first, last = frame_range(start, end)
     require_within_limit(Rig.of(armature), first, last)
     return replay.revise(armature, lambda work, rig: unbaking.unbake(work, rig, first, last, options))

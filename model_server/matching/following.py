@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..arrays import Array
+from ..motion import rotations as rot
 from ..steps import Steps
 from .features import LOOK_AHEAD, STRETCH, STRETCHES
-from .ground import Track, heading_along, spin, wrapped
+from .ground import Track, heading_along, spin
 from .library import Library
 from .pacing import Plan
 
@@ -130,7 +131,7 @@ class _Follower:
         behind = np.r_[self.place, route.at(ends[1:] - self.size / 2)]
         future, heading = np.zeros((3, STRETCHES)), self.heading
         for stretch, aim in enumerate(heading_along(route.at(ends + self.size / 2) - behind).tolist()):
-            turn = np.clip(wrapped(aim - heading), -MOST_TURN, MOST_TURN) * min(speeds[stretch] / self._moving, 1)
+            turn = np.clip(rot.wrapped(aim - heading), -MOST_TURN, MOST_TURN) * min(speeds[stretch] / self._moving, 1)
             future[:, stretch], heading = (speeds[stretch], 0, turn), heading + turn
         return future
 

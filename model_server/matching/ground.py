@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..arrays import Array
-from ..motion.rotations import wrapped as wrapped
+from ..motion.rotations import wrapped as wrapped  # released here
 
 FORWARD = -1j
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
 from ..arrays import Array
+from ..motion import rotations as rot
 from ..motion.easing import ease
 from ..motion.motion import Motion
 from ..steps import Steps, as_part
@@ -13,7 +14,7 @@ from . import inertia, pacing
 from .cornering import cornering
 from .following import Run, Start, follow
 from .footing import locked
-from .ground import Track, smoothed, wrapped
+from .ground import Track, smoothed
 from .library import Library
 from .order import Order, planned
 from .poses import Poses
@@ -118,7 +119,7 @@ def _blended(library: Library, run: Run, width: float) -> tuple[Poses, Array, Ar
 
 
 def _begun_from(track: Track, lead: Track, width: float) -> Track:
-    laps = lead.headings[1] - track.headings[0] - wrapped(lead.headings[1] - track.headings[0])
+    laps = lead.headings[1] - track.headings[0] - rot.wrapped(lead.headings[1] - track.headings[0])
     return Track(
         inertia.begun_from(track.places, lead.places, width),
         inertia.begun_from(track.headings, lead.headings - laps, width),
