@@ -16,7 +16,8 @@ from .mass import MassModel
 from .parts import RESTS
 from .propulsion import beating, paddling
 from .rods import trunk_radius
-from .supports import BEARING_HEIGHT, Override, Supports, Surface, ground_under, overrule_foot, stepped_levels
+from .supports import BEARING_HEIGHT, Override, Supports, Surface, ground_under, overrule_foot
+from .treads import stepped_levels
 
 LYING = 0.45  # of the height of its centre of mass at rest
 ON_ITS_BACK, OVERTURNED = 1.5, 0.5  # radii of the trunk above the ground; the cosine of its tilt
