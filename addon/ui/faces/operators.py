@@ -9,7 +9,8 @@ from ....model_server.errors import PoiseError
 from ....model_server.steps import Steps
 from ...face.character import Character
 from ..job_operator import JobOperator
-from ..settings import operator_option
+from ..options import with_settings
+from ..settings import operator_option, why_newer
 from ..tool_operator import ToolOperator
 from .settings import VERSION, option
 
@@ -17,8 +18,8 @@ FACE_TYPES = ("MESH", "ARMATURE", "EMPTY", "CURVE", "LATTICE")
 
 
 def why_no_face(context: Any) -> str | None:
-    if context.scene.poise_face.version > VERSION:
-        return "This scene's face settings were saved by a newer Poise. Update the add-on."
+    if reason := why_newer(context.scene.poise_face, VERSION, "face"):
+        return reason
     if getattr(context.active_object, "type", None) not in FACE_TYPES:
         return "Select a character's mesh or its armature."
     return Character.of(context.active_object).why_unusable()
@@ -29,15 +30,10 @@ class FaceOperator(ToolOperator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if reason := why_no_face(context):
-            cls.poll_message_set(reason.removesuffix("."))
-        return reason is None
+        return cls.enabled_unless(why_no_face(context))
 
     def from_panel(self, settings: Any, *names: str) -> dict[str, Any]:
-        """Those that the caller left out are set from the panel, for the redo panel."""
-        for name in (name for name in names if not self.properties.is_property_set(name)):
-            setattr(self, name, getattr(settings, name))
-        return {name: getattr(self, name) for name in names}
+        return with_settings(self, settings, names)
 
 
 class FaceJob(FaceOperator, JobOperator):

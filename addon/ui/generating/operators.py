@@ -9,8 +9,9 @@ from bpy.props import IntProperty, StringProperty
 from ....model_server.errors import PoiseError
 from ...scene import mapping, record, variations
 from ...scene.requirements import why_read_only
+from ..options import with_defaults
 from ..pass_operators import KeysOperator, PassOperator, StepsOperator
-from ..settings import operator_option
+from ..settings import operator_option, readable
 from ..tool_operator import ToolOperator, armature_of
 from .settings import MARKER, OPTIONS, STRENGTHS, VERSION, marked_prompts, option
 
@@ -45,18 +46,13 @@ def _name_option(name: str, text: str) -> Any:
 
 
 def _from_panel(operator: Any, scene: Any) -> None:
-    """Options that the caller left out are set from the panel, for the redo panel."""
-    settings, properties = scene.poise_generate, operator.properties
-    if settings.version > VERSION:
-        raise PoiseError("This scene's Generate settings were saved by a newer Poise. Update the add-on.")
+    settings = readable(scene.poise_generate, VERSION, "Generate")
     values = {name: getattr(settings, name) for name in OPTIONS}
     values["reference"] = settings.reference.name if settings.reference else ""
     for name in ("path", "target"):  # the setting outlives a deleted object
         chosen = getattr(settings, name)
         values[name] = chosen.name if chosen and chosen.users_scene else ""
-    for name, value in values.items():
-        if hasattr(properties, name) and not properties.is_property_set(name):
-            setattr(operator, name, value)
+    with_defaults(operator, values)
 
 
 def _require_progress(operator: Any) -> None:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from ..options import with_settings
 from ..pass_operators import PassOperator
-from ..settings import operator_option
-from .settings import OPTIONS, option
+from ..settings import operator_option, readable
+from .settings import OPTIONS, VERSION, option
 
 
 class POISE_OT_inbetween(PassOperator):
@@ -27,10 +28,9 @@ class POISE_OT_inbetween(PassOperator):
     root_motion: operator_option("root_motion")
 
     def arguments(self, context: Any) -> dict[str, Any]:
-        for name in OPTIONS:  # first, since the sidebar's common settings have a strength too: that of physics
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene.poise_inbetween, name))
-        options = self.options_from(context.scene) | {name: getattr(self, name) for name in OPTIONS}
+        settings = readable(context.scene.poise_inbetween, VERSION, "Inbetween")
+        # Its own come first, since the sidebar's common settings have a strength too: that of physics.
+        options = with_settings(self, settings, OPTIONS) | self.options_from(context.scene)
         return options | {"tolerance": options["tolerance"] or None}
 
 

@@ -7,8 +7,10 @@ from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringPrope
 
 from ....model_server.errors import PoiseError
 from ....model_server.steps import Steps
+from ...scene.requirements import why_linked
+from ..options import with_settings
 from ..pass_operators import StepsOperator
-from ..settings import operator_option
+from ..settings import operator_option, why_newer
 from ..tool_operator import ToolOperator
 from .settings import CHOICES, OPTIONS, VERSION, option
 
@@ -17,9 +19,7 @@ _UNSEEN = {"HIDDEN", "SKIP_SAVE"}
 
 
 def why_unreadable(scene: Any) -> str | None:
-    if scene.poise_match.version > VERSION:
-        return "This scene's matching settings were saved by a newer Poise. Update the add-on."
-    return None
+    return why_newer(scene.poise_match, VERSION, "matching")
 
 
 class POISE_OT_match(StepsOperator):
@@ -50,9 +50,7 @@ class POISE_OT_match(StepsOperator):
 
     @classmethod
     def why_disabled(cls, armature: Any) -> str | None:
-        if not armature.is_editable:
-            return f'"{armature.name}" is linked from another file. Make a library override of it.'
-        return why_unreadable(bpy.context.scene)
+        return why_linked(armature) or why_unreadable(bpy.context.scene)
 
     def steps(self, context: Any, armature: Any) -> Steps[Any]:
         options, settings = self.arguments(context), context.scene.poise_match
@@ -79,9 +77,7 @@ class POISE_OT_match(StepsOperator):
         if not has_end:  # so that a long path may run past the scene's end, in the redo panel too
             properties.property_unset("end")
             options["end"] = None
-        for name in OPTIONS:
-            if not properties.is_property_set(name):
-                setattr(self, name, getattr(scene.poise_match, name))
+        with_settings(self, scene.poise_match, OPTIONS)
         markers = (one for one in scene.timeline_markers if one.name.startswith(MARKER_SIGN))
         return options | {
             **{name: getattr(self, name) for name in ("distance", "mirror", "foot_lock", "seed")},
