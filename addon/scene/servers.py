@@ -12,6 +12,7 @@ import bpy
 
 from ...model_server.errors import PoiseError
 from ...model_server.mmcp.address import ADDRESS_VARIABLE, TOKEN_VARIABLE, Server, checked_address, checked_token
+from ...model_server.whole_files import replacing
 from .preferences import PACKAGE, preference
 
 TOKENS, VERSION = "server-tokens.json", 1
@@ -69,12 +70,12 @@ def stored_token(address: str) -> str:
 def store_token(address: str, token: str) -> None:
     """An empty one is forgotten."""
     tokens = {at: one for at, one in (_tokens() | {address: checked_token(token)}).items() if one}
-    unfinished = (path := _tokens_file()).with_suffix(".part")
+    path = _tokens_file()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished.touch(0o600)
-        unfinished.write_text(json.dumps({"version": VERSION, "tokens": tokens}), encoding="utf-8")
-        unfinished.replace(path)
+        with replacing(path) as partial:
+            partial.touch(0o600)
+            partial.write_text(json.dumps({"version": VERSION, "tokens": tokens}), encoding="utf-8")
     except OSError as error:
         raise PoiseError(f'The token cannot be kept in "{path}" ({error.strerror}). Set {TOKEN_VARIABLE}.') from error
 
