@@ -132,8 +132,9 @@ def test_stopping_at_any_step_changes_nothing(take):
 @with_shell
 def test_the_command_gets_the_path_as_it_is_and_runs_once(take, stand_in, tmp_path):
     video = stand_in(f'printf "%s\\n" "$@" >> "{tmp_path}/words"; cp "{take}" "${{3#--output=}}"')
+    rig = character()
     for smoothing in (0.2, 0.8):
-        poise.capture(character(), video, person=2, smoothing=smoothing)
+        poise.capture(rig, video, person=2, smoothing=smoothing)
     words = (tmp_path / "words").read_text().splitlines()
     assert words[:2] == ["landmarks", str(video)] and words[3:] == ["--progress", "--start=0.0", "--person=2"]
 

@@ -33,6 +33,7 @@ def play(path, **options):
 def lighten(armature):
     """A mesh of one triangle and a hand without fingers keep the exporters quick."""
     skin = armature.children[0]
+    skin.shape_key_clear()
     skin.data.clear_geometry()
     skin.data.from_pydata([(0, 0, 1), (0.1, 0, 1), (0, 0, 1.1)], [], [(0, 1, 2)])
     skin.vertex_groups.new(name="hips").add([0, 1, 2], 1, "REPLACE")

@@ -83,7 +83,7 @@ def test_labels(description, context, expected):
 
 
 def test_training_learns_and_resumes_to_the_same_weights(tmp_path):
-    clips, recipe = clip_folder(tmp_path / "clips"), Recipe(40, 96, 1, 60, learning_rate=0.01, warm_up=3)
+    clips, recipe = clip_folder(tmp_path / "clips"), Recipe(60, 96, 1, 60, learning_rate=0.01, warm_up=3)
     whole = GeneratorRun.on_corpus(recipe, clips, tmp_path / "whole")
     before = whole.model.scores(whole.data)["flow_loss"]
     whole.train(100)

@@ -113,6 +113,7 @@ def test_rotations_count_from_a_t_pose_whatever_the_rest_pose_is(listen):
 
 def test_fingers_eyes_jaw_and_an_unkeyed_face_are_sent(listen):
     rig = faces.add_face_bones(poise.add_character())
+    bpy.data.batch_remove(rig.children)
     shapes = faces.add_mesh([*faces.OCULUS, "Blink", "ひげ"], rig).data.shape_keys.key_blocks
     next(shape for shape in shapes if shape.name.endswith("aa")).value, shapes["ひげ"].value = 0.75, 0.25
     rig.pose.bones["LeftEye"].rotation_quaternion = np.cos(0.15), np.sin(0.15), 0, 0

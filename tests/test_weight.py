@@ -155,9 +155,8 @@ def test_life_size_lets_a_toy_jump_like_a_person():
     assert millimetres(play(rig, [25]) / 0.02, expected) < 10
 
 
-# The inbetweens push off harder than legs can, so their take-off gets one more frame.
-@pytest.mark.parametrize(("passes", "take_off"), [((), 17), (("inbetween", "physics"), 18)])
-def test_fix_timing_keeps_a_floaty_jumps_height(passes, take_off):
+@pytest.mark.parametrize("passes", [(), ("inbetween", "physics")])
+def test_fix_timing_keeps_a_floaty_jumps_height(passes):
     rig = weighed.jump(air=30)
     rig["note"] = 0.0
     rig.keyframe_insert('["note"]', frame=70)
@@ -168,7 +167,7 @@ def test_fix_timing_keeps_a_floaty_jumps_height(passes, take_off):
         notes = getattr(poise, name)(rig).notes
     assert not passes or "higher than keyed" in notes[0]
     moves = poise.fix_timing(rig).moves
-    assert own_frames(rig)[:4] == [0, 4, 12, take_off] and own_frames(rig)[-1] == moves[70] < 62
+    assert own_frames(rig)[:4] == [0, 4, 12, 17] and own_frames(rig)[-1] == moves[70] < 62
     assert curve_of(rig, ('["note"]', 0)).keyframe_points[0].co.x == moves[70]
     assert weight_records.intervals_of(rig).supports[0].end == moves[70]
     poise.physics(rig)

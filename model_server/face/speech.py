@@ -22,6 +22,7 @@ SHORTEST_SPEECH = 0.08  # seconds
 CHANGE_COST = 3.0
 CLOSURE_BONUS = 0.75  # a missed p, b or m shows more than a needless one
 GATE, GATE_STEPS = 1e-5, 20  # a stretch this far under the voice's power, for this long, is a pause
+STEADY = 1.2  # loud steps over quiet ones, in power; the network would take a tone or a hum for one long vowel
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,8 @@ def listen(samples: Array, rate: float, name: str = "The audio", network: PhoneN
     is_pause = binary_opening(total < GATE * np.quantile(total, 0.98), np.ones(GATE_STEPS))
     chances[is_pause] = np.eye(len(PHONES))[SILENCE]
     phones = decode(chances)
-    if sum(phone.length for phone in phones if phone.viseme != SILENCE) < SHORTEST_SPEECH:
+    quiet, loud = np.quantile(total, (0.1, 0.9))
+    if loud < STEADY * quiet or sum(phone.length for phone in phones if phone.viseme != SILENCE) < SHORTEST_SPEECH:
         raise PoiseError(f"{name} holds no speech that Poise can hear. Choose a recording of a voice.")
     return Speech(samples, phones)
 

@@ -8,12 +8,15 @@ import bpy
 from ....model_server.errors import PoiseError
 from ....model_server.steps import Steps
 from ...scene import servers
+from ...scene.caches import forget_with_file
 from ..job_operator import JobOperator
 
 ASKING = "Asking. Press Esc to stop."
-# By address, until Blender quits.
+# By address.
 _models: dict[str, list[str]] = {}
 _outcomes: dict[str, str] = {}
+forget_with_file(_models.clear)
+forget_with_file(_outcomes.clear)
 
 
 def model_names(_owner: Any, _context: Any, _text: str) -> list[str]:

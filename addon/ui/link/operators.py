@@ -70,7 +70,10 @@ class POISE_OT_start_link(StartOperator):
     bl_label = "Start Live Link"
 
     folder: StringProperty(
-        name="Folder", description="A folder inside the engine's project", subtype="DIR_PATH", options={"SKIP_SAVE"}
+        name="Folder",
+        description="A folder inside the engine's project",
+        subtype="DIR_PATH",
+        options={"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"},
     )
     engine: operator_option("engine")
     format: operator_option("format")
