@@ -3,6 +3,7 @@
 Run it from Blender's Text Editor in an empty scene, or with `python examples/vault.py shot.blend`.
 """
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -156,3 +157,5 @@ if __name__ == "__main__":
     land_lower(character)
     if is_headless and sys.argv[1:]:
         bpy.ops.wm.save_as_mainfile(filepath=str(Path(sys.argv[1]).resolve()))
+    if is_headless:
+        os._exit(0)  # bpy 4.5 hangs at exit while Rigify is registered

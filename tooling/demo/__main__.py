@@ -1,6 +1,8 @@
 """Runs the demo, and writes its files to the folder that is given as the argument."""
 
+import os
 import sys
+import traceback
 from pathlib import Path
 
 import bpy
@@ -54,4 +56,11 @@ def _save_blend(studio: Studio, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    status = 0
+    try:
+        main(Path(sys.argv[1]))
+    except BaseException:
+        traceback.print_exc()
+        status = 1
+    sys.stdout.flush()
+    os._exit(status)  # bpy 4.5 hangs at an ordinary exit while Rigify is registered
