@@ -44,8 +44,8 @@ def show_only_link() -> None:
     bpy.utils.unregister_class(module.POISE_PT_link)
     module.POISE_PT_link.bl_idname, module.POISE_PT_link.bl_options = "POISE_PT_link_open", set()
     bpy.utils.register_class(module.POISE_PT_link)
-    section = module._section
-    module._section = lambda layout, *names: section(Unfolding(layout), *names)
+    section = module.section
+    module.section = lambda layout, *names: section(Unfolding(layout), *names)
 
 
 class Unfolding:

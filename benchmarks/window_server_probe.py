@@ -1,10 +1,10 @@
 """Runs inside Blender for window_server.py."""
 
 import bpy
-from window_generate_probe import ask_for, go_to, is_idle, keys, scale_interface, set_stage
+from window_generate_probe import ask_for, go_to, is_idle, keys, set_stage
 from window_inside import FOLDER, PACKAGE, addon_module, editor
 
-__all__ = ["ask_for", "go_to", "is_idle", "keys", "scale_interface", "set_stage"]
+__all__ = ["ask_for", "go_to", "is_idle", "keys", "set_stage"]
 
 
 def choose_server(address: str, token: str, is_online: bool) -> None:

@@ -12,7 +12,7 @@ from window import HERE, Expect, Window, run_check
 EXAMPLES = HERE.parent / "examples"
 
 
-def press(window: Window, name: str, **options: object) -> None:
+def press(window: Window, name: str, /, **options: object) -> None:
     window.ask("operate", f"poise.{name}", options, "VIEW_3D", "INVOKE_DEFAULT")
     window.wait_for("is_idle")
 

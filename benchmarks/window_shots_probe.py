@@ -4,8 +4,8 @@ import math
 
 import bpy
 import poise
-from window_inside import FOLDER, addon_module, clear_stage, in_editor
-from window_sidebar_probe import progress, scale_interface
+from window_inside import FOLDER, addon_module, clear_stage, in_editor, scale_interface
+from window_sidebar_probe import progress
 
 
 def set_stage() -> None:
