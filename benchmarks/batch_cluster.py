@@ -162,7 +162,10 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 def _first_x(path: Path) -> float:
-    return float(re.findall(r"Frame Time:.*\n(\S+)", path.read_text())[0])
+    """Summed over the joints, since the travel may be the root's or the hips'."""
+    head, rows = re.split(r"Frame Time:.*\n", path.read_text())
+    channels = zip(re.findall(r"[XYZ](?:position|rotation)", head), rows.split(), strict=False)
+    return sum(float(value) for name, value in channels if name == "Xposition")
 
 
 def main() -> int:

@@ -238,6 +238,12 @@ def test_godots_import_settings_get_the_frame_rate_and_keep_the_rest(tmp_path):
     assert beside.read_bytes() == b"[params]\r\nanimation/fps=60\r\nmine=true\r\n"
 
 
+def test_godot_is_told_to_read_an_fbx_itself(tmp_path):
+    (tmp_path / "project.godot").touch()
+    poise.export(plain(), tmp_path / "a.fbx")
+    assert "fbx/importer=0" in (tmp_path / "a.fbx.import").read_text().splitlines()
+
+
 def test_any_names_become_different_plain_visible_files(tmp_path):
     random, letters = np.random.default_rng(0), list('aA./\\:*?"<>|%~ \n\té顔$`{}')
     names = {"".join(random.choice(letters, random.integers(1, 5))) for _ in range(400)}
