@@ -240,7 +240,7 @@ def test_godots_import_settings_get_the_frame_rate_and_keep_the_rest(tmp_path):
 
 def test_godot_is_told_to_read_an_fbx_itself(tmp_path):
     (tmp_path / "project.godot").touch()
-    poise.export(plain(), tmp_path / "a.fbx")
+    poise.export(plain(), tmp_path / "a.fbx", engine="godot")
     assert "fbx/importer=0" in (tmp_path / "a.fbx.import").read_text().splitlines()
 
 
