@@ -1,5 +1,7 @@
 """Boxes and floors that bear hands and stop limbs, in AutoPose, Inbetween and Physics."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import poise
@@ -10,6 +12,7 @@ from poise.addon.scene.rig import Rig
 from poise.addon.viewport.drag import start_drag
 from poise.model_server.ground.balls import balls_of
 from poise.model_server.ground.solids import Solid, ground_under
+from poise.model_server.inbetween.tumbles import with_tumbles
 from poise.model_server.motion import rotations as rot
 from poise.model_server.motion.contacts import sole_points
 from scipy.spatial import ConvexHull
@@ -137,6 +140,14 @@ def test_a_roll_goes_forward_and_stays_out_of_the_floor(frames):
     balls = balls_of(body)
     assert balls.undersides(body, motion)[:, ~np.isin(balls.joints, body.feet), 2].min() > -0.02
     assert sole_points(body, motion)[..., 2].min() > -0.02
+
+
+def test_a_roll_gets_more_poses_only_where_the_network_would_whip_round():
+    frames = np.array([LAND, DIVE, OVER, SIT], dtype=float)
+    rig = Rig.of(keyed(LAND, DIVE, OVER, SIT, box=None))
+    keys = rig.read(frames).motion
+    assert len(with_tumbles(rig.body, keys, 0.0)) > len(keys)
+    assert len(with_tumbles(rig.body, replace(keys, times=2 * keys.times), 0.0)) == len(keys)
 
 
 def test_picking_something_up_and_walking_on_is_no_roll():
