@@ -12,6 +12,7 @@ import pytest
 from clip_folders import bvh_text, swaying
 from faces import OCULUS, add_mesh, mama, write_wave
 from filmed_walks import filmed, true_walk
+from keyed_shots import blocked
 from poise import PoiseError
 from poise.addon.cli.batch import command, output_folder
 from poise.addon.cli.batch.job import Result
@@ -81,6 +82,14 @@ def test_a_chain_gives_what_the_single_commands_give(hop, takes):  # noqa: F811
     told = report("hop_bvh.bvh")
     assert (told["version"], told["status"], told["output"]) == (1, "done", "hop_bvh.fbx")
     assert [step["tool"] for step in told["steps"]] == ["open", *(step[0] for step in steps)]
+
+
+def test_clean_lets_motion_with_few_keys_pass(takes):
+    blocked()
+    bpy.ops.wm.save_as_mainfile(filepath=str(takes / "keyed.blend"), copy=True)
+    assert batch("--match", "keyed*", "--do", "clean", *CONVERT) == 0
+    assert "few keys already" in str(report("keyed.blend")["steps"])
+    np.testing.assert_allclose(play(takes.with_name("done") / "keyed.blend"), play(takes / "keyed.blend"), atol=1e-6)
 
 
 @pytest.mark.parametrize("suffix", ["glb", "fbx"])

@@ -16,6 +16,7 @@ from ...model_server.errors import PoiseError
 from .. import api
 from ..scene.gaps import NoGaps
 from ..scene.keys import LAST_FRAME
+from ..scene.unbaking import NotDense
 from . import baked, capture, files, lip_sync, scenery, timing
 from .shot import open_shot
 
@@ -129,6 +130,13 @@ def _unbake(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
     return notes if files.is_blend(args.output) else [*notes, baked_again]
 
 
+def _clean(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
+    try:
+        return _plainly("unbake", armature, args)
+    except NotDense:  # as a smooth take is after retargeting; the chain goes on
+        return ["It has few keys already, so it was left as it is."]
+
+
 def _ragdoll(armature: bpy.types.Object, args: Namespace) -> Sequence[str]:
     options, scene = _keywords(args), bpy.context.scene
     colliders = [*options.pop("colliders", ()), *args.scenery]
@@ -175,7 +183,7 @@ TOOLS: dict[str, Callable[[bpy.types.Object, Namespace], Sequence[str]]] = {
     "revert": _revert,
     "capture": lambda armature, args: capture.run(armature, args.video, _keywords(args)),
     "lip-sync": lambda face, args: lip_sync.run(face, args.audio, args.output, _keywords(args)),
-    "clean": partial(_plainly, "unbake"),
+    "clean": _clean,
     "map": _map,
 }
 

@@ -36,6 +36,10 @@ SUBTLE = 0.05  # the share of their own range that small motions, as of a face, 
 MOST_LISTED = 8
 
 
+class NotDense(PoiseError):
+    """The motion has few keys already."""
+
+
 @dataclass(frozen=True)
 class Options:
     tolerance: float | None
@@ -129,7 +133,7 @@ def _dense_channels(work: Workspace, first: float, last: float) -> list[Channel]
     many = max(DENSE * (last - first), 1)
     body = {channel: count(work.curves[channel]) for channel in work.body}
     if max(body.values()) < many:
-        raise PoiseError(
+        raise NotDense(
             f'"{slot.armature.name}" has few keys in this range already. Unbake is for motion with a key on most '
             "frames; to thin out the result of a pass, press Keep Result first."
         )
