@@ -14,7 +14,7 @@ from .model import Model
 
 STEPS, NOISIEST, SHIFT = 12, 0.985, 2.5
 FRESH_NOISE = 0.7  # the share of the noise that each step draws anew, which lets later steps mend earlier ones
-GUIDANCE = Strengths(prompt=2.0, style=2.0, reference=1.5, path=1.0, keys=1.0)  # at a strength of 1
+GUIDANCE = Strengths(prompt=2.4, style=2.4, reference=1.5, path=1.0, keys=1.0)  # at a strength of 1
 BEAT_BLUR = 1.2  # tokens
 
 
