@@ -75,7 +75,7 @@ def _network_rolls(body: Humanoid, keys: Motion, gap: int, floor: float) -> bool
     poses, ends = features.encode_poses(body, near, floor), near.times[gap : gap + 2]
     terms = predict_both_ways(shipped_network("inbetween"), gaps_between(poses, near.times, np.array([gap]))).terms
     curves = GapCurves(poses[[gap]], poses[[gap + 1]], np.diff(ends), terms, np.zeros((1, 2, *poses.shape[1:])))
-    times, step = np.linspace(*ends, SAMPLES, retstep=True)
+    times, step = np.linspace(ends[0], ends[1], SAMPLES, retstep=True)
     trunk = standard.from_axes(features.axes_of(curves.played(ends, times)))[:, TRUNK]
     steps = rot.log(trunk[1:] @ rot.inverse(trunk[:-1]))
     is_smooth = bool(rot.length(steps).max() < WHIPPING * step)
