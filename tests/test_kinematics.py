@@ -103,3 +103,10 @@ def test_feet_are_planted_only_while_still_and_down():
 def test_the_floor_is_where_the_feet_stand(height, floor):
     body = humanoid()
     assert contacts.find_floor(body, moved(standing(body), (0, 0, height)), 0.0) == pytest.approx(floor, abs=1e-6)
+
+
+@pytest.mark.parametrize(("outer", "inner"), [((), ()), ((5,), (5,)), ((90, 1), (90, 7)), ((7,), (90, 7))])
+def test_composing_is_the_matrix_product_at_any_length(outer, inner):
+    random = np.random.default_rng(0)
+    first, second = (random.normal(size=(*shape, 3, 3)) for shape in (outer, inner))
+    np.testing.assert_allclose(rot.compose(rot.inverse(first), second), rot.inverse(first) @ second, atol=1e-12)

@@ -58,6 +58,11 @@ class Build:
         return {channel: cell for channel, cell in self.layout.cells.items() if self.layout.free[cell]}
 
     @cached_property
+    def cell_index(self) -> tuple[Array, ...]:
+        """The rows of `cells`, and their columns."""
+        return tuple(np.array(list(self.cells.values()), dtype=int).reshape(-1, 2).T)
+
+    @cached_property
     def channel_roles(self) -> dict[Channel, str]:
         return {channel: self.row_roles[row] for channel, (row, _) in self.cells.items()}
 

@@ -37,10 +37,10 @@ class Goal:
     def __init__(self, layout: Layout, joints: Joints, snapshot: Snapshot, wanted: Motion) -> None:
         self.layout, self.joints, self.snapshot = layout, joints, snapshot
         self.from_world = snapshot.from_world
-        self.present = joints.points(snapshot.pose), snapshot.turns.take(joints.gauges, 1) @ joints.alignment
+        self.present = joints.points(snapshot.pose), joints.turns(snapshot)
         positions = (wanted.positions - snapshot.world[:, None, :3, 3]) @ rot.inverse(self.from_world)
-        self.wanted = positions, rot.inverse(snapshot.object_turn)[:, None] @ wanted.rotations
-        self.moves = Move(self.wanted[1] @ rot.inverse(self.present[1]), positions - self.present[0])
+        self.wanted = positions, rot.compose(rot.inverse(snapshot.object_turn)[:, None], wanted.rotations)
+        self.moves = Move(rot.compose(self.wanted[1], rot.inverse(self.present[1])), positions - self.present[0])
 
     def for_joints(self, joints: Array, rows: Array) -> Move:
         """The moves of the bones in `rows`, each fixed to its joint."""

@@ -80,7 +80,8 @@ class Step:
         return values
 
     def rotation_axes(self, rows: Array) -> Array:
-        return of_parents(self.snapshot.turns, self.layout.parents[rows]) @ self.layout.offset_turns.take(rows, 0)
+        parents = of_parents(self.snapshot.turns, self.layout.parents[rows])
+        return rot.compose(parents, self.layout.offset_turns.take(rows, 0))
 
     def location_axes(self, rows: Array) -> Array:
         parents = of_parents(self.snapshot.pose, self.layout.parents[rows])
@@ -96,7 +97,7 @@ def _by_mode(layout: Layout, rows: tuple[int, ...]) -> list[tuple[str, Array, Ar
 
 def _turn(carried: Move, wanted: Move, axes: Array) -> Array:
     """The change of a bone's rotation that makes it turn as wanted, not as carried."""
-    return rot.inverse(carried.turn @ axes) @ (wanted.turn @ axes)
+    return rot.compose(rot.inverse(rot.compose(carried.turn, axes)), rot.compose(wanted.turn, axes))
 
 
 def _shift(carried: Move, wanted: Move, axes: Array) -> Array:

@@ -50,7 +50,11 @@ class Joints:
         return heads @ rot.inverse(snapshot.world[:, :3, :3]) + snapshot.world[:, None, :3, 3]
 
     def rotations(self, snapshot: Snapshot) -> Array:
-        return snapshot.object_turn[:, None] @ snapshot.turns.take(self.gauges, axis=1) @ self.alignment
+        return rot.compose(snapshot.object_turn[:, None], self.turns(snapshot))
+
+    def turns(self, snapshot: Snapshot) -> Array:
+        """`rotations` in the armature's space."""
+        return rot.compose(snapshot.turns.take(self.gauges, axis=1), self.alignment)
 
     def motion(self, snapshot: Snapshot, fps: float) -> Motion:
         times = snapshot.frames / fps

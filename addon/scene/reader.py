@@ -192,7 +192,7 @@ def from_curves(now: Snapshot, curves: Iterable[bpy.types.FCurve], layout: Layou
     pose = np.zeros((len(frames), len(layout.bones), 4, 4))
     for mode, rows in layout.by_mode(range(len(layout.bones))).items():
         turns = rotation_modes.to_matrices(values[..., channels.ROTATION].take(rows, 1), mode)
-        pose[:, rows, :3, :3] = layout.offsets[rows, :3, :3] @ turns
+        pose[:, rows, :3, :3] = rot.compose(layout.offsets[rows, :3, :3], turns)
     pose[..., :3, :3] *= values[:, :-1, None, channels.SCALE]
     slides = values[:, :-1, channels.LOCATION] * [[not bone.is_connected] for bone in layout.bones]
     pose[..., :3, 3], pose[..., 3, 3] = layout.offsets[:, :3, 3] + rot.apply(layout.location_axes, slides), 1

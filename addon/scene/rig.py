@@ -13,6 +13,7 @@ from ...model_server.errors import PoiseError
 from ...model_server.inbetween.parts import part_of
 from ...model_server.motion.contacts import lowest_points, sole_points
 from ...model_server.motion.motion import Motion
+from ...model_server.one_thread import one_thread
 from ...model_server.rigs import roles
 from ...model_server.rigs.humanoid import Humanoid
 from ...model_server.rigs.mapping_file import StoredMap
@@ -125,7 +126,7 @@ class Rig:
             raise PoiseError(f'"{self.armature.name}" has a channel that is not a finite number. Correct its keys.')
         motion = joints.motion(snapshot, frame_rate())
         layer = layer_of(self.armature, layout, snapshot.frames)
-        channels = self._as_channels(snapshot.values, layer, self.build.cells)
+        channels = self._as_channels(snapshot.values, layer)
         return Sample(motion, self._floor(snapshot, motion), channels, snapshot, layer, frames is None)
 
     def solve(self, sample: Sample, motion: Motion, *, root_motion: bool = False) -> Channels:
@@ -135,16 +136,18 @@ class Rig:
         """
         values = self._landed(sample, motion, root_motion)
         needed = needed_channels(self.build, sample.snapshot, values, root_motion=root_motion)
-        return self._as_channels(values, sample.layer, needed)
+        channels = self._as_channels(values, sample.layer)
+        return {channel: channels[channel] for channel in needed}
 
+    @one_thread()
     def show(self, sample: Sample, pose: Motion) -> None:
         """`set_pose` of `solve`, without naming each channel on the way."""
         table_of(self.build.layout).show(self.armature, self._landed(sample, pose, False)[0])
 
-    def _as_channels(self, shown: Array, layer: Layer | None, wanted: Iterable[Channel]) -> Channels:
+    def _as_channels(self, shown: Array, layer: Layer | None) -> Channels:
         """What the active action must hold to show a table of values."""
-        columns, cells = (layer.to_action(shown) if layer else shown).transpose(1, 2, 0), self.build.cells
-        return {channel: columns[cells[channel]] for channel in wanted}
+        columns = (layer.to_action(shown) if layer else shown).transpose(1, 2, 0)
+        return dict(zip(self.build.cells, columns[self.build.cell_index], strict=True))
 
     def _landed(self, sample: Sample, motion: Motion, root_motion: bool) -> Array:
         unheard = None if sample.is_pose else why_unheard(self.armature)

@@ -14,6 +14,7 @@ from ..motion import rotations as rot
 from ..motion.contacts import sole_points
 from ..motion.ik_tasks import AimTask, RotationTask
 from ..motion.motion import Motion
+from ..one_thread import one_thread
 from ..posing.finite import require_finite
 from ..rigs.humanoid import FORWARD
 from .creature import Creature
@@ -47,6 +48,7 @@ class CoupledPostureTask:
         return np.c_[np.zeros((len(whitening), 3)), POSTURE_WEIGHT * whitening]
 
 
+@one_thread()
 def pose_creature(
     body: Creature,
     current: Motion,

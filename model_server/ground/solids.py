@@ -1,6 +1,7 @@
 """Things of the set that stand still, such as a box or a table. Hands rest on them, and limbs pass over them."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -34,4 +35,4 @@ class Solid:
 
 def ground_under(solids: Sequence[Solid], floor: float, points: Array, sunk: float = 0.0) -> Array:
     """(...) the level of the floor, or of the highest solid under each of the points (..., 3)."""
-    return np.max([np.full(points.shape[:-1], floor), *(solid.tops(points, sunk) for solid in solids)], axis=0)
+    return reduce(np.maximum, (solid.tops(points, sunk) for solid in solids), np.full(points.shape[:-1], floor))

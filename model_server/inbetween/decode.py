@@ -57,7 +57,7 @@ class Decoder:
         lost = rot.log(rot.inverse(local[len(poses) :]) @ keys.local)
         local = local[: len(poses)]
         if len(joints := np.flatnonzero(np.abs(lost).max(axis=(0, 2)) > 1e-7)):
-            local[:, joints] = local[:, joints] @ rot.exp(between_keys(lost[:, joints]))
+            local[:, joints] = rot.compose(local[:, joints], rot.exp(between_keys(lost[:, joints])))
         self._swing_arms(local, keys.local, before, share)
         from_key = self._from_key(times)
         mend_flips(body, local, poses, times, from_key < AT_KEY)

@@ -36,7 +36,8 @@ def reach(motion: Motion, limbs: Sequence[Limb], targets: Array, *, soft: bool =
     swing = rot.between(first + rot.apply(bent, second), wanted)
 
     result = world.copy()
-    result[:, upper], result[:, middle] = swing @ world[:, upper], swing @ bent @ world[:, middle]
+    result[:, upper] = rot.compose(swing, world[:, upper])
+    result[:, middle] = rot.compose(rot.compose(swing, bent), world[:, middle])
     return motion.with_rotations(result)
 
 

@@ -64,11 +64,11 @@ class Skeleton:
             return world[..., :-1, :, :]
         world = local.copy()
         for joint, parent in enumerate(self.parents[1:], 1):
-            world[..., joint, :, :] = world[..., parent, :, :] @ local[..., joint, :, :]
+            world[..., joint, :, :] = rot.compose(world[..., parent, :, :], local[..., joint, :, :])
         return world
 
     def local_rotations(self, world: Array) -> Array:
-        local = rot.inverse(world.take(self.parent_index, axis=-3)) @ world
+        local = rot.compose(rot.inverse(world.take(self.parent_index, axis=-3)), world)
         local[..., 0, :, :] = world[..., 0, :, :]
         return local
 

@@ -12,6 +12,7 @@ from ..motion import ik
 from ..motion.ik_tasks import AimTask, PostureTask, ReachTask, RotationTask
 from ..motion.limb_ik import reach
 from ..motion.motion import Motion
+from ..one_thread import one_thread
 from ..rigs.humanoid import FORWARD, Humanoid
 from ..rigs.torso_bulk import TorsoBulk, estimated_bulk
 from . import anatomy
@@ -27,6 +28,7 @@ STRAIN = 6.0  # how hard the body pulls toward a target that is out of reach
 EXACT, OUT_OF_REACH = 1e-4, 0.002  # misses, in leg lengths
 
 
+@one_thread()
 def solve_pose(
     body: Humanoid,
     current: Motion,
