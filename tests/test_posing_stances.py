@@ -38,6 +38,11 @@ def test_asking_again_for_hips_out_of_reach_does_not_lean_the_body(hips):
     assert np.degrees(np.arccos(first @ last)) < 1.5 and distance(*poses[-2:], "head") < 2e-3
 
 
+@pytest.mark.parametrize("hips", [(0, 0, 1.3), (0, 0, 3.0), (0, -0.5, 1.1)])
+def test_hips_pulled_out_of_reach_stay_between_the_feet(hips):
+    assert abs(at(pose(FEET | {"hips": hips}), "hips")[0]) < 1e-3
+
+
 @pytest.mark.parametrize(
     ("name", "role", "way", "staying", "within"),
     [

@@ -101,8 +101,12 @@ def _checked(body: Body, values: Mapping[str, Array], kind: str, shape: tuple[in
 
 
 def pulled_into_reach(points: Array, apart: Array) -> Array:
+    """Each point is drawn by all before it at once. Taken in turn, the last would draw it to its own side."""
     for later in range(1, len(points)):
-        for earlier in 3 * list(range(later)):
-            away = points[later] - points[earlier]
-            points[later] = points[earlier] + rot.unit(away) * min(np.linalg.norm(away), apart[later, earlier])
+        for _ in range(3 * later):
+            away = points[later] - points[:later]
+            excess = np.maximum(rot.length(away)[:, 0] - apart[later, :later], 0)
+            if not excess.any():
+                break
+            points[later] -= (excess * excess).dot(rot.unit(away)) / excess.sum()
     return points
